@@ -1,0 +1,1 @@
+"""boardbot: an agent board on GitHub Issues and Projects."""

@@ -1,0 +1,95 @@
+"""The core's one entry point."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from boardbot.tickets import events as e
+from boardbot.tickets.draft import Draft
+from boardbot.tickets.effects import Effect, ToolResult
+from boardbot.tickets.model import Ticket
+from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import (
+    boxes,
+    comments,
+    inputs,
+    life,
+    moves,
+    opening,
+    pulls,
+    runs,
+    subtasks,
+    tools,
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    ticket: Ticket
+    effects: list[Effect]
+
+
+_RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
+    e.Labeled: moves.labeled,
+    e.Unlabeled: moves.unlabeled,
+    e.Dragged: moves.dragged,
+    e.Closed: life.closed,
+    e.Reopened: life.reopened,
+    e.Edited: life.edited,
+    e.Assigned: life.assigned,
+    e.Blockers: life.blockers,
+    e.Locked: life.locked,
+    e.Gone: life.gone,
+    e.Reinstalled: life.reinstalled,
+    e.Tick: life.tick,
+    e.Commanded: comments.commanded,
+    e.Remarked: comments.remarked,
+    e.CommentChanged: boxes.comment_changed,
+    e.AskPosted: boxes.ask_posted,
+    e.InputAsked: inputs.input_asked,
+    e.Published: pulls.published,
+    e.PublishFailed: pulls.publish_failed,
+    e.PullChanged: pulls.pull_changed,
+    e.ChecksReported: pulls.checks_reported,
+    e.ConflictFound: pulls.conflict_found,
+    e.MergeDelayed: pulls.merge_delayed,
+    e.MergeFailed: pulls.merge_failed,
+    e.SubtaskOpened: subtasks.subtask_opened,
+    e.ParentMoved: subtasks.parent_moved,
+    e.Claimed: runs.claimed,
+    e.RunBegan: runs.run_began,
+    e.SessionOpened: runs.session_opened,
+    e.Spent: runs.spent,
+    e.RunEnded: runs.run_ended,
+    e.Raised: tools.raised,
+    e.Tagged: tools.tagged,
+    e.Progressed: tools.progressed,
+    e.InputWanted: tools.input_wanted,
+    e.IssueWanted: tools.issue_wanted,
+}
+EVENT_TYPES = {kind.__name__: kind for kind in _RULES} | {"Opened": e.Opened}
+
+
+def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
+    """The ticket after an event, and what must be done about it. Only `Opened` needs no ticket."""
+    by = event.by.login if isinstance(event, e.Act) else ""
+    if ticket is None:
+        if not isinstance(event, e.Opened):
+            raise ValueError(f"{type(event).__name__} needs a ticket")
+        draft = Draft(Ticket(issue=event.issue, text=event.text), policy, event.at, by)
+        opening.opened(draft, event)
+    elif _is_superseded(ticket, event):
+        return Decision(ticket, [ToolResult(text="This run is over. Stop now.", is_error=True)])
+    elif isinstance(event, e.Opened) or (ticket.gone and not isinstance(event, e.Reinstalled)):
+        return Decision(ticket, [])
+    else:
+        draft = Draft(ticket.model_copy(deep=True), policy, event.at, by)
+        _RULES[type(event)](draft, event)
+    return Decision(draft.ticket, draft.effects)
+
+
+def _is_superseded(ticket: Ticket, event: e.Event) -> bool:
+    # Money is spent even by a run that was stopped.
+    if not isinstance(event, e.RunEvent) or isinstance(event, e.Spent):
+        return False
+    return ticket.run is None or ticket.run.fence != event.fence

@@ -1,0 +1,254 @@
+"""Everything that can happen to a ticket. Facts from outside are fetched first and travel here."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from boardbot.tickets.access import Actor
+from boardbot.tickets.asks import Cause, Checkpoint, InputRequest
+from boardbot.tickets.base import Posted, Request, Stage, Value, Work
+from boardbot.tickets.commands import Command, Misreading
+from boardbot.tickets.model import Checks, Issue, MergeWait, Pull, Session, Spend
+
+
+class Event(Value):
+    at: AwareDatetime
+
+
+# What people do
+
+
+class Workplace(Value):
+    """A repository that a `repo` field names, as the person who named it may use it."""
+
+    name: str
+    repository_id: int
+    can_write: bool
+    leaks: bool  # it is private, and the ticket's issue is public
+
+
+class Act(Event):
+    by: Actor
+    text: Request | None = None  # the issue as it stood
+    edited_by: str | None = None  # someone without access who edited it since, if `text` is later
+    moved_to: Work | None = None  # the branch, if it no longer stands at `Ticket.work`
+    workplaces: tuple[Workplace, ...] = ()
+    agents: tuple[str, ...] = ()  # the operator's
+
+
+class Opened(Act):
+    issue: Issue
+    text: Request
+    labels: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
+    origin: Literal["person", "import", "agent"] = "person"
+    parent: int | None = None
+    depth: int = 0
+
+
+class Labeled(Act):
+    label: str
+
+
+class Unlabeled(Act):
+    label: str
+
+
+class Dragged(Act):
+    column: str | None
+
+
+class Closed(Act):
+    completed: bool
+
+
+class Reopened(Act):
+    pass
+
+
+class Edited(Act):
+    text: Request
+
+
+class Source(Value):
+    """Where something was said, so that the reaction or reply goes there."""
+
+    kind: Literal["comment", "review", "page"]
+    id: int = 0
+    node_id: str = ""
+    pull: int | None = None  # said on this pull request, not on the issue
+    commit: str | None = None  # that a review was made on
+    checkpoint: int | None = None  # that a page showed
+
+
+class Commanded(Act):
+    source: Source
+    commands: tuple[Command, ...] = ()
+    misreading: Misreading | None = None
+    implied: bool = False  # by a review's verdict: nobody typed it, so no refusal is owed
+
+
+class Remarked(Act):
+    body: str
+
+
+class Box(Value):
+    """A checkbox: an option of a question, both counted from 1, or Submit, which is 0 and 0."""
+
+    question: int = 0
+    option: int = 0
+
+
+class CommentChanged(Act):
+    """Someone edited or deleted a comment of boardbot's."""
+
+    comment_id: int
+    ticked: tuple[Box, ...] = ()
+    unticked: tuple[Box, ...] = ()
+    digest: str = ""  # of the body now; empty if it was deleted
+
+
+# What GitHub reports
+
+
+class Assigned(Event):
+    assignees: tuple[str, ...]
+
+
+class Blockers(Event):
+    open_issues: tuple[str, ...] = ()
+
+
+class Locked(Event):
+    locked: bool
+
+
+class Gone(Event):
+    how: Literal["deleted", "transferred", "uninstalled"]
+
+
+class Reinstalled(Event):
+    pass
+
+
+class PullChanged(Event):
+    pull: Pull
+    by: str = ""
+
+
+class ChecksReported(Event):
+    checks: Checks
+    log: str = ""  # the tail of what failed
+
+
+class ConflictFound(Event):
+    commit: str
+
+
+# What boardbot's own jobs report
+
+
+class Tick(Event):
+    """The time that the ticket asked to be woken at has come, or its policy changed."""
+
+
+class AskPosted(Event):
+    ask: int | str  # a checkpoint's number or an input request's id
+    posted: Posted
+
+
+class Published(Event):
+    commit: str  # of the handover
+    work: Work  # as pushed: it also holds what people pushed meanwhile
+    pull: Pull
+
+
+class PublishFailed(Event):
+    commit: str
+    cause: Cause
+    detail: str
+
+
+class MergeDelayed(Event):
+    commit: str
+    waits_for: MergeWait
+    detail: str = ""
+
+
+class MergeFailed(Event):
+    commit: str
+    detail: str = ""
+    moved_to: Work | None = None
+
+
+class SubtaskOpened(Event):
+    key: str
+    number: int
+
+
+class ParentMoved(Event):
+    stage: Stage
+
+
+class InputAsked(Event):
+    request: InputRequest
+
+
+class Claimed(Event):
+    """A slot is free."""
+
+    spent_today: Spend = Spend()
+    agent_paused_until: AwareDatetime | None = None
+
+
+# What a run reports
+
+
+class RunEvent(Event):
+    fence: int
+
+
+class RunBegan(RunEvent):
+    """A job took the run up. The second time, the first job has crashed."""
+
+
+class SessionOpened(RunEvent):
+    session: Session
+
+
+class Spent(RunEvent):
+    spend: Spend
+    spent_today: Spend
+
+
+class RunEnded(RunEvent):
+    summary: str = ""
+    spend: Spend = Spend()  # not yet reported; finished work is not thrown away over it
+    failure: Cause | None = None
+    detail: str = ""
+    paused_until: AwareDatetime | None = None  # the provider's usage limit was reached
+    work: Work | None = None  # None if the branch holds nothing that its base lacks
+    unpushed: tuple[str, ...] = ()  # every path that a commit not yet on GitHub touches
+    diff: str = ""  # of those commits
+
+
+class Raised(RunEvent):
+    checkpoint: Checkpoint
+
+
+class Tagged(RunEvent):
+    tag: str
+    subtask: str | None = None
+
+
+class Progressed(RunEvent):
+    text: str
+
+
+class InputWanted(RunEvent):
+    request: InputRequest
+
+
+class IssueWanted(RunEvent):
+    request: Request
+    as_subtask: bool

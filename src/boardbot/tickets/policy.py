@@ -1,0 +1,189 @@
+"""Everything that a team can decide about its tickets. This is the schema of `boardbot.yml`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+
+from boardbot.tickets.base import Mode, Stage, Value
+from boardbot.tickets.layouts import LAYOUTS, SEVEN, Layout
+
+
+def _word(value: Any) -> Any:
+    """`Plan required`, `plan-required` and `plan_required` are one word."""
+    if isinstance(value, str):
+        return "_".join(value.casefold().replace("-", " ").split())
+    return value
+
+
+def _column(value: Any) -> Any:
+    if value is False:  # YAML reads a bare `off` as false
+        return "off"
+    stage = SEVEN.stage_of(value) if isinstance(value, str) else None
+    return SEVEN.columns[stage] if stage else _word(value)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _account(value: Any) -> Any:
+    return value.strip().removeprefix("@").casefold() if isinstance(value, str) else value
+
+
+def _project(value: Any) -> Any:
+    return value.strip().casefold() if isinstance(value, str) else value
+
+
+Word = BeforeValidator(_word)
+Listed = BeforeValidator(_listed)
+Account = Annotated[
+    str, StringConstraints(pattern=r"^[\w.-]+(\[bot\]|/[\w.-]+)?$"), BeforeValidator(_account)
+]
+StartColumn = Annotated[Literal["Backlog", "To Do", "In Progress"], BeforeValidator(_column)]
+TagColumn = Annotated[
+    Literal[
+        "Backlog", "To Do", "In Progress", "Pending Action", "In Review", "Done", "Discarded", "off"
+    ],
+    BeforeValidator(_column),
+]
+Project = Annotated[
+    str, StringConstraints(pattern=r"^(auto|none|[\w.-]+/[1-9]\d*)$"), BeforeValidator(_project)
+]
+PlanMode = Annotated[Literal["plan_required", "flow_plan", "spa_plan"], Word]
+
+
+class Section(Value):
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+
+class Limits(Section):
+    run_minutes: float = Field(default=60, gt=0, le=24 * 60)
+    """How long one run may take."""
+    silence_minutes: float = Field(default=10, gt=0, le=24 * 60)
+    """How long an agent may show no sign of life."""
+    attempts: int = Field(default=3, ge=1, le=100)
+    """Failed runs in a row before a person is asked."""
+    repairs: int = Field(default=3, ge=0, le=100)
+    """Times that a failing `verify`, red CI or a conflict goes back to the agent."""
+    runs: int = Field(default=20, ge=1, le=1000)
+    """Runs of one task."""
+    ticket_usd: float = Field(default=5, gt=0)
+    """Dollars for one ticket."""
+    daily_usd: float = Field(default=50, gt=0)
+    """Dollars in a UTC day, over the whole service."""
+    ticket_tokens: int = Field(default=5_000_000, gt=0)
+    """Tokens for one ticket, counted for agents that report no price."""
+    daily_tokens: int = Field(default=50_000_000, gt=0)
+    """Tokens in a UTC day, counted for agents that report no price."""
+
+
+class MergePolicy(Section):
+    on_approve: bool = False
+    """Merge at every sign-off, not only at `/merge`."""
+    method: Annotated[Literal["auto", "merge", "squash", "rebase"], Word] = "auto"
+    """`auto` takes the first of merge, squash and rebase that the repository allows."""
+    timeout_minutes: float = Field(default=24 * 60, gt=0, le=30 * 24 * 60)
+    """How long a merge may wait for checks and reviews."""
+
+
+class CommandPolicy(Section):
+    require_prefix: bool = False
+    """Hear only `/boardbot approve` and so on, where another bot also listens."""
+
+
+class ToolPolicy(Section):
+    ask: Annotated[
+        tuple[
+            Annotated[
+                Literal["read", "edit", "delete", "move", "search", "execute", "fetch", "other"],
+                Word,
+            ],
+            ...,
+        ],
+        Listed,
+    ] = ("other",)
+    """Kinds of tool for which an ACP agent's permission request goes to a person."""
+
+
+class Prompts(Section):
+    all: str = ""
+    """Added to every prompt."""
+    plan: str = ""
+    """Added when the agent plans."""
+    work: str = ""
+    """Added when the agent may change files."""
+
+
+class Policy(Section):
+    """Settings for boardbot, in `.github/boardbot.yml`."""
+
+    layout: Annotated[Literal["seven", "five"], Word] = "seven"
+    """The board's columns and rules."""
+    project: Project = "auto"
+    """`ORG/NUMBER` of a board, `none`, or `auto` for one that boardbot creates."""
+    default_column: StartColumn | None = None
+    """Where a new ticket lands. Default: To Do in `seven`, Backlog in `five`."""
+    auto_claim: bool | None = None
+    """Whether the runner takes tickets from To Do. Default: only in `seven`."""
+    max_concurrent_runs: int | None = Field(default=None, ge=1)
+    """Runs at once in this repository, within the operator's cap."""
+    tags: dict[str, TagColumn] = {}
+    """More labels that move a ticket, each with its column, or `off`."""
+    label_prefix: str = Field(default="", max_length=30)
+    """Put before every label that boardbot reads or writes, such as `bot:`."""
+    approvers: Annotated[tuple[Account, ...], Listed] = ()
+    """Users and `ORG/TEAM`s who answer checkpoints. Default: everyone with write access."""
+    exclude_requester: bool = False
+    """Bar a ticket's author from answering its checkpoints."""
+    profile: Annotated[Literal["developer", "maintainer", "explorer"], Word] = "developer"
+    """`explorer` starts tickets in `spa_plan`, the others in `auto`."""
+    default_mode: Annotated[Mode, Word] | None = None
+    """The mode that tickets start in, whatever the profile."""
+    default_plan_type: PlanMode = "plan_required"
+    """The plan that an agent gets when it asks to plan."""
+    base: str | None = None
+    """The branch that work starts from. Default: the repository's default branch."""
+    agent: str | None = None
+    """One of the operator's agents."""
+    model: str | None = None
+    """The model, as the agent names it."""
+    thinking: str | None = None
+    """The thinking level, as the agent names it."""
+    setup: Annotated[tuple[str, ...], Listed] = ()
+    """Shell commands that run in the sandbox before the agent."""
+    verify: Annotated[tuple[str, ...], Listed] = ()
+    """Shell commands that must pass before work is pushed."""
+    protected_paths: Annotated[tuple[str, ...], Listed] = (
+        ".github/workflows/**",
+        ".github/boardbot.yml",
+    )
+    """Changes here are pushed only after a Confirmation."""
+    push: Annotated[Literal["auto", "after_approval"], Word] = "auto"
+    """`after_approval` holds every push for a Confirmation that shows the diff."""
+    prompts: Prompts = Prompts()
+    tools: ToolPolicy = ToolPolicy()
+    merge: MergePolicy = MergePolicy()
+    commands: CommandPolicy = CommandPolicy()
+    limits: Limits = Limits()
+
+    @property
+    def board(self) -> Layout:
+        return LAYOUTS[self.layout]
+
+    @property
+    def first_stage(self) -> Stage:
+        return SEVEN.stage_of(self.default_column or "") or self.board.default_stage
+
+    @property
+    def claims_from_queue(self) -> bool:
+        return self.board.claims_from_queue if self.auto_claim is None else self.auto_claim
+
+    @property
+    def first_mode(self) -> Mode:
+        return self.default_mode or (Mode.SPA_PLAN if self.profile == "explorer" else Mode.AUTO)
+
+    @property
+    def approver_teams(self) -> tuple[str, ...]:
+        return tuple(name for name in self.approvers if "/" in name)

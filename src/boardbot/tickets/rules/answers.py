@@ -1,0 +1,182 @@
+"""Answers to a checkpoint."""
+
+from boardbot.tickets import forms
+from boardbot.tickets.asks import Ask, Cause, Checkpoint, Purpose, Verdict
+from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.events import Commanded, Source
+from boardbot.tickets.model import Handover, NoteKind
+from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules import budget, signoff, stages
+
+
+def approve(draft: Draft, event: Commanded, note: str) -> None:
+    ticket = draft.ticket
+    if ticket.stage is Stage.REVIEW and not ticket.checkpoint:
+        signoff.sign_off(draft, event, note)  # a review that a person set by hand
+        return
+    checkpoint = _addressed(draft, event)
+    if event.implied and checkpoint.purpose not in (Purpose.REVIEW, Purpose.INTERIM):
+        raise Refusal(Notice.NOT_FINISHED)
+    if checkpoint.purpose is Purpose.REVIEW:
+        signoff.sign_off(draft, event, note)
+    elif checkpoint.cause is Cause.MERGE_FAILED:
+        merge(draft, event, note)
+    elif checkpoint.purpose is Purpose.INTERIM and event.moved_to:
+        ticket.work = event.moved_to
+        stages.ask(draft, checkpoint.model_copy(update={"work": event.moved_to}))
+        raise Refusal(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+    else:
+        stages.settle(draft, Verdict.APPROVED, note)
+        _go_ahead(draft, checkpoint, note)
+
+
+def merge(draft: Draft, event: Commanded, note: str) -> None:
+    ticket = draft.ticket
+    if ticket.merged:
+        raise Refusal(Notice.ALREADY_MERGED)
+    if ticket.merge:
+        raise Refusal(Notice.ALREADY_MERGING)
+    if ticket.stage is not Stage.DONE:
+        checkpoint = _addressed(draft, event)
+        if checkpoint.purpose is not Purpose.REVIEW and checkpoint.cause is not Cause.MERGE_FAILED:
+            raise Refusal(Notice.NOT_FINISHED)
+    if not ticket.open_pull:
+        raise Refusal(Notice.NOTHING_TO_MERGE)
+    signoff.require_shown(draft, event)
+    if ticket.stage is Stage.DONE:
+        signoff.ask_merge(draft)
+    else:
+        if ticket.stage is Stage.WAITING:
+            stages.settle(draft, Verdict.APPROVED, note)
+        signoff.sign_off(draft, event, note, merge=True)
+
+
+def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
+    ticket = draft.ticket
+    if not feedback.strip():
+        raise Refusal(Notice.FEEDBACK_REQUIRED)
+    # A merge that still waits can be called off, and a review set by hand has no checkpoint.
+    if ticket.checkpoint or not (ticket.merge or ticket.stage is Stage.REVIEW):
+        checkpoint = _addressed(draft, event)
+        ticket.request = ticket.request or checkpoint.request
+    stages.settle(draft, Verdict.CHANGES_REQUESTED, feedback)
+    draft.tell_agent(NoteKind.FEEDBACK, feedback)
+    ticket.budget.failures = ticket.budget.repairs = 0
+    stages.start(draft, event, Stage.RUNNING)
+
+
+def deny(draft: Draft, event: Commanded, reason: str) -> None:
+    checkpoint = _addressed(draft, event)
+    if checkpoint.kind != "confirmation":
+        raise Refusal(Notice.NOT_A_CONFIRMATION)
+    stages.settle(draft, Verdict.DENIED, reason)
+    if checkpoint.purpose is Purpose.EDITED_REQUEST:
+        stages.park(draft)
+        return
+    draft.tell_agent(NoteKind.DENIED, reason, _subject(checkpoint))
+    stages.enter(draft, Stage.RUNNING)
+
+
+def answer(draft: Draft, event: Commanded, text: str) -> None:
+    checkpoint = _addressed(draft, event)
+    if checkpoint.kind != "questions":
+        raise Refusal(Notice.NOT_QUESTIONS)
+    fill_in(checkpoint, text)
+    submit(draft, checkpoint)
+
+
+def submit(draft: Draft, checkpoint: Checkpoint) -> None:
+    stages.settle(draft, Verdict.ANSWERED)
+    draft.tell_agent(NoteKind.ANSWERS, answers_as_text(checkpoint))
+    stages.enter(draft, Stage.RUNNING)
+
+
+def fill_in(ask: Ask, text: str) -> None:
+    """Keep every good answer, and refuse with whatever is wrong or still missing."""
+    reading = forms.read_answers(ask.questions, text, ask.answers)
+    ask.answers |= reading.answers
+    wrong = {fault.number for fault in reading.faults}
+    missing = [f for f in forms.incomplete(ask.questions, ask.answers) if f.number not in wrong]
+    if reading.faults or missing:
+        raise Refusal(Notice.BAD_ANSWERS, (*reading.faults, *missing))
+
+
+def answers_as_text(ask: Ask) -> str:
+    return "\n".join(
+        f"{number}. {question.text}\n   Answer: {', '.join(ask.answers.get(number) or ['(none)'])}"
+        for number, question in enumerate(ask.questions, 1)
+    )
+
+
+def _addressed(draft: Draft, event: Commanded) -> Checkpoint:
+    """The open checkpoint, provided that this command can have been meant for it."""
+    ticket = draft.ticket
+    seen = [c for c in ticket.checkpoints if _was_seen(c, event)]
+    outcome = seen[-1].outcome if seen else None
+    checkpoint = ticket.checkpoint
+    if checkpoint and seen and outcome is None:
+        reviewed = event.source.commit
+        shown = checkpoint.work.commit if checkpoint.work else reviewed
+        signs = any(command.name in ("approve", "merge") for command in event.commands)
+        if signs and reviewed and reviewed != shown and not event.moved_to:
+            raise Refusal(Notice.STALE_ANSWER)
+        return checkpoint
+    if outcome and outcome.by and outcome.verdict is not Verdict.WITHDRAWN:
+        raise Refusal(Notice.ALREADY_ANSWERED, by=outcome.by)
+    if checkpoint:
+        raise Refusal(Notice.STALE_ANSWER)
+    raise Refusal(Notice.AGENT_IS_RUNNING if ticket.agent_running else Notice.NOTHING_WAITING)
+
+
+def _was_seen(checkpoint: Checkpoint, event: Commanded) -> bool:
+    source: Source = event.source
+    if source.kind == "page":
+        return source.checkpoint == checkpoint.id
+    if checkpoint.posted is None:
+        return False
+    if source.kind == "comment":  # ids rise with time, and tell apart what one second cannot
+        return source.id > checkpoint.posted.comment_id
+    return event.at >= checkpoint.posted.at
+
+
+def _go_ahead(draft: Draft, checkpoint: Checkpoint, note: str) -> None:
+    ticket = draft.ticket
+    if checkpoint.purpose is Purpose.DISCARD:
+        stages.drop(draft)
+        return
+    stages.enter(draft, Stage.RUNNING)
+    if checkpoint.held and checkpoint.work:
+        ticket.handover = Handover(work=checkpoint.work, then=checkpoint.held)
+        return
+    ticket.request = ticket.request or checkpoint.request
+    if checkpoint.purpose is Purpose.PLAN:
+        ticket.plan = checkpoint.plan
+        ticket.fields = ticket.fields.model_copy(update={"mode": Mode.AUTO})
+        draft.tell_agent(NoteKind.PLAN_APPROVED, note)
+        return
+    if checkpoint.mode:
+        ticket.fields = ticket.fields.model_copy(update={"mode": checkpoint.mode})
+    if checkpoint.tool:
+        ticket.allowed_tools.append(checkpoint.tool)
+    if checkpoint.cause:
+        budget.grant(draft, checkpoint.cause)
+    draft.tell_agent(NoteKind.APPROVED, note, _subject(checkpoint))
+
+
+def _subject(checkpoint: Checkpoint) -> str:
+    """What was decided, for the agent."""
+    match checkpoint.purpose:
+        case Purpose.QUESTIONS:
+            return f"use your own judgement where no answer is given\n{answers_as_text(checkpoint)}"
+        case Purpose.TOOL if checkpoint.tool:
+            return f"the tool call {checkpoint.tool.title} {checkpoint.tool.detail}"
+        case Purpose.MODE:
+            return f"switching to the mode {checkpoint.mode}"
+        case Purpose.PUSH:
+            return f"pushing your changes to {', '.join(checkpoint.paths) or 'the branch'}"
+        case Purpose.DISCARD:
+            return "discarding this ticket"
+        case Purpose.ACTION | Purpose.INTERIM:
+            return checkpoint.text
+    return "carrying on with the request"

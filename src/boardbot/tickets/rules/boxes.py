@@ -1,0 +1,71 @@
+"""boardbot's own comments: when they were posted, and boxes that people tick in them."""
+
+from boardbot.tickets import forms
+from boardbot.tickets.access import may_approve
+from boardbot.tickets.asks import Ask, Checkpoint, InputRequest
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import Recheck
+from boardbot.tickets.events import AskPosted, Box, CommentChanged
+from boardbot.tickets.model import Ticket
+from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules import answers, inputs
+
+SUBMIT = Box()
+
+
+def ask_posted(draft: Draft, event: AskPosted) -> None:
+    for ask in _asks(draft.ticket):
+        if ask.id == event.ask:
+            ask.posted = event.posted
+
+
+def comment_changed(draft: Draft, event: CommentChanged) -> None:
+    """Only the boxes count. Whatever else was changed is written over."""
+    ticket = draft.ticket
+    draft.emit(Recheck(what="comment", comment_id=event.comment_id, digest=event.digest))
+    ask = next(
+        (a for a in _asks(ticket) if a.posted and a.posted.comment_id == event.comment_id), None
+    )
+    if not ask or not ask.questions or event.by.is_bot or not (event.ticked or event.unticked):
+        return
+    if not may_approve(event.by, ticket, draft.policy):
+        if draft.by not in ticket.told_read_only:
+            ticket.told_read_only.append(draft.by)
+            draft.refuse(Refusal(Notice.READ_ONLY, who="approvers"), command="answer")
+    elif ask.outcome is None:
+        _tick(ask, event)
+        is_button = isinstance(ask, InputRequest) and ask.kind == "approval"
+        if SUBMIT in event.ticked or (is_button and event.ticked):
+            _submit(draft, ask)
+    elif ask.outcome.by and ask.outcome.by != draft.by:
+        draft.refuse(Refusal(Notice.ALREADY_ANSWERED, by=ask.outcome.by), command="answer")
+
+
+def _asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
+    return [*ticket.checkpoints, *ticket.inputs]
+
+
+def _tick(ask: Ask, event: CommentChanged) -> None:
+    for number, question in enumerate(ask.questions, 1):
+        if not question.options:
+            continue
+        boxes = {Box(question=number, option=i): o for i, o in enumerate(question.options, 1)}
+        ticked = [option for box, option in boxes.items() if box in event.ticked]
+        kept = [
+            option
+            for box, option in boxes.items()
+            if option in ask.answers.get(number, ()) and box not in event.unticked
+        ]
+        chosen = ticked if question.kind == "one" and ticked else ticked + kept
+        ask.answers[number] = tuple(option for option in question.options if option in chosen)
+
+
+def _submit(draft: Draft, ask: Checkpoint | InputRequest) -> None:
+    if faults := forms.incomplete(ask.questions, ask.answers):
+        command = "answer" if isinstance(ask, Checkpoint) else "input"
+        draft.refuse(Refusal(Notice.BAD_ANSWERS, tuple(faults)), command=command)
+    elif isinstance(ask, Checkpoint):
+        answers.submit(draft, ask)
+        draft.mark_decided()
+    else:
+        inputs.submit(draft, ask)

@@ -1,0 +1,163 @@
+"""Comments: who is obeyed, and the commands that are not answers."""
+
+from collections.abc import Callable
+
+from boardbot.tickets.access import is_approver, may_approve, may_move
+from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.base import Stage
+from boardbot.tickets.commands import COMMANDS, Command
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import React
+from boardbot.tickets.events import Commanded, Remarked
+from boardbot.tickets.model import NoteKind
+from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks
+
+MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
+_ALWAYS_HEARD = ("help", "status")
+
+
+def remarked(draft: Draft, event: Remarked) -> None:
+    if may_move(event.by) and event.body.strip() and not draft.ticket.rejection:
+        draft.tell_agent(NoteKind.COMMENT, event.body)
+
+
+def commanded(draft: Draft, event: Commanded) -> None:
+    if event.by.is_bot:
+        return
+    name = event.commands[0].name if event.commands else ""
+    try:
+        _require_access(draft, event)
+        if event.misreading:
+            raise Refusal(event.misreading.notice, **event.misreading.about)
+        # Fields first, so that `/start` above `/set` still starts with them.
+        for command in sorted(event.commands, key=lambda c: COMMANDS[c.name].decides):
+            name = command.name
+            _obey(draft, event, command)
+    except Refusal as refusal:
+        _refuse(draft, event, refusal, name)
+        return
+    if event.source.kind == "page":
+        for command in event.commands:
+            draft.reply(Notice.ANSWERED_ON_PAGE, command=command.name, text=command.text)
+    elif any(command.name not in _ALWAYS_HEARD for command in event.commands):
+        draft.emit(React(source=event.source, accepted=True))
+
+
+def _require_access(draft: Draft, event: Commanded) -> None:
+    writes, approver = may_move(event.by), is_approver(event.by, draft.policy)
+    needs = {COMMANDS[command.name].needs for command in event.commands}
+    if "write" in needs and not writes:
+        raise Refusal(Notice.READ_ONLY, who="write")
+    if not approver and ("approver" in needs or not writes):
+        raise Refusal(Notice.READ_ONLY, who="approvers")
+    if "approver" in needs and not may_approve(event.by, draft.ticket, draft.policy):
+        raise Refusal(Notice.OWN_REQUEST)
+
+
+def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None:
+    if event.implied and refusal.notice not in (Notice.BRANCH_MOVED, Notice.STALE_ANSWER):
+        if name == "request-changes" and may_move(event.by):
+            draft.tell_agent(NoteKind.COMMENT, event.commands[0].text)
+        return
+    if refusal.notice is Notice.READ_ONLY and not may_move(event.by):
+        told = draft.ticket.told_read_only
+        if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:
+            draft.emit(React(source=event.source, accepted=False))
+            return
+        told.append(draft.by)
+    draft.refuse(refusal, event.source.pull, command=name)
+
+
+def _obey(draft: Draft, event: Commanded, command: Command) -> None:
+    if command.name not in _ALWAYS_HEARD:
+        moves.require_own_life(draft)
+    _COMMANDS[command.name](draft, event, command.text)
+    if COMMANDS[command.name].decides:
+        draft.mark_decided()
+
+
+def _require_current(draft: Draft) -> None:
+    if draft.is_late():
+        raise Refusal(Notice.SUPERSEDED)
+
+
+def _start(draft: Draft, event: Commanded, text: str) -> None:
+    ticket = draft.ticket
+    _require_current(draft)
+    if ticket.checkpoint:
+        raise Refusal(Notice.ANSWER_THE_CHECKPOINT)
+    if ticket.stage is Stage.RUNNING and not ticket.hold:
+        raise Refusal(Notice.ALREADY_THERE)
+    draft.log(Happening.MOVED, draft.policy.board.columns[Stage.RUNNING])
+    stages.start(draft, event, Stage.RUNNING)
+    if text:
+        draft.tell_agent(NoteKind.COMMENT, text)
+
+
+def _park(draft: Draft, event: Commanded, text: str) -> None:
+    _require_current(draft)
+    if draft.ticket.agent_running:
+        raise Refusal(Notice.AGENT_IS_RUNNING)
+    if draft.ticket.stage is Stage.PARKED:
+        raise Refusal(Notice.ALREADY_THERE)
+    stages.park(draft)
+    draft.log(Happening.MOVED, draft.column)
+
+
+def _stop(draft: Draft, event: Commanded, text: str) -> None:
+    ticket = draft.ticket
+    _require_current(draft)
+    if ticket.merge:
+        draft.log(Happening.STOPPED)
+        stages.ask_for_review(draft)
+        return
+    if ticket.stage not in (Stage.QUEUED, Stage.RUNNING):
+        raise Refusal(Notice.NOT_RUNNING)
+    draft.log(Happening.STOPPED)
+    draft.tell_agent(NoteKind.STOPPED, text)
+    subtasks.return_in_flight(draft)
+    stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED, text=text))
+
+
+def _reject(draft: Draft, event: Commanded, text: str) -> None:
+    ticket = draft.ticket
+    if ticket.merged:
+        raise Refusal(Notice.ALREADY_MERGED)
+    stages.settle(draft, Verdict.REJECTED, text)
+    stages.enter(draft, Stage.DROPPED)
+    inputs.withdraw_all(draft)
+    ticket.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
+    ticket.on_record = True
+    draft.log(Happening.REJECTED)
+
+
+def _set(draft: Draft, event: Commanded, text: str) -> None:
+    settings = fields.from_command(text)
+    column = settings.pop("column", None)
+    layout = draft.policy.board
+    target = layout.stage_of(column or "")
+    if column is not None and target is None:
+        valid = ", ".join(layout.column_names)
+        raise Refusal(Notice.BAD_FIELD_VALUE, field="column", given=column, valid=valid)
+    fields.assign(draft, event, settings)
+    if target and layout.columns[target] != draft.column:
+        _require_current(draft)
+        moves.move(draft, event, target)
+
+
+_COMMANDS: dict[str, Callable[[Draft, Commanded, str], None]] = {
+    "approve": answers.approve,
+    "merge": answers.merge,
+    "request-changes": answers.request_changes,
+    "answer": answers.answer,
+    "deny": answers.deny,
+    "input": inputs.answer,
+    "reject": _reject,
+    "stop": _stop,
+    "start": _start,
+    "park": _park,
+    "set": _set,
+    "status": lambda draft, event, _: draft.reply(Notice.STATUS, event.source.pull),
+    "help": lambda draft, event, _: draft.reply(Notice.HELP, event.source.pull),
+}

@@ -1,0 +1,58 @@
+"""Input needed: requests to people that belong to no run and move no card."""
+
+from boardbot.tickets.asks import InputRequest, Outcome, Verdict
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import ToolResult
+from boardbot.tickets.events import Commanded, InputAsked
+from boardbot.tickets.model import NoteKind
+from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.rules import answers
+
+MAX_OPEN = 20
+MAX_EVER = 200
+
+
+def input_asked(draft: Draft, event: InputAsked) -> None:
+    add(draft, event.request)
+
+
+def add(draft: Draft, request: InputRequest) -> None:
+    ticket = draft.ticket
+    if ticket.rejection:
+        draft.emit(ToolResult(text="This ticket was rejected.", is_error=True))
+    elif len(_open(draft)) >= MAX_OPEN or len(ticket.inputs) >= MAX_EVER:
+        text = f"A ticket takes {MAX_OPEN} open input requests, and {MAX_EVER} in all."
+        draft.emit(ToolResult(text=text, is_error=True))
+    else:
+        ticket.inputs.append(request.model_copy(deep=True))
+        ticket.on_record = True
+        draft.log(Happening.INPUT_ASKED, request.id)
+        draft.emit(ToolResult(text=f"Asked as {request.id}. A later turn will hear the answer."))
+
+
+def answer(draft: Draft, event: Commanded, text: str) -> None:
+    given, choice = [*text.split(maxsplit=1), "", ""][:2]
+    wanted = given.strip("`#:,.").casefold()
+    request = next((r for r in draft.ticket.inputs if r.id == wanted), None)
+    if request is None:
+        open_ids = ", ".join(request.id for request in _open(draft))
+        raise Refusal(Notice.UNKNOWN_INPUT, given=given, open=open_ids)
+    if request.outcome:
+        raise Refusal(Notice.ALREADY_ANSWERED, by=request.outcome.by)
+    answers.fill_in(request, choice)
+    submit(draft, request)
+
+
+def submit(draft: Draft, request: InputRequest) -> None:
+    request.outcome = Outcome(verdict=Verdict.ANSWERED, by=draft.by, at=draft.at)
+    draft.log(Happening.INPUT_ANSWERED, request.id)
+    draft.tell_agent(NoteKind.INPUT, answers.answers_as_text(request), request.text)
+
+
+def withdraw_all(draft: Draft) -> None:
+    for request in _open(draft):
+        request.outcome = Outcome(verdict=Verdict.WITHDRAWN, by=draft.by, at=draft.at)
+
+
+def _open(draft: Draft) -> list[InputRequest]:
+    return [request for request in draft.ticket.inputs if request.outcome is None]

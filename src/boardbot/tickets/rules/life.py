@@ -1,0 +1,113 @@
+"""What happens to the issue itself: closing, reopening, editing, assigning and vanishing."""
+
+from boardbot.tickets import events as e
+from boardbot.tickets.access import may_approve
+from boardbot.tickets.asks import Checkpoint, Purpose
+from boardbot.tickets.base import Stage
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import CleanUp, Recheck
+from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.rules import signoff, stages
+from boardbot.tickets.rules.moves import put_back, require_own_life
+
+_STATE = Recheck(what="state")
+
+
+def closed(draft: Draft, event: e.Closed) -> None:
+    ticket = draft.ticket
+    if ticket.stage.ended or draft.is_late():
+        draft.emit(_STATE)
+        return
+    if event.by.is_board_automation:
+        put_back(draft, _STATE)
+        return
+    signs_off = (
+        event.completed
+        and ticket.stage is not Stage.RUNNING
+        and may_approve(event.by, ticket, draft.policy)
+    )
+    try:
+        require_own_life(draft)
+        if signs_off:
+            signoff.sign_off(draft, event)
+        else:
+            stages.drop(draft)
+    except Refusal as refusal:
+        put_back(draft, _STATE, refusal)
+    else:
+        draft.mark_decided()
+        draft.emit(_STATE)
+
+
+def reopened(draft: Draft, event: e.Reopened) -> None:
+    if draft.ticket.stage.ended and not draft.is_late():
+        if event.by.is_board_automation:
+            put_back(draft, _STATE)
+            return
+        try:
+            require_own_life(draft)
+        except Refusal as refusal:
+            put_back(draft, _STATE, refusal)
+            return
+        stages.reopen(draft)
+    draft.mark_decided()  # so that a close which this one undid, arriving late, changes nothing
+    draft.emit(_STATE)
+
+
+def edited(draft: Draft, event: e.Edited) -> None:
+    ticket = draft.ticket
+    if ticket.text_at and event.at < ticket.text_at:
+        return
+    ticket.text, ticket.text_at = event.text, event.at
+    differs = ticket.request is not None and ticket.request != ticket.text
+    if differs and not ticket.told_frozen and not ticket.stage.ended and not event.by.is_bot:
+        ticket.told_frozen = True
+        draft.reply(Notice.REQUEST_IS_FROZEN)
+
+
+def assigned(draft: Draft, event: e.Assigned) -> None:
+    draft.ticket.assignees = event.assignees
+
+
+def blockers(draft: Draft, event: e.Blockers) -> None:
+    draft.ticket.blocked_by = event.open_issues
+
+
+def locked(draft: Draft, event: e.Locked) -> None:
+    draft.ticket.locked = event.locked
+
+
+def gone(draft: Draft, event: e.Gone) -> None:
+    ticket = draft.ticket
+    draft.log(Happening.GONE, event.how)
+    ticket.merge = None
+    if event.how != "uninstalled":
+        if not ticket.stage.ended:
+            stages.drop(draft)
+    elif ticket.stage in (Stage.QUEUED, Stage.RUNNING) and not ticket.parent:
+        # Installing again must start nothing.
+        stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED))
+    if ticket.fences and CleanUp() not in draft.effects:
+        draft.emit(CleanUp())
+    ticket.gone = event.how
+
+
+def reinstalled(draft: Draft, event: e.Reinstalled) -> None:
+    if draft.ticket.gone == "uninstalled":
+        draft.ticket.gone = None
+        _recheck_all(draft)
+
+
+def tick(draft: Draft, event: e.Tick) -> None:
+    ticket = draft.ticket
+    if ticket.hold and ticket.hold.until <= event.at:
+        ticket.hold = None
+    if ticket.merge and ticket.merge.look_again_at and ticket.merge.look_again_at <= event.at:
+        ticket.merge.look_again_at = None
+    if ticket.put_backs_resume_at and ticket.put_backs_resume_at <= event.at:
+        ticket.put_backs_resume_at = None
+        _recheck_all(draft)
+
+
+def _recheck_all(draft: Draft) -> None:
+    draft.effects += [Recheck(what="labels"), Recheck(what="column"), _STATE]

@@ -1,0 +1,160 @@
+"""Labels and drags: one rule for both, and putting a refused move back."""
+
+from datetime import timedelta
+
+from boardbot.tickets import tags, view
+from boardbot.tickets.access import may_approve, may_move
+from boardbot.tickets.base import Stage
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import Recheck
+from boardbot.tickets.events import Act, Dragged, Labeled, Unlabeled
+from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.rules import fields, signoff, stages
+
+PUT_BACK_WINDOW = timedelta(minutes=10)
+MAX_PUT_BACKS = 3
+# GitHub reports each label of a new issue again, as an event of its own.
+OPENING_ECHO = timedelta(seconds=5)
+_STARTS = (Stage.QUEUED, Stage.RUNNING)
+
+
+def labeled(draft: Draft, event: Labeled) -> None:
+    ticket, policy = draft.ticket, draft.policy
+    name = tags.normalise(event.label)
+    if name in ticket.opening_labels and event.at - ticket.issue.created_at <= OPENING_ECHO:
+        ticket.opening_labels.remove(name)
+    elif target := tags.target_of(event.label, policy):
+        _attempt(draft, event, target, Recheck(what="labels"), tags.tag_of(event.label, policy))
+    elif setting := fields.from_label(event.label, policy):
+        _set_field(draft, event, *setting)
+    elif tags.is_managed(event.label, policy):
+        put_back(draft, Recheck(what="labels"))
+
+
+def unlabeled(draft: Draft, event: Unlabeled) -> None:
+    ticket, policy = draft.ticket, draft.policy
+    if tags.normalise(event.label) in map(tags.normalise, view.labels(ticket, policy)):
+        put_back(draft, Recheck(what="labels"))
+
+
+def dragged(draft: Draft, event: Dragged) -> None:
+    recheck = Recheck(what="column")
+    target = draft.policy.board.stage_of(event.column or "")
+    if event.by.is_board_automation or event.column is None:
+        put_back(draft, recheck)
+    elif target is None:
+        put_back(draft, recheck, Refusal(Notice.MOVE_UNKNOWN_COLUMN, wanted=event.column))
+    elif draft.policy.board.columns[target] == draft.column:
+        draft.emit(recheck)
+    else:
+        _attempt(draft, event, target, recheck)
+
+
+def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> None:
+    """Undo an act on GitHub, unless that has turned into a fight with some automation."""
+    ticket = draft.ticket
+    if ticket.put_backs_resume_at:
+        return
+    ticket.put_backs = [at for at in ticket.put_backs if draft.at - at < PUT_BACK_WINDOW]
+    if len(ticket.put_backs) >= MAX_PUT_BACKS:
+        ticket.put_backs_resume_at = draft.at + PUT_BACK_WINDOW
+        draft.reply(Notice.PUT_BACKS_PAUSED, minutes=str(PUT_BACK_WINDOW.seconds // 60))
+        return
+    ticket.put_backs.append(draft.at)
+    draft.emit(recheck)
+    if refusal:
+        draft.refuse(refusal)
+
+
+def require_own_life(draft: Draft) -> None:
+    if draft.ticket.rejection:
+        raise Refusal(Notice.REJECTED_IS_FINAL)
+    if draft.ticket.parent:
+        raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.parent))
+
+
+def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
+    _require_allowed(draft, act, target)
+    ticket = draft.ticket
+    if target is Stage.DONE:
+        signoff.sign_off(draft, act)
+    elif target is Stage.DROPPED:
+        stages.drop(draft)
+    else:
+        draft.log(Happening.MOVED, draft.policy.board.columns[target])
+        if target is Stage.PARKED:
+            stages.park(draft)
+        elif target in _STARTS:
+            stages.start(draft, act, target)
+            ticket.started_at = act.at
+        else:
+            _wait_by_hand(draft, act, target, tag)
+    draft.mark_decided()
+
+
+def _attempt(
+    draft: Draft, act: Act, target: Stage, recheck: Recheck, tag: str | None = None
+) -> None:
+    ticket = draft.ticket
+    if target is ticket.stage:
+        if ticket.hand_label and tag in tags.WAITING_LABELS and may_move(act.by):
+            ticket.hand_label = tag
+    elif not _is_outdated(draft, target):
+        try:
+            move(draft, act, target, tag)
+        except Refusal as refusal:
+            put_back(draft, recheck, refusal)
+            return
+    draft.emit(recheck)
+
+
+def _is_outdated(draft: Draft, target: Stage) -> bool:
+    """Whether the act was overtaken. A start is, by the very run that it asked for."""
+    ticket = draft.ticket
+    if draft.is_late():
+        return True
+    if target not in _STARTS or ticket.stage in (Stage.PARKED, Stage.QUEUED):
+        return False
+    checkpoint = ticket.checkpoint
+    if checkpoint and (checkpoint.posted is None or draft.at < checkpoint.posted.at):
+        return True
+    return draft.at == ticket.started_at
+
+
+def _require_allowed(draft: Draft, act: Act, target: Stage) -> None:
+    ticket, layout = draft.ticket, draft.policy.board
+    require_own_life(draft)
+    signs_off = target is Stage.DONE and may_approve(act.by, ticket, draft.policy)
+    if not signs_off and not may_move(act.by):
+        raise Refusal(Notice.MOVE_NEEDS_WRITE)
+    if ticket.agent_running and not (target is Stage.DROPPED and target in layout.hand_targets):
+        raise Refusal(Notice.MOVE_WHILE_RUNNING)
+    if ticket.checkpoint and ticket.stage in layout.run_owns:
+        raise Refusal(Notice.MOVE_WHILE_WAITING)
+    if target not in layout.hand_targets:
+        raise Refusal(Notice.MOVE_NOT_BY_HAND, wanted=layout.columns[target])
+    if target is Stage.DONE and not signs_off:
+        raise Refusal(Notice.MOVE_NEEDS_APPROVER)
+
+
+def _wait_by_hand(draft: Draft, act: Act, target: Stage, tag: str | None) -> None:
+    ticket = draft.ticket
+    if not act.edited_by:
+        ticket.request = ticket.request or act.text or ticket.text
+    if target is Stage.REVIEW:
+        stages.ask_for_review(draft, act.moved_to)
+    else:
+        stages.enter(draft, target)
+        ticket.hand_label = tag if tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
+
+
+def _set_field(draft: Draft, act: Act, key: str, value: str) -> None:
+    if act.by.is_bot:
+        return
+    try:
+        if not may_move(act.by):
+            raise Refusal(Notice.FIELD_NEEDS_WRITE, field=key)
+        require_own_life(draft)
+        fields.assign(draft, act, {key: value})
+    except Refusal as refusal:
+        draft.refuse(refusal)

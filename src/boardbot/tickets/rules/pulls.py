@@ -1,0 +1,139 @@
+"""The pull request's life: the push, its checks, conflicts and the merge."""
+
+from datetime import timedelta
+
+from boardbot.tickets import events as e
+from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.base import Stage
+from boardbot.tickets.draft import Draft
+from boardbot.tickets.model import Merge
+from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.rules import signoff, stages
+
+MERGE_POLL_MIN = timedelta(seconds=3)
+MERGE_POLL_MAX = timedelta(minutes=5)
+
+
+def published(draft: Draft, event: e.Published) -> None:
+    """The push and the pull request are facts, even if the ticket was stopped meanwhile."""
+    ticket = draft.ticket
+    if ticket.work is None or ticket.work.commit != event.work.commit:
+        draft.log(Happening.PUSHED, event.work.commit)
+    if ticket.pull is None or ticket.pull.number != event.pull.number:
+        draft.log(Happening.PULL_OPENED, event.pull.url)
+        ticket.other_pulls += [ticket.pull] if ticket.pull else []
+    ticket.other_pulls = [pull for pull in ticket.other_pulls if pull.url != event.pull.url]
+    if not ticket.merged:
+        ticket.work, ticket.pull = event.work, event.pull
+    if ticket.handover and ticket.handover.work.commit == event.commit:
+        stages.ask(draft, ticket.handover.then.model_copy(update={"work": event.work}))
+
+
+def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
+    handover = draft.ticket.handover
+    if handover is None or handover.work.commit != event.commit:
+        return
+    if event.cause is Cause.CONFLICT:
+        stages.send_back(draft, event.cause, event.detail)
+        return
+    # Approving this tries the push again, with no new run.
+    blocked = Checkpoint(
+        purpose=Purpose.BLOCKED,
+        label="blocked",
+        cause=event.cause,
+        text=event.detail,
+        work=handover.work,
+        held=handover.then,
+    )
+    stages.ask(draft, blocked)
+
+
+def pull_changed(draft: Draft, event: e.PullChanged) -> None:
+    ticket, pull = draft.ticket, event.pull
+    known = ticket.pull
+    if known is None or (known.repository_id, known.number) != (pull.repository_id, pull.number):
+        others = [other for other in ticket.other_pulls if other.url != pull.url]
+        ticket.other_pulls = sorted([*others, pull], key=lambda other: other.number)[-50:]
+        return
+    if known.state in (pull.state, "merged"):
+        return
+    ticket.pull, draft.by = pull, event.by
+    if ticket.rejection:
+        return
+    if pull.state == "merged":
+        _merged(draft)
+    elif pull.state == "closed":
+        draft.log(Happening.PULL_CLOSED)
+        if ticket.stage is not Stage.DROPPED:
+            stages.drop(draft)
+    elif ticket.stage is Stage.DROPPED:
+        stages.reopen(draft)
+
+
+def _merged(draft: Draft) -> None:
+    ticket = draft.ticket
+    if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
+        ticket.checkpoint.outcome = Outcome(verdict=Verdict.APPROVED, by=draft.by, at=draft.at)
+    if ticket.stage is not Stage.DONE:
+        signoff.finish(draft)
+    ticket.merge = None
+    draft.log(Happening.MERGED)
+
+
+def checks_reported(draft: Draft, event: e.ChecksReported) -> None:
+    ticket = draft.ticket
+    if ticket.work is None or ticket.work.commit != event.checks.commit:
+        return
+    if ticket.merge and ticket.checks != event.checks:
+        ticket.merge.look_again_at = None
+    ticket.checks = event.checks
+    if failed := event.checks.names("failed"):
+        _repair(draft, Cause.CHECKS, f"Failed: {', '.join(failed)}\n\n{event.log}".strip())
+
+
+def conflict_found(draft: Draft, event: e.ConflictFound) -> None:
+    if draft.ticket.work and draft.ticket.work.commit == event.commit:
+        _repair(draft, Cause.CONFLICT, "The branch conflicts with its base.")
+
+
+def _repair(draft: Draft, cause: Cause, detail: str) -> None:
+    """Send a commit's fault back once, if that commit is up for review or about to merge."""
+    ticket = draft.ticket
+    assert ticket.work
+    fault = f"{cause}:{ticket.work.commit}"
+    in_play = ticket.stage is Stage.REVIEW or ticket.merge
+    if in_play and ticket.open_pull and ticket.request and fault not in ticket.repaired:
+        ticket.repaired.append(fault)
+        stages.send_back(draft, cause, detail)
+
+
+def merge_delayed(draft: Draft, event: e.MergeDelayed) -> None:
+    merge = _pending(draft, event.commit)
+    if merge is None:
+        return
+    merge.waiting_since = merge.waiting_since or event.at
+    merge.waits_for, merge.detail = event.waits_for, event.detail
+    waited = event.at - merge.waiting_since
+    minutes = draft.policy.merge.timeout_minutes
+    if waited >= timedelta(minutes=minutes):
+        detail = f"It timed out after {minutes:g} minutes of waiting. {event.detail}".strip()
+        stages.block(draft, Cause.MERGE_FAILED, detail, draft.ticket.work)
+    else:
+        merge.look_again_at = event.at + min(max(waited, MERGE_POLL_MIN), MERGE_POLL_MAX)
+
+
+def merge_failed(draft: Draft, event: e.MergeFailed) -> None:
+    merge = _pending(draft, event.commit)
+    if merge is None:
+        return
+    if event.moved_to:
+        stages.ask_for_review(draft, event.moved_to)
+        draft.by = merge.by
+        draft.reply(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+    else:
+        stages.block(draft, Cause.MERGE_FAILED, event.detail, draft.ticket.work)
+
+
+def _pending(draft: Draft, commit: str) -> Merge | None:
+    merge = draft.ticket.merge
+    return merge if merge and merge.commit == commit else None

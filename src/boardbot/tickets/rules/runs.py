@@ -1,0 +1,189 @@
+"""A run's life: the claim, a crash, spending, and what its end leads to."""
+
+import re
+import unicodedata
+from datetime import UTC, timedelta
+from fnmatch import fnmatchcase
+
+from boardbot.tickets import events as e
+from boardbot.tickets import tags, view
+from boardbot.tickets.asks import Cause, Checkpoint, Purpose
+from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.draft import Draft
+from boardbot.tickets.effects import Answer, StartRun
+from boardbot.tickets.model import Handover, Hold, NoteKind, Run, Ticket
+from boardbot.tickets.notices import Happening
+from boardbot.tickets.plans import MAX_MARKDOWN, Plan
+from boardbot.tickets.rules import budget, stages
+
+MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
+
+
+def claimed(draft: Draft, event: e.Claimed) -> None:
+    ticket = draft.ticket
+    if not view.wants_slot(ticket, draft.policy):
+        return
+    cause = budget.over_runs(draft) or budget.over_spend(draft, event.spent_today)
+    if event.agent_paused_until:
+        ticket.hold = Hold(reason="usage_limit", until=event.agent_paused_until)
+    elif cause is Cause.DAILY_SPEND and ticket.stage is Stage.QUEUED:
+        # A whole queue waits for midnight in silence, not at a checkpoint each.
+        today = event.at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        ticket.hold = Hold(reason="daily_spend", until=today + timedelta(days=1))
+    elif cause:
+        stages.block(draft, cause)
+    else:
+        _begin(draft)
+
+
+def _begin(draft: Draft) -> None:
+    ticket = draft.ticket
+    stages.enter(draft, Stage.RUNNING)
+    if ticket.pull and ticket.merged:  # a merged branch takes no more work
+        ticket.other_pulls.append(ticket.pull)
+        ticket.pull = ticket.work = ticket.checks = None
+        ticket.branch = f"{_branch_name(ticket)}-{ticket.fences + 1}"
+    ticket.branch = ticket.branch or _branch_name(ticket)
+    ticket.fences += 1
+    ticket.budget.runs += 1
+    ticket.run = Run(
+        fence=ticket.fences,
+        mode=view.mode(ticket, draft.policy),
+        started_at=draft.at,
+        notes_upto=len(ticket.notes),
+    )
+    draft.log(Happening.RUN_STARTED, str(ticket.budget.runs))
+    draft.emit(StartRun())
+
+
+def _branch_name(ticket: Ticket) -> str:
+    title = unicodedata.normalize("NFKD", (ticket.request or ticket.text).title)
+    words = re.findall(r"[a-z0-9]+", title.encode("ascii", "ignore").decode().lower())
+    return f"boardbot/{ticket.issue.number}-{'-'.join(words)[:40].strip('-') or 'ticket'}"
+
+
+def live_run(draft: Draft) -> Run:
+    assert draft.ticket.run, "decide() lets only the live run's events through"
+    return draft.ticket.run
+
+
+def run_began(draft: Draft, event: e.RunBegan) -> None:
+    ticket, run = draft.ticket, live_run(draft)
+    run.starts += 1
+    if run.starts > MAX_STARTS:
+        stages.block(draft, Cause.FAILED, f"The service stopped {MAX_STARTS} times in this run.")
+        return
+    if run.starts > 1:
+        ticket.fences += 1
+        run.fence = ticket.fences
+        draft.tell_agent(NoteKind.INTERRUPTED)
+        draft.log(Happening.RUN_RESUMED)
+    run.notes_upto = len(ticket.notes)
+
+
+def session_opened(draft: Draft, event: e.SessionOpened) -> None:
+    draft.ticket.session = event.session
+
+
+def spent(draft: Draft, event: e.Spent) -> None:
+    draft.ticket.budget.spend += event.spend
+    run = draft.ticket.run
+    if run and run.fence == event.fence and (cause := budget.over_spend(draft, event.spent_today)):
+        stages.block(draft, cause)
+
+
+def run_ended(draft: Draft, event: e.RunEnded) -> None:
+    ticket, run = draft.ticket, live_run(draft)
+    ticket.budget.spend += event.spend
+    if event.paused_until:
+        stages.enter(draft, Stage.RUNNING)
+        ticket.budget.runs -= 1
+        ticket.hold = Hold(reason="usage_limit", until=event.paused_until)
+        draft.log(Happening.RUN_PAUSED)
+        return
+    ticket.budget.past_daily_cap = False
+    if event.failure in (None, Cause.VERIFY, Cause.CONFLICT):
+        ticket.notes_heard = run.notes_upto
+        ticket.allowed_tools = ticket.allowed_tools if run.raised and run.raised.tool else []
+    if words := (run.raised.text if run.raised else "") or event.summary:
+        draft.tell_agent(NoteKind.AGENT, words)
+    shows_work = run.raised is None or run.raised.purpose in (Purpose.REVIEW, Purpose.INTERIM)
+    if run.raised and not shows_work:
+        ticket.budget.failures = 0
+        stages.ask(draft, run.raised)  # whatever became of the process, the question stands
+    elif event.failure:
+        _failed(draft, event.failure, event.detail)
+    else:
+        ticket.budget.failures = 0
+        _finished(draft, run, event)
+
+
+def _failed(draft: Draft, cause: Cause, detail: str) -> None:
+    used = draft.ticket.budget
+    if cause in (Cause.VERIFY, Cause.CONFLICT):
+        stages.send_back(draft, cause, detail)
+        return
+    draft.log(Happening.RUN_FAILED, cause)
+    if cause is not Cause.CANNOT_START:
+        used.failures += 1
+        draft.tell_agent(NoteKind.FAILED, detail, cause)
+    # Only a crash is tried again unasked: a hang would cost its whole limit once more.
+    if cause is Cause.FAILED and used.failures < draft.policy.limits.attempts:
+        stages.enter(draft, Stage.RUNNING)
+    else:
+        stages.block(draft, cause, detail)
+
+
+def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
+    summary = run.raised.text if run.raised else event.summary
+    target = tags.tag_table(draft.policy).get(run.tag or "")
+    if target is Stage.PARKED:
+        stages.park(draft)
+        draft.log(Happening.MOVED, draft.column)
+    elif target is Stage.DROPPED:
+        stages.ask(draft, Checkpoint(purpose=Purpose.DISCARD, text=summary))
+    elif run.mode is not Mode.AUTO and (target is not Stage.WAITING or run.tag == "plan-ready"):
+        plan = Plan(markdown=summary[:MAX_MARKDOWN])
+        stages.ask(draft, Checkpoint(purpose=Purpose.PLAN, label="plan-ready", plan=plan))
+    elif target is Stage.WAITING:
+        label = run.tag if run.tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
+        stages.ask(draft, Checkpoint(purpose=Purpose.PAUSED, label=label, text=summary))
+    else:
+        draft.ticket.summary = summary
+        _hand_over(draft, run.raised or Checkpoint(purpose=Purpose.REVIEW, text=summary), event)
+
+
+def _hand_over(draft: Draft, checkpoint: Checkpoint, event: e.RunEnded) -> None:
+    ticket, policy = draft.ticket, draft.policy
+    if event.work is None:
+        if policy.board.done_without_review and not ticket.work and not live_run(draft).raised:
+            stages.enter(draft, Stage.DONE)
+            draft.emit(Answer(text=checkpoint.text))
+            draft.log(Happening.FINISHED)
+        else:
+            stages.ask(draft, checkpoint.model_copy(update={"work": ticket.work}))
+        return
+    protected = tuple(p for p in event.unpushed if _is_protected(p, policy.protected_paths))
+    if protected or (event.unpushed and policy.push == "after_approval"):
+        confirmation = Checkpoint(
+            purpose=Purpose.PUSH,
+            text=checkpoint.text,
+            work=event.work,
+            paths=protected,
+            diff=event.diff,
+            held=checkpoint,
+        )
+        stages.ask(draft, confirmation)
+    else:
+        stages.enter(draft, Stage.RUNNING)
+        ticket.handover = Handover(work=event.work, then=checkpoint)
+
+
+def _is_protected(path: str, patterns: tuple[str, ...]) -> bool:
+    """A pattern covers what it matches and all below it; `*` also crosses folders."""
+    for pattern in patterns:
+        stem = pattern.casefold().removeprefix("./").strip("/").removesuffix("/**")
+        for form in {stem, stem.removeprefix("**/")}:
+            if any(fnmatchcase(path.casefold(), form + below) for below in ("", "/*")):
+                return True
+    return False

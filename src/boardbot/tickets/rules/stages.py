@@ -1,0 +1,118 @@
+"""The steps from stage to stage that every other rule is made of."""
+
+from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.base import Stage, Work
+from boardbot.tickets.draft import Draft
+from boardbot.tickets.effects import CleanUp
+from boardbot.tickets.events import Act
+from boardbot.tickets.model import NoteKind
+from boardbot.tickets.notices import Happening
+from boardbot.tickets.rules import subtasks
+
+_REPAIR_NOTES = {
+    Cause.VERIFY: NoteKind.VERIFY,
+    Cause.CHECKS: NoteKind.CHECKS,
+    Cause.CONFLICT: NoteKind.CONFLICT,
+}
+
+
+def enter(draft: Draft, stage: Stage) -> None:
+    """Leave the present stage, ending whatever was under way in it."""
+    ticket = draft.ticket
+    settle(draft, Verdict.WITHDRAWN)
+    if stage is not ticket.stage:
+        ticket.put_backs = []
+        ticket.ready_at = draft.at
+    if stage.ended and not ticket.stage.ended:
+        subtasks.end_all(draft, stage)
+        if ticket.fences:
+            draft.emit(CleanUp())
+    ticket.stage = stage
+    ticket.run = ticket.handover = ticket.merge = ticket.hold = None
+    ticket.hand_label = ticket.sign_off = ticket.dropped_at = None
+    ticket.on_record |= stage in (Stage.QUEUED, Stage.RUNNING)
+
+
+def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
+    """Close the open checkpoint, if there is one."""
+    if checkpoint := draft.ticket.checkpoint:
+        checkpoint.outcome = Outcome(verdict=verdict, by=draft.by, note=note, at=draft.at)
+        if verdict not in (Verdict.WITHDRAWN, Verdict.REJECTED):
+            draft.log(Happening.DECIDED, verdict)
+
+
+def ask(draft: Draft, checkpoint: Checkpoint) -> None:
+    ticket = draft.ticket
+    enter(draft, checkpoint.stage)
+    fresh = {"id": len(ticket.checkpoints) + 1, "posted": None, "outcome": None}
+    ticket.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
+    ticket.on_record = True
+    draft.log(Happening.ASKED, checkpoint.purpose)
+
+
+def ask_for_review(draft: Draft, work: Work | None = None) -> None:
+    ticket = draft.ticket
+    ticket.work = work or ticket.work
+    if ticket.work or ticket.summary:
+        ask(draft, Checkpoint(purpose=Purpose.REVIEW, text=ticket.summary, work=ticket.work))
+    else:
+        enter(draft, Stage.REVIEW)
+
+
+def block(draft: Draft, cause: Cause, detail: str = "", work: Work | None = None) -> None:
+    subtasks.return_in_flight(draft)
+    ask(
+        draft,
+        Checkpoint(purpose=Purpose.BLOCKED, label="blocked", cause=cause, text=detail, work=work),
+    )
+
+
+def send_back(draft: Draft, cause: Cause, detail: str) -> None:
+    """Give a fault in the work to the agent, or to a person once it has had its tries."""
+    budget = draft.ticket.budget
+    draft.tell_agent(_REPAIR_NOTES[cause], detail)
+    if budget.repairs >= draft.policy.limits.repairs:
+        block(draft, cause, detail)
+        return
+    budget.repairs += 1
+    draft.log(Happening.SENT_BACK, cause)
+    enter(draft, Stage.RUNNING)
+
+
+def start(draft: Draft, act: Act, stage: Stage) -> None:
+    """Queue or dispatch at an authorised person's word, freezing the request that they saw."""
+    ticket = draft.ticket
+    text = act.text or ticket.text
+    if ticket.request is None and act.edited_by:
+        ask(draft, Checkpoint(purpose=Purpose.EDITED_REQUEST, text=act.edited_by, request=text))
+        return
+    if ticket.checkpoint and ticket.fences:
+        draft.tell_agent(NoteKind.RETRY, about=ticket.checkpoint.text)
+    ticket.request = ticket.request or text
+    enter(draft, stage)
+
+
+def park(draft: Draft) -> None:
+    subtasks.return_in_flight(draft)
+    enter(draft, Stage.PARKED)
+    ticket = draft.ticket
+    ticket.request = ticket.session = None  # the next run must read the request afresh
+    ticket.told_frozen = False
+
+
+def drop(draft: Draft) -> None:
+    checkpoint = draft.ticket.checkpoint
+    enter(draft, Stage.DROPPED)
+    draft.ticket.dropped_at = checkpoint.id if checkpoint else None
+    draft.log(Happening.DROPPED)
+
+
+def reopen(draft: Draft) -> None:
+    ticket = draft.ticket
+    draft.log(Happening.REOPENED)
+    if ticket.stage is Stage.DONE:
+        ask_for_review(draft)
+    elif ticket.dropped_at:
+        ask(draft, ticket.checkpoints[ticket.dropped_at - 1])
+    else:
+        park(draft)

@@ -1,0 +1,1 @@
+"""Running coding agents: the sandbox, their checkouts, adapters, tools and prompts."""

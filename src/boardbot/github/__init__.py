@@ -1,0 +1,25 @@
+"""Every call to GitHub: authentication, pacing, retries, and what its answers mean."""
+
+from boardbot.github.app import GitHubApp, Identity
+from boardbot.github.client import Client, Polled, segment
+from boardbot.github.errors import GitHubError, Later, Refused, Unclear, Uninstalled
+from boardbot.github.ledger import Ledger, MemoryLedger
+from boardbot.github.pacing import Urgency
+from boardbot.github.tokens import Credentials
+
+__all__ = [
+    "Client",
+    "Credentials",
+    "GitHubApp",
+    "GitHubError",
+    "Identity",
+    "Later",
+    "Ledger",
+    "MemoryLedger",
+    "Polled",
+    "Refused",
+    "Unclear",
+    "Uninstalled",
+    "Urgency",
+    "segment",
+]

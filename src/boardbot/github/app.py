@@ -1,0 +1,124 @@
+"""The GitHub App, and a client for each account that it acts as."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from hashlib import sha256
+
+from boardbot.clock import Clock
+from boardbot.github.budget import Budget, Sleep
+from boardbot.github.client import Client
+from boardbot.github.errors import Refused, Uninstalled
+from boardbot.github.ledger import Ledger
+from boardbot.github.sender import Sender
+from boardbot.github.tokens import Credentials, FixedToken, RenewedToken, Token, TokenSource, sign
+from boardbot.github.wire import Wire
+
+JWT_MARGIN = timedelta(minutes=2)
+INSTALLATION_MARGIN = timedelta(minutes=10)  # enough for a slow clone or push
+MOST_PERSONAL_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: int
+    slug: str
+    name: str
+    url: str
+
+    @property
+    def login(self) -> str:
+        return f"{self.slug}[bot]"
+
+
+class GitHubApp:
+    """Use it from one event loop, and close it there."""
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        api_url: str,
+        *,
+        ledger: Ledger,
+        writes_per_minute: int,
+        clock: Clock,
+        sleep: Sleep = asyncio.sleep,
+    ) -> None:
+        self._credentials = credentials
+        self._clock = clock
+        self._writes_per_minute = writes_per_minute
+        self._budget = partial(Budget, ledger=ledger, clock=clock, sleep=sleep)
+        self._wire = Wire(api_url, clock)
+        self._identity: Identity | None = None
+        self._issued: list[Token] = []
+        self._installations: dict[int, Sender] = {}
+        self._people: dict[str, Sender] = {}
+        # The App's own writes make tokens, not content, and every installation waits on them.
+        unpaced = self._budget("app", writes_per_minute=0)
+        self._app = Sender(self._wire, RenewedToken(self._sign, JWT_MARGIN, clock), unpaced)
+
+    async def aclose(self) -> None:
+        await self._wire.aclose()
+
+    def as_app(self) -> Client:
+        return Client(self._app)
+
+    def installation(self, installation_id: int) -> Client:
+        return Client(self._installation(installation_id))
+
+    def with_token(self, token: str) -> Client:
+        """Act as a person: with a personal access token, or that of someone signed in."""
+        sender = self._people.pop(token, None) or self._sender(
+            f"token:{sha256(token.encode()).hexdigest()[:16]}", FixedToken(token)
+        )
+        self._people[token] = sender  # now the last to be forgotten
+        if len(self._people) > MOST_PERSONAL_TOKENS:
+            del self._people[next(iter(self._people))]
+        return Client(sender)
+
+    async def identity(self) -> Identity:
+        if self._identity is None:
+            app = await self.as_app().get("/app")
+            self._identity = Identity(app["id"], app["slug"], app["name"], app["html_url"])
+        return self._identity
+
+    async def git_token(self, installation_id: int) -> str:
+        """The password for git's `x-access-token` user, with at least ten minutes left."""
+        return await self._installation(installation_id).tokens.current()
+
+    def secrets(self) -> set[str]:
+        """The tokens that we know, including replaced ones that may still work."""
+        return {token.value for token in self._issued} | self._people.keys()
+
+    def _installation(self, installation_id: int) -> Sender:
+        if installation_id not in self._installations:
+            mint = partial(self._mint, installation_id)
+            self._installations[installation_id] = self._sender(
+                f"installation:{installation_id}",
+                RenewedToken(mint, INSTALLATION_MARGIN, self._clock),
+            )
+        return self._installations[installation_id]
+
+    def _sender(self, key: str, tokens: TokenSource) -> Sender:
+        budget = self._budget(key, writes_per_minute=self._writes_per_minute)
+        return Sender(self._wire, tokens, budget)
+
+    async def _sign(self) -> Token:
+        # Loading an RSA key takes long enough to be felt on the event loop.
+        return self._remember(await asyncio.to_thread(sign, self._credentials, self._clock()))
+
+    async def _mint(self, installation_id: int) -> Token:
+        path = f"/app/installations/{installation_id}/access_tokens"
+        try:
+            minted = await self.as_app().post(path, idempotent=True)
+        except Refused as refusal:
+            if refusal.missing:
+                raise Uninstalled(f"installation {installation_id} no longer exists") from refusal
+            raise
+        return self._remember(Token(minted["token"], datetime.fromisoformat(minted["expires_at"])))
+
+    def _remember(self, token: Token) -> Token:
+        now = self._clock()
+        self._issued = [*(old for old in self._issued if old.expires_at > now), token]
+        return token

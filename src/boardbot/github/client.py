@@ -1,0 +1,114 @@
+"""GitHub's REST and GraphQL APIs, as one account, in plain JSON."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from pydantic_core import to_jsonable_python
+
+from boardbot.github.calls import Call, graphql_call, rest_write
+from boardbot.github.pacing import Urgency
+from boardbot.github.sender import Sender
+
+PAGE_SIZE = 100
+_LONGEST_CHARACTER = 4  # bytes, in UTF-8
+
+
+@dataclass(frozen=True)
+class Polled:
+    data: Any | None  # None when nothing has changed
+    etag: str | None
+    next_url: str | None
+    date: datetime  # by GitHub's clock
+
+
+def segment(text: str) -> str:
+    """Escape one segment of a path, such as a label's name."""
+    # Left alone, `.` and `..` would be resolved away, and the request would hit their parent.
+    return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+
+
+class Client:
+    """Every call either succeeds or raises a `GitHubError`. Parameters of None are left out."""
+
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
+
+    async def get(self, path: str, /, **params: Any) -> Any:
+        return await self._json(Call("GET", path, _query(params)))
+
+    async def poll(self, path: str, /, etag: str | None, **params: Any) -> Polled:
+        """Read unless `etag` still holds, in which case no primary quota is spent."""
+        headers = {"If-None-Match": etag} if etag else {}
+        answer = await self._sender.send(Call("GET", path, _query(params), headers=headers))
+        etag = answer.response.headers.get("etag", etag if answer.status == 304 else None)
+        return Polled(answer.json, etag, answer.next_url, answer.date)
+
+    async def pages(
+        self, path: str, /, key: str | None = None, **params: Any
+    ) -> AsyncIterator[dict[str, Any]]:
+        """A list's items, a page at a time. `key` names the list where an object wraps it."""
+        call: Call | None = Call("GET", path, _query({"per_page": PAGE_SIZE} | params))
+        while call:
+            answer = await self._sender.send(call)
+            for item in (answer.json[key] if key else answer.json) or ():
+                yield item
+            call = Call("GET", answer.next_url) if answer.next_url else None
+
+    async def text_tail(self, path: str, limit: int) -> str:
+        """The last `limit` characters of a text of any size, such as a job's log."""
+        answer = await self._sender.send(Call("GET", path, tail_bytes=limit * _LONGEST_CHARACTER))
+        return answer.body.decode("utf-8-sig", errors="replace")[-limit:]
+
+    async def post(
+        self,
+        path: str,
+        json: Any = None,
+        *,
+        urgency: Urgency = Urgency.NORMAL,
+        idempotent: bool = False,
+    ) -> Any:
+        """Sent once at most, unless it is `idempotent`."""
+        return await self._json(rest_write("POST", path, json, urgency, idempotent))
+
+    async def patch(self, path: str, json: Any = None, *, urgency: Urgency = Urgency.NORMAL) -> Any:
+        return await self._json(rest_write("PATCH", path, json, urgency, repeatable=True))
+
+    async def put(self, path: str, json: Any = None, *, urgency: Urgency = Urgency.NORMAL) -> Any:
+        return await self._json(rest_write("PUT", path, json, urgency, repeatable=True))
+
+    async def delete(
+        self, path: str, json: Any = None, *, urgency: Urgency = Urgency.NORMAL
+    ) -> Any:
+        return await self._json(rest_write("DELETE", path, json, urgency, repeatable=True))
+
+    async def graphql(
+        self,
+        document: str,
+        variables: dict[str, Any] | None = None,
+        *,
+        urgency: Urgency = Urgency.NORMAL,
+        idempotent: bool = False,
+    ) -> dict[str, Any]:
+        """The answer's `data`. A mutation is sent once at most, unless it is `idempotent`."""
+        url = self._sender.wire.graphql_url
+        call = graphql_call(url, document, variables or {}, urgency, idempotent)
+        data: dict[str, Any] = (await self._json(call))["data"]
+        return data
+
+    async def spare(self) -> bool:
+        """Whether a cosmetic edit could go now without taking anything from real work."""
+        return await self._sender.budget.spare()
+
+    async def may_poll(self) -> bool:
+        """False during a pause, and while a primary quota is down to its reserve."""
+        return await self._sender.budget.may_poll()
+
+    async def _json(self, call: Call) -> Any:
+        return (await self._sender.send(call)).json
+
+
+def _query(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: to_jsonable_python(value) for name, value in params.items() if value is not None}

@@ -1,0 +1,56 @@
+"""The ways a call can fail, sorted by what the caller should do next."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+class GitHubError(Exception):
+    """A call to GitHub did not succeed."""
+
+
+class Refused(GitHubError):
+    """GitHub said no, and would say so again."""
+
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        kinds: Iterable[str] = (),
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        self.status = status
+        self.message = message
+        self.kinds = frozenset(kinds)  # GraphQL's error types
+        self.data = data  # the part of a GraphQL query that did succeed
+        super().__init__(status, message, self.kinds)
+
+    def __str__(self) -> str:
+        return f"{self.message} ({', '.join(sorted(self.kinds)) or self.status})"
+
+    @property
+    def missing(self) -> bool:
+        return self.status in (404, 410) or "NOT_FOUND" in self.kinds
+
+    @property
+    def forbidden(self) -> bool:
+        return self.status == 403 or bool(self.kinds & {"FORBIDDEN", "INSUFFICIENT_SCOPES"})
+
+
+class Later(GitHubError):
+    """Not now: the same call is safe to make again in `seconds`."""
+
+    def __init__(self, seconds: float, reason: str = "GitHub is not available") -> None:
+        self.seconds = seconds
+        self.reason = reason
+        super().__init__(seconds, reason)
+
+    def __str__(self) -> str:
+        return f"{self.reason}; trying again in {self.seconds:.0f} s"
+
+
+class Unclear(Later):
+    """The write may have been applied: look for its result before sending it again."""
+
+
+class Uninstalled(GitHubError):
+    """The installation was deleted or suspended."""

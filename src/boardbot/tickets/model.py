@@ -16,6 +16,14 @@ def ticket_id(repository_id: int, number: int) -> str:
     return f"{repository_id}-{number}"
 
 
+def repository_of(ticket_id: str) -> int:
+    return int(ticket_id.partition("-")[0])
+
+
+def number_of(ticket_id: str) -> int:
+    return int(ticket_id.partition("-")[2])
+
+
 class Issue(Value):
     repository_id: int
     number: int

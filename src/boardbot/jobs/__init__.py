@@ -1,0 +1,1 @@
+"""Background work. The only importer of DBOS."""

@@ -1,0 +1,23 @@
+"""The kinds of job. They are stored by name, so a name never changes."""
+
+from enum import StrEnum
+
+
+class Job(StrEnum):
+    # One of each, with an empty key.
+    DIGEST = "digest"
+    DISPATCH = "dispatch"
+    DISCOVER = "discover"
+    # Keyed by ticket.
+    APPLY = "apply"
+    SYNC = "sync"
+    WAKE = "wake"
+    RUN = "run"
+    WATCH_PULL = "watch-pull"
+    WATCH_BLOCKERS = "watch-blockers"
+    WATCH_CARD = "watch-card"
+    # Keyed by repository.
+    CONFIGURE = "configure"
+    RECONCILE = "reconcile"
+    # Keyed by board.
+    WATCH_BOARD = "watch-board"

@@ -1,0 +1,94 @@
+"""Asking for work, in the transaction that makes it necessary.
+
+The `jobs` table has one row for each piece of work that is wanted, and so at most one DBOS job
+for it. Wanting it again while that job runs makes the job go round once more: no wake-up is
+lost, bursts coalesce, and no two jobs share a key.
+"""
+
+import uuid
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+
+from boardbot.jobs.kinds import Job
+from boardbot.store.database import Database, Tx, open_engine
+from boardbot.store.tables import jobs
+
+APPLICATION = "boardbot"
+VERSION = "1"  # pinned: DBOS would otherwise strand pending jobs at every code change
+WORKFLOW = "job"
+CHORES, RUNS = "chores", "runs"
+_CHORES_AT_ONCE = 16
+_ROW = (jobs.c.kind == sa.bindparam("of_kind")) & (jobs.c.key == sa.bindparam("of_key"))
+_READ, _UPDATE, _DELETE = (
+    sa.select(jobs).where(_ROW),
+    jobs.update().where(_ROW),
+    jobs.delete().where(_ROW),
+)
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        # DBOS's own bookkeeping can be redone after a power cut, so it need not wait for the disk.
+        self.engine = open_engine(database.url, durable=False)
+        self.wake: Callable[[str], None] = lambda queue: None
+        self._client = DBOSClient(
+            system_database_engine=self.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+        )
+
+    def migrate(self) -> None:
+        DBOS.migrate(self.engine.url.render_as_string(hide_password=False))
+        self._client.register_queue(CHORES, worker_concurrency=_CHORES_AT_ONCE)
+        self._client.register_queue(RUNS)
+
+    def close(self) -> None:
+        self._client.destroy()
+        self.engine.dispose()
+
+    def want(self, tx: Tx, kind: Job, key: object = "", at: datetime | None = None) -> None:
+        """Have the job run now, or no later than `at`."""
+        row = self.row(tx, kind, str(key))
+        if row is None:
+            fresh = {"kind": kind, "key": str(key), "wants": 1, "failures": 0, "due_at": at}
+            tx.execute(
+                jobs.insert(), fresh | ({} if at else {"job_id": self._enqueue(tx, kind, key)})
+            )
+        elif at:
+            self.update(tx, kind, key, due_at=min(at, row.due_at or at))
+        elif row.job_id:
+            self.update(tx, kind, key, wants=row.wants + 1)
+        else:
+            self.update(tx, kind, key, job_id=self._enqueue(tx, kind, key), due_at=None)
+
+    def row(self, tx: Tx, kind: Job, key: str) -> Any:
+        return tx.execute(_READ, {"of_kind": kind, "of_key": key}).first()
+
+    def update(self, tx: Tx, kind: Job, key: object, **values: object) -> None:
+        tx.execute(_UPDATE, {"of_kind": kind, "of_key": str(key)} | values)
+
+    def forget(self, tx: Tx, kind: Job, key: str) -> None:
+        tx.execute(_DELETE, {"of_kind": kind, "of_key": key})
+
+    def _enqueue(self, tx: Tx, kind: Job, key: object) -> str:
+        job_id, queue = uuid.uuid4().hex, RUNS if kind is Job.RUN else CHORES
+        self._client.enqueue_in_transaction(
+            tx.connection,
+            {
+                "workflow_name": WORKFLOW,
+                "queue_name": queue,
+                "workflow_id": job_id,
+                "app_version": VERSION,
+            },
+            kind.value,
+            str(key),
+            job_id,
+        )
+        tx.after_commit.append(partial(self.wake, queue))
+        return job_id

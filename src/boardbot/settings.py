@@ -1,0 +1,149 @@
+"""The operator's settings, from the environment or `.env`."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+ENV_FILE = Path(".env")
+_ENCODING = "utf-8-sig"
+
+
+class SettingsError(Exception):
+    """One line that names the fix."""
+
+
+def _url(value: str) -> str:
+    try:
+        HttpUrl(value)
+    except ValidationError:
+        raise ValueError("should be a URL that starts with http:// or https://") from None
+    return value.rstrip("/")
+
+
+Url = Annotated[str, AfterValidator(_url)]
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BOARDBOT_",
+        env_file=ENV_FILE,
+        env_file_encoding=_ENCODING,
+        extra="ignore",
+        validate_default=True,
+    )
+
+    app_id: str | None = None
+    private_key: str | None = Field(default=None, repr=False)
+    private_key_path: FullPath | None = None
+    webhook_secret: str | None = Field(default=None, repr=False)
+    github_url: Url = "https://github.com"
+    github_api_url: Url | None = None
+    public_url: Url | None = None
+    data_dir: FullPath = Path("boardbot-data")
+    database_url: str | None = Field(default=None, repr=False)
+    agent: Annotated[str | None, Lower] = None
+    agent_command: str | None = None
+    agents_file: FullPath | None = None
+    sandbox: Annotated[Literal["bubblewrap", "none"], Lower] = "bubblewrap"
+    toolchains: str = ""
+    max_concurrent_runs: int = Field(default=4, ge=1)
+    writes_per_minute: int = Field(default=60, ge=0)
+    reconcile_seconds: float = Field(default=60, gt=0)
+    projects_token: str | None = Field(default=None, repr=False)
+    api_token: str | None = Field(default=None, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        tidy = {k: v.strip() if isinstance(v, str) else v for k, v in values.items()}
+        return {key: value for key, value in tidy.items() if value != ""}
+
+    @property
+    def api_url(self) -> str:
+        if self.github_api_url:
+            return self.github_api_url
+        scheme, host = self.github_url.split("://", 1)
+        if host.lower() == "github.com" or host.lower().endswith(".ghe.com"):
+            return f"{scheme}://api.{host}"
+        return f"{self.github_url}/api/v3"
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.data_dir / 'boardbot.db'}"
+
+    @property
+    def toolchain_paths(self) -> list[Path]:
+        parts = (part.strip() for part in self.toolchains.split(os.pathsep))
+        return [Path(part).expanduser() for part in parts if part]
+
+    @cached_property
+    def key(self) -> str | None:
+        """The App's private key, as PEM."""
+        if self.private_key:
+            return _checked_key(self.private_key.replace("\\n", "\n"), "BOARDBOT_PRIVATE_KEY")
+        if self.private_key_path is None:
+            return None
+        name = "BOARDBOT_PRIVATE_KEY_PATH"
+        try:
+            return _checked_key(self.private_key_path.read_text(_ENCODING, "replace"), name)
+        except OSError as error:
+            raise SettingsError(
+                f"{name}: cannot read {self.private_key_path} ({error.strerror}). "
+                "Point it at the App's .pem file."
+            ) from None
+
+    @property
+    def secrets(self) -> list[str]:
+        values = (self.key, self.webhook_secret, self.projects_token, self.api_token)
+        return [value for value in values if value]
+
+
+def load_settings() -> Settings:
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        name = f"BOARDBOT_{str(first['loc'][0]).upper()}"
+        raise SettingsError(f"{name} {problem}, not {first['input']!r}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
+    if settings.agent and settings.agent_command and settings.agent != "command":
+        raise SettingsError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
+    return settings
+
+
+def environment() -> dict[str, str]:
+    """The environment over `.env`. Agents' model credentials are picked from it."""
+    saved = dotenv_values(ENV_FILE, encoding=_ENCODING)
+    return {name: value for name, value in saved.items() if value} | dict(os.environ)
+
+
+def _checked_key(pem: str, name: str) -> str:
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    try:
+        # Only the form is checked here: GitHub judges the key itself.
+        key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
+    except (ValueError, TypeError):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise SettingsError(
+            f"{name} is not an RSA private key. Use the whole .pem file from the App's settings."
+        )
+    return pem

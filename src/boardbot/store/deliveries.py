@@ -1,0 +1,46 @@
+"""Webhook deliveries, as they came."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import deliveries
+
+
+@dataclass(frozen=True)
+class Delivery:
+    guid: str
+    event: str
+    received_at: datetime
+    body: bytes
+
+
+def add(tx: Tx, batch: Sequence[Delivery]) -> None:
+    rows = [vars(delivery) | {"state": "new"} for delivery in batch]
+    tx.execute(tx.insert(deliveries).on_conflict_do_nothing(), rows)
+
+
+def unread(tx: Tx, limit: int, max_bytes: int) -> list[Delivery]:
+    columns = deliveries.c
+    query = sa.select(columns.guid, columns.event, columns.received_at, columns.body)
+    batch: list[Delivery] = []
+    with tx.execute(query.where(columns.state == "new").order_by(columns.seq).limit(limit)) as rows:
+        for row in rows:
+            batch.append(Delivery(*row))
+            if (max_bytes := max_bytes - len(row.body)) <= 0:
+                break
+    return batch
+
+
+def finish(tx: Tx, guids: Sequence[str]) -> None:
+    """Only the id is kept, to know a repeat by."""
+    done = deliveries.update().where(deliveries.c.guid.in_(guids))
+    tx.execute(done.values(state="done", body=b""))
+
+
+def park(tx: Tx, guid: str, error: str) -> None:
+    parked = deliveries.update().where(deliveries.c.guid == guid)
+    tx.execute(parked.values(state="parked", error=error))

@@ -1,0 +1,103 @@
+"""Events that wait for their ticket. Each act enters once, however often it is seen."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import inbox
+from boardbot.tickets.decide import EVENT_TYPES
+from boardbot.tickets.events import Event
+
+_SAME_ACT_WITHIN = timedelta(seconds=10)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An event as a webhook or a poll saw it, with no facts fetched yet.
+
+    `key` names the act where GitHub gives it an id. A webhook gives none to a label, a close or
+    a drag, so there `fingerprint` pairs it, one to one, with a poll's sighting at about that time.
+    """
+
+    ticket_id: str
+    event: Event
+    key: str | None = None
+    fingerprint: str | None = None
+    polled: bool = False
+
+
+@dataclass(frozen=True)
+class Waiting:
+    seq: int
+    kind: str
+    data: str
+    polled: bool
+    delivery: str | None
+
+    def event(self) -> Event:
+        return EVENT_TYPES[self.kind].model_validate_json(self.data)
+
+
+def add(tx: Tx, seen: Sighting, delivery: str | None = None, *, ours: bool = False) -> bool:
+    """Whether this is news. An act of `ours` is only noted, so that its echo is not."""
+    if seen.key and has(tx, seen.ticket_id, seen.key):
+        return False
+    paired = not ours and _pair(tx, seen)
+    is_news = not (paired or ours)
+    row = {
+        "ticket_id": seen.ticket_id,
+        "key": seen.key,
+        "fingerprint": seen.fingerprint,
+        "polled": seen.polled,
+        "paired": paired,
+        "delivery": delivery,
+        "at": seen.event.at,
+        "state": "new" if is_news else "done",
+        "kind": type(seen.event).__name__,
+        "data": seen.event.model_dump_json() if is_news else "",
+    }
+    tx.execute(inbox.insert(), row)
+    return is_news
+
+
+def has(tx: Tx, ticket_id: str, key: str) -> bool:
+    found = sa.select(inbox.c.seq).where(inbox.c.ticket_id == ticket_id, inbox.c.key == key)
+    return tx.execute(found).first() is not None
+
+
+def _pair(tx: Tx, seen: Sighting) -> bool:
+    if seen.fingerprint is None:
+        return False
+    at = seen.event.at
+    twins = tx.execute(
+        sa.select(inbox.c.seq, inbox.c.at)
+        .where(inbox.c.ticket_id == seen.ticket_id, inbox.c.fingerprint == seen.fingerprint)
+        .where(inbox.c.polled != seen.polled, ~inbox.c.paired)
+        .where(inbox.c.at.between(at - _SAME_ACT_WITHIN, at + _SAME_ACT_WITHIN))
+    ).all()
+    if twins:
+        nearest = min(twins, key=lambda twin: abs(twin.at - at))
+        tx.execute(inbox.update().where(inbox.c.seq == nearest.seq).values(paired=True))
+    return bool(twins)
+
+
+def next_for(tx: Tx, ticket_id: str) -> Waiting | None:
+    row = tx.execute(
+        sa.select(inbox.c.seq, inbox.c.kind, inbox.c.data, inbox.c.polled, inbox.c.delivery)
+        .where(inbox.c.state == "new", inbox.c.ticket_id == ticket_id)
+        .order_by(inbox.c.kind != "Opened", inbox.c.at, inbox.c.seq)
+        .limit(1)
+    ).first()
+    return Waiting(*row) if row else None
+
+
+def finish(tx: Tx, seq: int) -> bool:
+    """False if someone else has applied it."""
+    unread = (inbox.c.seq == seq) & (inbox.c.state == "new")
+    return tx.execute(inbox.update().where(unread).values(state="done", data="")).rowcount == 1
+
+
+def park(tx: Tx, seq: int, error: str) -> None:
+    tx.execute(inbox.update().where(inbox.c.seq == seq).values(state="parked", error=error))

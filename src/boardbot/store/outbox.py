@@ -1,0 +1,32 @@
+"""Effects that wait to be carried out on GitHub."""
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import outbox
+from boardbot.tickets.effects import Answer, CreateIssue, Effect, React, Recheck, Reply
+
+_KINDS: dict[str, type[Effect]] = {
+    "Answer": Answer,
+    "CreateIssue": CreateIssue,
+    "React": React,
+    "Recheck": Recheck,
+    "Reply": Reply,
+}
+
+
+def add(tx: Tx, ticket_id: str, effect: Effect) -> None:
+    row = {"ticket_id": ticket_id, "kind": type(effect).__name__, "data": effect.model_dump_json()}
+    tx.execute(outbox.insert(), row)
+
+
+def waiting(tx: Tx, ticket_id: str) -> dict[int, Effect]:
+    rows = tx.execute(
+        sa.select(outbox).where(outbox.c.ticket_id == ticket_id).order_by(outbox.c.seq)
+    )
+    return {row.seq: _KINDS[row.kind].model_validate_json(row.data) for row in rows}
+
+
+def remove(tx: Tx, *seqs: int) -> None:
+    if seqs:
+        tx.execute(outbox.delete().where(outbox.c.seq.in_(seqs)))

@@ -1,0 +1,138 @@
+"""The tables. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC, as seconds: the same on every database."""
+
+    impl = sa.Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+metadata = sa.MetaData()
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+# `state` is new, done or parked, here and in the inbox.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("guid", sa.Text, nullable=False, unique=True),
+    sa.Column("event", sa.Text, nullable=False),
+    sa.Column("received_at", Moment, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Index("deliveries_by_state", "state", "seq"),
+    sqlite_autoincrement=True,
+)
+
+inbox = sa.Table(
+    "inbox",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("ticket_id", sa.Text, nullable=False),
+    sa.Column("key", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("polled", sa.Boolean, nullable=False),
+    sa.Column("paired", sa.Boolean, nullable=False),
+    sa.Column("delivery", sa.Text),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("data", sa.Text, nullable=False),
+    sa.Index("inbox_by_key", "ticket_id", "key", unique=True),
+    sa.Index("inbox_by_state", "state", "ticket_id", "seq"),
+    sqlite_autoincrement=True,
+)
+
+# `data` is the ticket. The other columns follow from it, for look-ups.
+tickets = sa.Table(
+    "tickets",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("repository_id", sa.BigInteger, nullable=False),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("node_id", sa.Text, nullable=False, index=True),
+    sa.Column("stage", sa.Text, nullable=False),
+    sa.Column("ready_at", Moment, index=True),
+    sa.Column("running", sa.Boolean, nullable=False, index=True),
+    sa.Column("blocked", sa.Boolean, nullable=False, index=True),
+    sa.Column("pull_id", sa.Text, index=True),
+    sa.Column("head", sa.Text, index=True),
+    sa.Column("watched_in", sa.BigInteger, index=True),
+    sa.Column("checks_due_until", Moment, index=True),
+    sa.Column("updated_at", Moment, nullable=False, index=True),
+    sa.Column("data", sa.Text, nullable=False),
+    sa.Index("tickets_by_repository", "repository_id", "stage"),
+)
+
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("ticket_id", sa.Text, nullable=False, index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("data", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+interactions = sa.Table(
+    "interactions",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("ticket_id", sa.Text, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+
+repositories = sa.Table(
+    "repositories",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("name", sa.Text, nullable=False, index=True),  # in lower case
+    sa.Column("data", sa.Text, nullable=False),
+)
+
+# Small named values: cursors, boards, rate limits, the day's spend, what GitHub shows.
+records = sa.Table(
+    "records",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("data", sa.Text, nullable=False),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("job_id", sa.Text),  # set while it is queued or running
+    sa.Column("wants", sa.Integer, nullable=False),
+    sa.Column("due_at", Moment, index=True),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),
+)
+
+transcripts = sa.Table(
+    "transcripts",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    sa.Column("ticket_id", sa.Text, nullable=False),
+    sa.Column("run", sa.Integer, nullable=False),
+    sa.Column("at", Moment, nullable=False, index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Index("transcripts_by_ticket", "ticket_id", "seq"),
+    sqlite_autoincrement=True,
+)

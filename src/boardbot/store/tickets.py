@@ -1,0 +1,113 @@
+"""Tickets, and finding them."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import inbox, tickets
+from boardbot.tickets import view
+from boardbot.tickets.base import Stage
+from boardbot.tickets.model import Ticket, ticket_id
+from boardbot.tickets.policy import Policy
+
+# How long after a ticket last changed its checks are polled for, in case a webhook is missed.
+_CHECKS_MAY_START = timedelta(minutes=30)
+_CHECKS_MAY_RUN = timedelta(hours=24)
+_BY_ID = sa.select(tickets.c.data).where(tickets.c.id == sa.bindparam("id"))
+
+
+def get(tx: Tx, key: str) -> Ticket | None:
+    data = tx.execute(_BY_ID, {"id": key}).scalar()
+    return Ticket.model_validate_json(data) if data else None
+
+
+def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
+    pull, work = ticket.pull, ticket.work
+    watched = (
+        ticket.open_pull and not ticket.gone and (ticket.stage is Stage.REVIEW or ticket.merge)
+    )
+    checks = (
+        ticket.checks if ticket.checks and work and ticket.checks.commit == work.commit else None
+    )
+    patience = _CHECKS_MAY_RUN if checks and checks.names("pending") else _CHECKS_MAY_START
+    row = {
+        "id": ticket.id,
+        "repository_id": ticket.issue.repository_id,
+        "number": ticket.issue.number,
+        "node_id": ticket.issue.node_id,
+        "stage": ticket.stage.value,
+        "ready_at": ticket.ready_at if view.wants_slot(ticket, policy) else None,
+        "running": ticket.run is not None,
+        "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,
+        "pull_id": ticket_id(pull.repository_id, pull.number) if pull else None,
+        "head": work.commit if work and ticket.open_pull else None,
+        "watched_in": ticket.work_repository_id if watched else None,
+        "checks_due_until": now + patience if watched else None,
+        "updated_at": now,
+        "data": ticket.model_dump_json(),
+    }
+    tx.put(tickets, row)
+
+
+def exists(tx: Tx, key: str) -> bool:
+    return bool(_ids(tx, tickets.c.id == key))
+
+
+def with_node(tx: Tx, node_id: str) -> str | None:
+    return next(iter(_ids(tx, tickets.c.node_id == node_id)), None)
+
+
+def with_pull(tx: Tx, repository_id: int, number: int) -> str | None:
+    return next(iter(_ids(tx, tickets.c.pull_id == ticket_id(repository_id, number))), None)
+
+
+def with_head(tx: Tx, commit: str) -> list[str]:
+    return _ids(tx, tickets.c.head == commit)
+
+
+def in_repository(tx: Tx, repository_id: int) -> list[str]:
+    return _ids(tx, tickets.c.repository_id == repository_id)
+
+
+def any_in(tx: Tx, repository_id: int) -> bool:
+    return bool(
+        tx.execute(sa.select(sa.exists().where(tickets.c.repository_id == repository_id))).scalar()
+    )
+
+
+def blocked(tx: Tx) -> list[str]:
+    return _ids(tx, tickets.c.blocked == sa.true())
+
+
+def under_review_in(tx: Tx, repository_id: int) -> list[str]:
+    return _ids(tx, tickets.c.watched_in == repository_id)
+
+
+def awaiting_checks(tx: Tx, repository_id: int, now: datetime) -> list[str]:
+    return _ids(tx, (tickets.c.checks_due_until > now) & (tickets.c.watched_in == repository_id))
+
+
+def running_by_repository(tx: Tx) -> dict[int, int]:
+    rows = tx.execute(sa.select(tickets.c.repository_id).where(tickets.c.running == sa.true()))
+    counts: dict[int, int] = {}
+    for repository_id in rows.scalars():
+        counts[repository_id] = counts.get(repository_id, 0) + 1
+    return counts
+
+
+def next_ready(tx: Tx, skipped_repositories: set[int], skipped: set[str]) -> Ticket | None:
+    """The longest-waiting ticket that has no unread event, which might take it off the queue."""
+    unread = sa.exists().where((inbox.c.state == "new") & (inbox.c.ticket_id == tickets.c.id))
+    data = tx.execute(
+        sa.select(tickets.c.data)
+        .where(tickets.c.ready_at.is_not(None), ~unread, tickets.c.id.not_in(skipped))
+        .where(tickets.c.repository_id.not_in(skipped_repositories))
+        .order_by(tickets.c.ready_at, tickets.c.number)
+        .limit(1)
+    ).scalar()
+    return Ticket.model_validate_json(data) if data else None
+
+
+def _ids(tx: Tx, condition: sa.ColumnElement[bool]) -> list[str]:
+    return list(tx.execute(sa.select(tickets.c.id).where(condition)).scalars())

@@ -1,0 +1,35 @@
+"""What agents said and did, line by line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import transcripts
+
+
+@dataclass(frozen=True)
+class Line:
+    seq: int
+    run: int
+    at: datetime
+    kind: str
+    text: str
+
+
+def add(tx: Tx, ticket_id: str, run: int, at: datetime, lines: Sequence[tuple[str, str]]) -> None:
+    rows = [
+        # PostgreSQL stores no NUL in text.
+        {"ticket_id": ticket_id, "run": run, "at": at, "kind": kind, "text": text.replace("\0", "")}
+        for kind, text in lines
+    ]
+    if rows:
+        tx.execute(transcripts.insert(), rows)
+
+
+def after(tx: Tx, ticket_id: str, seq: int = 0, limit: int = 500) -> list[Line]:
+    c = transcripts.c
+    query = sa.select(c.seq, c.run, c.at, c.kind, c.text).order_by(c.seq).limit(limit)
+    return [Line(*row) for row in tx.execute(query.where(c.ticket_id == ticket_id, c.seq > seq))]

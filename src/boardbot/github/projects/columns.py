@@ -1,0 +1,48 @@
+"""Which options a board's Status field should have. No I/O."""
+
+from collections.abc import Sequence
+
+from boardbot.github.nodes import Node
+from boardbot.tickets.layouts import squeeze
+
+_LOOKS = {
+    "backlog": ("GRAY", "Parked: no agent takes it"),
+    "todo": ("BLUE", "Queued"),
+    "inprogress": ("YELLOW", "An agent is working"),
+    "pendingaction": ("ORANGE", "Waiting for a person"),
+    "inreview": ("PURPLE", "Finished, and ready to review"),
+    "review": ("PURPLE", "Waiting for a person"),
+    "done": ("GREEN", "Ended"),
+    "discarded": ("RED", "Dropped"),
+}
+
+
+def matching(options: Sequence[Node], column: str) -> Node | None:
+    """The option that stands for a column; of several, the one spelled the same."""
+    alike = [option for option in options if squeeze(option["name"]) == squeeze(column)]
+    return min(alike, key=lambda option: option["name"] != column, default=None)
+
+
+def with_missing(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
+    """Every option as it is, and each missing column after the one that precedes it."""
+    merged, place = list(options), 0
+    for column in columns:
+        if option := matching(merged, column):
+            place = merged.index(option)
+        else:
+            merged.insert(place, _option(column))
+        place += 1
+    return merged
+
+
+def exactly(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
+    """Only these columns. They keep any id they had, since built-in workflows point at it."""
+    return [
+        _option(column) | ({"id": old["id"]} if (old := matching(options, column)) else {})
+        for column in columns
+    ]
+
+
+def _option(column: str) -> Node:
+    color, description = _LOOKS.get(squeeze(column), ("GRAY", ""))
+    return {"name": column, "color": color, "description": description}

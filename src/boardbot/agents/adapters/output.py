@@ -1,0 +1,56 @@
+"""An agent's output on its way to the transcript."""
+
+from boardbot.agents.turn import Listener
+
+MAX_OUTPUT = 32_000_000  # characters in one turn
+_MAX_LINE = 64_000
+_DETAIL = 3000
+
+
+class AgentFault(Exception):
+    """The agent misbehaved, and its turn is ended. The message is for people."""
+
+
+class Output:
+    """Passes text on in whole lines, so that a secret is not split where redaction misses it."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._unfinished: dict[str, str] = {}
+        self._written = 0
+
+    def write(self, kind: str, text: str) -> None:
+        self._written += len(text)
+        if self._written > MAX_OUTPUT:
+            raise AgentFault(f"The agent flooded its output: over {MAX_OUTPUT:,} characters.")
+        text = self._unfinished.get(kind, "") + storable(text)
+        end = len(text) if len(text) > _MAX_LINE else text.rfind("\n") + 1
+        self._unfinished[kind] = text[end:]
+        self._listener.said(kind, text[:end])
+
+    def line(self, kind: str, text: str) -> None:
+        self.flush()
+        self.write(kind, f"{text.rstrip()}\n")
+
+    def flush(self) -> None:
+        for kind, text in self._unfinished.items():
+            if text:
+                self._listener.said(kind, f"{text}\n")
+        self._unfinished.clear()
+
+
+def storable(text: str) -> str:
+    """Without the lone surrogates and NULs that JSON allows and databases refuse."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
+def explained(what: str, last_words: str) -> str:
+    """A failure's detail: what happened, then the end of what the agent printed."""
+    words = storable(last_words).strip()
+    if len(words) > _DETAIL:
+        words = words[-_DETAIL:].split(maxsplit=1)[-1]  # never half of a secret
+    return f"{what}\n\n{words}".strip()
+
+
+def exit_words(code: int) -> str:
+    return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"

@@ -1,0 +1,167 @@
+"""The operator's agents: which are usable, and what each one is given."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from boardbot.agents import definitions
+from boardbot.agents.adapters import command as command_adapter
+from boardbot.agents.adapters.launch import Launch
+from boardbot.agents.definitions import COMMAND_AGENT, CatalogError, Definition
+from boardbot.agents.sandbox import Cell
+from boardbot.agents.turn import Turn, TurnResult
+from boardbot.clock import Clock
+from boardbot.tickets.asks import Cause
+
+__all__ = ["Agent", "AgentUnavailable", "Catalog", "CatalogError"]
+
+_GITHUB_VARIABLE = re.compile(r"(^|_)(GH|GITHUB)_(ENTERPRISE_)?(TOKEN|PAT)$")
+_GITHUB_TOKEN = re.compile(r"\b(gh[pousr]|github_pat)_\w{20}")
+_WRITE_FILE = 'mkdir -p "${1%/*}" && rm -rf "$1" && cat > "$1"'
+
+
+class AgentUnavailable(Exception):
+    """The message says how to install the agent or log it in."""
+
+
+class Agent:
+    def __init__(
+        self, name: str, definition: Definition, environ: Mapping[str, str], clock: Clock
+    ) -> None:
+        self.name = name
+        self._definition = definition
+        self._clock = clock
+        inherited = (*definition.credentials, *definition.needs, *definition.pass_env)
+        self._env = definition.env | {key: environ[key] for key in inherited if environ.get(key)}
+        self._path = environ.get("PATH", os.defpath)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(self._env.get, self._definition.credentials)))
+
+    @property
+    def program(self) -> Path | None:
+        found = shutil.which(os.path.expanduser(self._definition.command[0]), path=self._path)  # noqa: PTH111
+        return Path(os.path.normpath(Path(found).absolute())) if found else None
+
+    @property
+    def readable(self) -> tuple[Path, ...]:
+        """What the sandbox must show: the program's install, and the files that it is given."""
+        named = (Path(word.rpartition("=")[2]) for word in self._definition.command[1:])
+        paths = [
+            *(_install(self.program) if self.program else ()),
+            *(path for path in named if path.is_absolute() and os.path.isfile(path)),  # noqa: PTH113
+            *(path.expanduser().absolute() for path in self._definition.readable),
+        ]
+        return tuple(dict.fromkeys(paths))
+
+    def problem(self) -> str | None:
+        """Why this agent cannot run, and what to do about it."""
+        definition = self._definition
+        if self.program is None:
+            fix = f"run `{definition.install}`" if definition.install else "install it"
+            missing = f"`{definition.command[0]}` is not found"
+            return f"The agent {self.name} is not installed ({missing}): {fix}."
+        for key, value in self._env.items():
+            if _GITHUB_VARIABLE.search(key) or _GITHUB_TOKEN.search(value):
+                return f"The agent {self.name} may hold no GitHub token: take {key} away from it."
+        unset = [key for key in definition.needs if key not in self._env]
+        if definition.credentials and not self.secrets:
+            unset.insert(0, " or ".join(definition.credentials))
+        if unset:
+            fix = f"set {', '.join(unset)} for boardbot. {definition.login}"
+            return f"The agent {self.name} is not logged in: {fix}".strip()
+        return None
+
+    async def take_turn(self, turn: Turn) -> TurnResult:
+        """Cancelling this ends the agent and all that it started."""
+        definition = self._definition
+        argv = [str(self.program or definition.command[0]), *definition.command[1:]]
+        if turn.model and definition.model_flag:
+            argv.append(f"{definition.model_flag}={turn.model}")
+        # The sandbox passes on the service's own PATH, with its toolchains added.
+        path = {} if self._path == os.environ.get("PATH") else {"PATH": self._path}
+        launch = Launch(definition, argv, path | self._env, self._clock)
+        try:
+            if problem := await self._write_files(turn.cell):
+                return TurnResult(failure=Cause.CANNOT_START, detail=problem)
+            if definition.protocol == "command":
+                return await command_adapter.take_turn(launch, turn)
+            from boardbot.agents.adapters import acp  # its schema is slow to import
+
+            return await acp.take_turn(launch, turn)
+        except OSError as error:
+            problem = self.problem() or f"The agent {self.name} cannot be started: {error}"
+            return TurnResult(failure=Cause.CANNOT_START, detail=problem)
+
+    async def _write_files(self, cell: Cell) -> str | None:
+        """Written from inside the sandbox, as an earlier turn may have left links in its home."""
+        for path, template in self._definition.files.items():
+            text = definitions.TEMPLATES.from_string(template).render(env=self._env)
+            argv = ["sh", "-c", _WRITE_FILE, "sh", str(cell.home / path)]
+            written = await cell.run(argv, stdin=text.encode())
+            if written.code:
+                return f"Cannot write {path} in the agent's home: {written.stderr.strip()}"
+        return None
+
+
+class Catalog:
+    def __init__(
+        self,
+        *,
+        default: str | None,
+        command: str | None,
+        agents_file: Path | None,
+        environ: Mapping[str, str],
+        clock: Clock,
+    ) -> None:
+        self._agents = {
+            name: Agent(name, definition, environ, clock)
+            for name, definition in definitions.load(agents_file, command).items()
+        }
+        self._default = (default or "").strip().lower() or (COMMAND_AGENT if command else None)
+        if self._default and self._default not in self._agents:
+            known = ", ".join(self.names)
+            raise CatalogError(f"BOARDBOT_AGENT is {default!r}, but the agents are: {known}.")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._agents)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(s for agent in self._agents.values() for s in agent.secrets))
+
+    def choose(self, name: str | None) -> Agent:
+        """The named agent, else the operator's default, else the first that can run."""
+        name = (name or "").strip().lower() or self._default
+        agent = self._agents.get(name) if name else self._any_installed()
+        if agent is None:
+            known = ", ".join(self.names)
+            raise AgentUnavailable(f"There is no agent {name!r}. The agents are: {known}.")
+        if problem := agent.problem():
+            raise AgentUnavailable(problem)
+        return agent
+
+    def _any_installed(self) -> Agent:
+        installed = [agent for agent in self._agents.values() if agent.program]
+        if not installed:
+            first = next(iter(self._agents.values()))
+            raise AgentUnavailable(
+                f"No agent is installed. Install one of {', '.join(self.names)}, or set "
+                f"BOARDBOT_AGENT_COMMAND. {first.problem()}"
+            )
+        return next((agent for agent in installed if not agent.problem()), installed[0])
+
+
+def _install(program: Path) -> Iterator[Path]:
+    """A program, and the npm tree or Python environment that it needs around it."""
+    for path in (program, program.resolve()):
+        if "node_modules" in path.parts:
+            yield Path(*path.parts[: path.parts.index("node_modules") + 1])
+        elif (path.parent.parent / "pyvenv.cfg").is_file():
+            yield from (path.parent.parent / part for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
+        else:
+            yield path

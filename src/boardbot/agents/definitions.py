@@ -1,0 +1,139 @@
+"""How an agent is defined: the format of the presets and of the operator's file."""
+
+import re
+import shlex
+from importlib.resources import files
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
+
+import yaml
+from jinja2 import Environment, TemplateSyntaxError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+)
+
+from boardbot.tickets.base import Value
+from boardbot.tickets.policy import Listed
+
+COMMAND_AGENT = "command"
+TEMPLATES = Environment(trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,39}")
+
+
+class CatalogError(Exception):
+    """The operator's agents are wrongly defined. The message is one line."""
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _not_our_own(name: str) -> str:
+    if name.startswith("BOARDBOT_"):
+        raise ValueError(f"{name} is one of boardbot's own settings, which no agent gets")
+    return name
+
+
+def _within_home(path: str) -> str:
+    if path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError("must be a path within the agent's home")
+    return path
+
+
+def _template(text: str) -> str:
+    try:
+        TEMPLATES.from_string(text)
+    except TemplateSyntaxError as error:
+        raise ValueError(f"line {error.lineno}: {error.message}") from error
+    return text
+
+
+def _flag_as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
+Inherited = Annotated[tuple[Annotated[Variable, AfterValidator(_not_our_own)], ...], Listed]
+HomePath = Annotated[str, AfterValidator(_within_home)]
+
+
+class Definition(Value):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    protocol: Literal["acp", "command"]
+    command: Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(_words)]
+    install: str = ""
+    login: str = ""
+    credentials: Inherited = ()  # one of them must be set
+    needs: Inherited = ()  # all of them must be set
+    pass_env: Inherited = ()
+    env: dict[Variable, Annotated[str, BeforeValidator(_flag_as_text)]] = {}
+    files: dict[HomePath, Annotated[str, AfterValidator(_template)]] = {}
+    readable: Annotated[tuple[Path, ...], Listed] = ()
+    model_flag: str = ""
+    session_meta: dict[str, JsonValue] = {}
+    error_pattern: re.Pattern[str] | None = None
+
+
+def load(agents_file: Path | None, command: str | None) -> dict[str, Definition]:
+    """The presets, under the operator's file, under the operator's one command."""
+    entries: dict[str, dict[str, Any]]
+    entries = yaml.safe_load(files(__package__).joinpath("presets.yml").read_text("utf-8"))
+    for name, entry in (_read(agents_file) if agents_file else {}).items():
+        preset = entries.get(name, {})
+        entries[name] = preset | entry
+        for key in ("env", "files"):
+            if isinstance(entry.get(key), dict):
+                entries[name][key] = preset.get(key, {}) | entry[key]
+    if command:
+        extras = entries.get(COMMAND_AGENT, {})
+        entries[COMMAND_AGENT] = {"protocol": "command", **extras, "command": _split(command)}
+    return {name: _validated(name, entry, agents_file) for name, entry in entries.items()}
+
+
+def _split(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise CatalogError(f"BOARDBOT_AGENT_COMMAND cannot be split into words: {error}.") from None
+    if not words:
+        raise CatalogError("BOARDBOT_AGENT_COMMAND is blank: name a program, or unset it.")
+    return words
+
+
+def _read(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        entries = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise CatalogError(f"Cannot read BOARDBOT_AGENTS_FILE {path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise CatalogError(f"{path}, line {line}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise CatalogError(f"{path} is not YAML text.") from None
+    if not isinstance(entries, dict):
+        raise CatalogError(f"{path} must map each agent's name to its definition.")
+    for name, entry in entries.items():
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise CatalogError(f"{path}: the name {name!r} must be one lower-case word.")
+        if not isinstance(entry, dict):
+            raise CatalogError(f"{path}: {name} must hold keys such as `protocol` and `command`.")
+    return entries
+
+
+def _validated(name: str, entry: dict[str, Any], source: Path | None) -> Definition:
+    try:
+        return Definition.model_validate(entry)
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        problem = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            problem = f"no such key; the keys are {', '.join(Definition.model_fields)}"
+        where = ".".join(map(str, (name, *fault["loc"])))
+        raise CatalogError(" ".join(f"{source}: {where}: {problem}.".split())) from None

@@ -1,0 +1,96 @@
+# The agents that boardbot knows. BOARDBOT_AGENTS_FILE has this format: see docs/agents.md.
+
+claude:
+  protocol: acp
+  command: claude-agent-acp
+  install: npm install -g @agentclientprotocol/claude-agent-acp
+  credentials: [ANTHROPIC_API_KEY, CLAUDE_CODE_OAUTH_TOKEN, ANTHROPIC_AUTH_TOKEN]
+  login: "`claude setup-token` prints a CLAUDE_CODE_OAUTH_TOKEN for a subscription."
+  pass_env: [ANTHROPIC_BASE_URL, ANTHROPIC_MODEL]
+  env:
+    ENABLE_TOOL_SEARCH: "false"  # or the board tools stay hidden until searched for
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+    DISABLE_TELEMETRY: "1"
+    DISABLE_ERROR_REPORTING: "1"
+    DISABLE_AUTOUPDATER: "1"
+  session_meta:
+    claudeCode:
+      options:
+        settingSources: [user]  # or hooks in the checkout's settings run unasked
+
+codex:
+  protocol: acp
+  command: codex-acp
+  install: npm install -g @agentclientprotocol/codex-acp
+  credentials: [OPENAI_API_KEY, CODEX_ACCESS_TOKEN]
+  login: A ChatGPT Business or Enterprise workspace can issue a CODEX_ACCESS_TOKEN.
+  pass_env: [OPENAI_BASE_URL, CODEX_MODEL]
+  env:
+    NO_BROWSER: "1"
+    INITIAL_AGENT_MODE: agent-full-access  # its own sandbox cannot commit; boardbot's holds it
+  files:
+    .codex/config.toml: |
+      check_for_update_on_startup = false
+      web_search = "disabled"
+      analytics.enabled = false
+      feedback.enabled = false
+      features.plugins = false
+      {% if env.CODEX_MODEL %}
+      model = {{ env.CODEX_MODEL | tojson }}
+      {% endif %}
+      {% if env.OPENAI_API_KEY %}
+      # A provider of our own reads the key from the environment, with no login that stores it.
+      model_provider = "boardbot"
+      [model_providers.boardbot]
+      name = "OpenAI API"
+      base_url = {{ (env.OPENAI_BASE_URL or "https://api.openai.com/v1") | tojson }}
+      env_key = "OPENAI_API_KEY"
+      wire_api = "responses"
+      {% endif %}
+
+gemini:
+  protocol: acp
+  command: gemini --acp
+  install: npm install -g @google/gemini-cli
+  credentials: [GEMINI_API_KEY]
+  pass_env: [GOOGLE_GEMINI_BASE_URL, GEMINI_MODEL]
+  model_flag: --model
+  env:
+    GEMINI_CLI_TRUST_WORKSPACE: "true"
+  files:
+    .gemini/settings.json: |
+      {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "privacy": {"usageStatisticsEnabled": false},
+        "telemetry": {"enabled": false}
+      }
+
+copilot:
+  protocol: acp
+  command: copilot --acp
+  install: npm install -g @github/copilot
+  credentials: [COPILOT_PROVIDER_API_KEY]
+  needs: [COPILOT_PROVIDER_BASE_URL, COPILOT_MODEL]
+  login: It runs only on a model provider of your own, because its usual login is a GitHub token.
+  pass_env: [COPILOT_PROVIDER_TYPE]
+  model_flag: --model
+  env:
+    COPILOT_OFFLINE: "true"  # it never signs in to GitHub
+    COPILOT_AUTO_UPDATE: "false"
+
+opencode:
+  protocol: acp
+  command: opencode acp
+  install: npm install -g opencode-ai
+  credentials:
+    - OPENCODE_API_KEY
+    - OPENCODE_PROVIDER_API_KEY
+  login: For another provider, set OPENCODE_CONFIG_CONTENT and OPENCODE_PROVIDER_API_KEY.
+  pass_env: [OPENCODE_CONFIG_CONTENT]
+  env:
+    OPENCODE_PURE: "1"  # no plugins from the checkout
+    OPENCODE_DISABLE_AUTOUPDATE: "1"
+    OPENCODE_DISABLE_MODELS_FETCH: "1"
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1"
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1"

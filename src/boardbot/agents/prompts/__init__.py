@@ -1,0 +1,82 @@
+"""What an agent is told. The words are in the templates beside this file."""
+
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from boardbot.agents.prompts import untrusted
+from boardbot.tickets import view
+from boardbot.tickets.model import Note, NoteKind, Ticket
+from boardbot.tickets.policy import Policy
+
+MAX_WHOLE = 70_000  # more than GitHub lets an issue or a comment hold
+MAX_NOTE = 20_000
+MAX_HISTORY = 100_000
+_NOTE_OVERHEAD = 200  # its heading and marking
+_LOGS = (NoteKind.FAILED, NoteKind.VERIFY, NoteKind.CHECKS, NoteKind.CONFLICT)
+_DECISIONS = (NoteKind.FEEDBACK, NoteKind.ANSWERS, NoteKind.INPUT, NoteKind.DENIED)
+
+_templates = Environment(
+    loader=PackageLoader(__name__, "."),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters.update(
+    markdown=untrusted.visible_markdown,
+    html=untrusted.visible_html,
+    text=untrusted.visible_text,
+    clipped=untrusted.clipped,
+    untrusted=untrusted.marked,
+)
+
+
+def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
+    """The prompt for the ticket's run. A resumed conversation is told only what is new."""
+    run = ticket.run
+    notes = ticket.notes[: run.notes_upto if run else None]
+    heard = ticket.notes_heard
+    if resumed:
+        notes, heard = [note for note in notes[heard:] if note.kind is not NoteKind.AGENT], 0
+    history = _within_bounds(notes, heard)
+    return _templates.get_template("resumed.md.j2" if resumed else "first.md.j2").render(
+        ticket=ticket,
+        request=ticket.request or ticket.text,
+        policy=policy,
+        base=base,
+        mode=run.mode if run else view.mode(ticket, policy),
+        history=history,
+        left_out=len(notes) - len(history),
+        max_whole=MAX_WHOLE,
+    )
+
+
+def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
+    """As many notes as fit, in their order. The latest feedback is always there, and whole."""
+    feedback = [index for index, note in enumerate(notes) if note.kind is NoteKind.FEEDBACK][-1:]
+
+    def importance(index: int) -> tuple[bool, bool, bool, int]:
+        return index in feedback, index >= heard, notes[index].kind in _DECISIONS, index
+
+    kept: dict[int, Note] = {}
+    room = MAX_HISTORY
+    for index in sorted(range(len(notes)), key=importance, reverse=True):
+        if room < _NOTE_OVERHEAD:
+            break
+        note = _cleaned(notes[index], MAX_WHOLE if index in feedback else MAX_NOTE)
+        size = len(note.text) + len(note.about) + _NOTE_OVERHEAD
+        if size <= room:
+            kept[index] = note
+            room -= size
+    return [kept[index] for index in sorted(kept)]
+
+
+def _cleaned(note: Note, limit: int) -> Note:
+    visible = untrusted.visible_text if note.kind in _LOGS else untrusted.visible_markdown
+    return note.model_copy(
+        update={
+            "text": untrusted.clipped(visible(note.text), limit),
+            "about": untrusted.clipped(visible(note.about), MAX_NOTE),
+        }
+    )

@@ -1,5 +1,6 @@
 """Everything that a team can decide about its tickets. This is the schema of `boardbot.yml`."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
@@ -15,8 +16,12 @@ def _word(value: Any) -> Any:
     return value
 
 
+def _is_off(value: Any) -> bool:
+    return value is False or _word(value) in ("off", "false", "no", "none")
+
+
 def _column(value: Any) -> Any:
-    if value is False:  # YAML reads a bare `off` as false
+    if _is_off(value):
         return "off"
     stage = SEVEN.stage_of(value) if isinstance(value, str) else None
     return SEVEN.columns[stage] if stage else _word(value)
@@ -26,16 +31,27 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _names(value: Any) -> Any:
+    """Names hold no spaces or commas, so one line can list several."""
+    return value.replace(",", " ").split() or [value] if isinstance(value, str) else value
+
+
 def _account(value: Any) -> Any:
     return value.strip().removeprefix("@").casefold() if isinstance(value, str) else value
 
 
 def _project(value: Any) -> Any:
-    return value.strip().casefold() if isinstance(value, str) else value
+    if _is_off(value):
+        return "none"
+    if not isinstance(value, str):
+        return value
+    address = re.search(r"/(?:orgs|users)/([^/]+)/projects/(\d+)", value)
+    return ("/".join(address.groups()) if address else value).strip().casefold()
 
 
 Word = BeforeValidator(_word)
 Listed = BeforeValidator(_listed)
+Names = BeforeValidator(_names)
 Account = Annotated[
     str, StringConstraints(pattern=r"^[\w.-]+(\[bot\]|/[\w.-]+)?$"), BeforeValidator(_account)
 ]
@@ -54,7 +70,10 @@ PlanMode = Annotated[Literal["plan_required", "flow_plan", "spa_plan"], Word]
 
 class Section(Value):
     model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+        extra="forbid",
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
     )
 
 
@@ -102,7 +121,7 @@ class ToolPolicy(Section):
             ],
             ...,
         ],
-        Listed,
+        Names,
     ] = ("other",)
     """Kinds of tool for which an ACP agent's permission request goes to a person."""
 
@@ -133,7 +152,7 @@ class Policy(Section):
     """More labels that move a ticket, each with its column, or `off`."""
     label_prefix: str = Field(default="", max_length=30)
     """Put before every label that boardbot reads or writes, such as `bot:`."""
-    approvers: Annotated[tuple[Account, ...], Listed] = ()
+    approvers: Annotated[tuple[Account, ...], Names] = ()
     """Users and `ORG/TEAM`s who answer checkpoints. Default: everyone with write access."""
     exclude_requester: bool = False
     """Bar a ticket's author from answering its checkpoints."""

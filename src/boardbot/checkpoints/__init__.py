@@ -1,0 +1,1 @@
+"""The command parser, and every word that boardbot posts. No I/O."""

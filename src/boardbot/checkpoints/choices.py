@@ -1,0 +1,65 @@
+"""The commands that a checkpoint offers, each with what it would do there."""
+
+from boardbot.checkpoints import words
+from boardbot.checkpoints.pages import bullets
+from boardbot.tickets.asks import Cause, Checkpoint, Purpose
+from boardbot.tickets.model import Spend, Ticket
+from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.budget import EXTRA_RUNS
+
+_APPROVING = {
+    Purpose.REVIEW: "signs it off",
+    Purpose.INTERIM: "lets the agent carry on",
+    Purpose.PLAN: "has the agent build this plan",
+    Purpose.QUESTIONS: "leaves the open questions to the agent’s judgement",
+    Purpose.ACTION: "lets the agent do it",
+    Purpose.TOOL: "allows this call",
+    Purpose.MODE: "switches the mode",
+    Purpose.PUSH: "pushes this commit",
+    Purpose.DISCARD: "discards the ticket and closes the issue",
+    Purpose.EDITED_REQUEST: "starts the agent on this text",
+    Purpose.PAUSED: "lets the agent carry on",
+    Purpose.STOPPED: "resumes the work",
+    Purpose.BLOCKED: "grants one more run",
+}
+_DENYING = {
+    Purpose.MODE: "keeps the present mode",
+    Purpose.PUSH: "pushes nothing, and tells the agent",
+    Purpose.DISCARD: "keeps the ticket, and the agent carries on",
+    Purpose.EDITED_REQUEST: "returns the ticket to Backlog",
+}
+
+
+def choices(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
+    offers = {"approve": _approving(checkpoint, ticket, policy)}
+    if checkpoint.purpose is Purpose.REVIEW and ticket.open_pull:
+        if policy.merge.on_approve:
+            offers["approve"] = "signs it off and merges it"
+        else:
+            offers["approve"] = "signs it off, and leaves the merge for later"
+            offers["merge"] = "signs it off and merges it"
+    if checkpoint.kind == "confirmation":
+        offers["deny"] = _DENYING.get(checkpoint.purpose, "refuses, and the run goes on without it")
+    offers["request-changes FEEDBACK"] = "sends the agent your feedback"
+    offers["reject"] = "ends the ticket for good"
+    return bullets(f"{words.command(line, policy)} {does}" for line, does in offers.items())
+
+
+def _approving(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
+    if checkpoint.cause and checkpoint.held:
+        return "tries the push again, with no new run"
+    match checkpoint.cause:
+        case Cause.MERGE_FAILED:
+            return "tries the merge again"
+        case Cause.RUNS:
+            return f"grants {EXTRA_RUNS} more runs"
+        case Cause.DAILY_SPEND:
+            return "grants one run past the day’s limit"
+        case Cause.TICKET_SPEND:
+            spent, limits = ticket.budget.spend, policy.limits
+            allowance = Spend(
+                usd=limits.ticket_usd if spent.usd or not spent.tokens else 0,
+                tokens=limits.ticket_tokens if spent.tokens else 0,
+            )
+            return f"grants a further {words.cost(allowance)}"
+    return _APPROVING[checkpoint.purpose]

@@ -1,0 +1,55 @@
+"""The titles and bodies of the pull requests and issues that boardbot opens."""
+
+from boardbot.checkpoints import escape, prose
+from boardbot.checkpoints.pages import ROOM, paragraphs
+from boardbot.checkpoints.site import Site
+from boardbot.tickets.base import Request
+from boardbot.tickets.model import Ticket
+
+MAX_TITLE = 256
+
+
+def pull_title(ticket: Ticket) -> str:
+    return _title((ticket.request or ticket.text).title, f"Ticket {ticket.issue.number}")
+
+
+def pull_body(ticket: Ticket, site: Site) -> str:
+    is_elsewhere = site.work_repository.casefold() != site.repository.casefold()
+    issue = f"{site.repository if is_elsewhere else ''}#{ticket.issue.number}"
+    return paragraphs(
+        f"Closes {issue}",
+        _fitted(ticket.summary, f"The rest is on {issue}."),
+        "___",
+        f"An agent wrote this for {issue}, which has the checkpoints and the record. "
+        "boardbot hears commands and reviews here too.",
+    )
+
+
+def issue_text(request: Request, parent_number: int, as_subtask: bool) -> Request:
+    origin = (
+        f"A subtask of #{parent_number}, made by its agent. Comment and decide there."
+        if as_subtask
+        else f"Proposed by the agent of #{parent_number}. A person decides whether it is worked on."
+    )
+    text = _fitted(request.body, "The rest was too long for an issue.")
+    body = paragraphs(text, "___" if text else "", origin)
+    return Request(title=_title(request.title, f"Follow-up to #{parent_number}"), body=body)
+
+
+def _title(text: str, otherwise: str) -> str:
+    """A title is not Markdown, but it ends up in a merge's commit message."""
+    text = escape.without_closing(escape.without_mentions(escape.one_line(text)))
+    return escape.clip(text, MAX_TITLE) or otherwise
+
+
+def _fitted(text: str, if_cut: str) -> str:
+    whole = escape.without_closing(prose.prose(text))
+    if len(whole) <= ROOM:
+        return whole
+    kept, size = [], 0
+    for block in prose.blocks(text):
+        size += len(escape.without_closing(block)) + 3
+        if size > ROOM:
+            break
+        kept.append(block)
+    return paragraphs(escape.without_closing(paragraphs(*kept)), f"*{if_cut}*")

@@ -1,0 +1,28 @@
+"""Where things are, so that comments can link to them."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+
+@dataclass(frozen=True)
+class Site:
+    web_url: str
+    repository: str  # of the issue, such as `acme/shop`
+    work_repository: str  # of the branch and the pull request
+    public_url: str | None = None
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.web_url.rstrip('/')}/{self.repository}"
+
+    def comment_url(self, issue: int, comment_id: int) -> str:
+        return f"{self.repository_url}/issues/{issue}#issuecomment-{comment_id}"
+
+    def commit_url(self, commit: str) -> str:
+        return f"{self.web_url.rstrip('/')}/{self.work_repository}/commit/{commit}"
+
+    def file_url(self, commit: str, path: str) -> str:
+        return f"{self.repository_url}/blob/{commit}/{quote(path)}"
+
+    def page_url(self, ticket_id: str) -> str | None:
+        return f"{self.public_url.rstrip('/')}/tickets/{ticket_id}" if self.public_url else None

@@ -12,7 +12,7 @@ from boardbot.tickets.layouts import LAYOUTS, squeeze
 
 # Six pages, at a point each: a poll a minute then stays under a tenth of the hourly quota.
 CROWDED = 600
-# The filter knows only days, and does not say in which time zone.
+# The filter knows only days (given a time, it matches nothing), in no stated time zone.
 _FURTHEST_BEHIND_UTC = timedelta(hours=12)
 _ENDED = {
     squeeze(column)
@@ -103,8 +103,9 @@ async def read_card(client: Client, item_id: str) -> Card | None:
 async def changed_cards(client: Client, board: Board, since: datetime) -> list[Card]:
     """The unarchived cards that changed at or after `since`, oldest change first.
 
-    GitHub lists changes a little late, so let `since` overlap the last poll. On a day when more
-    than `CROWDED` cards changed, those that are both closed and in a last column are left out.
+    The index behind GitHub's filter can be a quarter of an hour late, so let `since` overlap
+    earlier polls generously. On a day when more than `CROWDED` cards changed, those that are
+    both closed and in a last column may be left out.
     """
     since = since.replace(microsecond=0)  # GitHub's times are whole seconds
     recent = f"updated:>={since.astimezone(UTC) - _FURTHEST_BEHIND_UTC:%Y-%m-%d}"

@@ -1,0 +1,102 @@
+"""Signing in as the App, an installation or a person."""
+
+import asyncio
+
+import httpx
+import jwt
+import pytest
+
+from boardbot.github import Credentials, GitHubError, Refused, Uninstalled
+from tests.github.support import API, COMMENTS, ISSUE, failure, ok, postponed
+
+
+def tokens_sent(route):
+    return [call.request.headers["authorization"].removeprefix("Bearer ") for call in route.calls]
+
+
+async def test_the_app_proves_itself_with_a_short_jwt(app, github, rsa_key, time):
+    about = {"id": 12, "slug": "boardbot", "name": "Boardbot", "html_url": "https://github.test/b"}
+    route = github.get(f"{API}/app").mock(ok(about))
+    assert (await app.identity()).login == "boardbot[bot]"
+    assert (await app.identity()).slug == "boardbot"
+    [token] = tokens_sent(route)
+    off = {"verify_iat": False, "verify_exp": False}
+    now = time.now.timestamp()
+    assert jwt.decode(token, rsa_key.public_key(), ["RS256"], off) == {
+        "iss": "12",
+        "iat": now - 60,
+        "exp": now + 540,
+    }
+    time.advance(480)
+    await app.as_app().get("/app")
+    assert tokens_sent(route)[1] != token
+
+
+async def test_a_bad_private_key_is_named(start):
+    app = start(credentials=Credentials("12", "not a key"))
+    with pytest.raises(GitHubError, match="private key"):
+        await app.identity()
+
+
+async def test_a_git_token_always_has_ten_minutes_left(app, time):
+    assert await app.git_token(1) == "ghs_1"
+    time.advance(50 * 60)
+    assert await app.git_token(1) == "ghs_1"
+    time.advance(1)
+    assert await app.git_token(1) == "ghs_2"
+
+
+async def test_secrets_hold_every_token_that_may_still_work(app, credentials, time):
+    app.with_token("ghp_personal")
+    await app.git_token(1)
+    time.advance(55 * 60)
+    await app.git_token(1)
+    assert app.secrets() >= {"ghs_1", "ghs_2", "ghp_personal"}
+    time.advance(55 * 60)
+    await app.git_token(1)
+    assert "ghs_1" not in app.secrets()
+    assert "PRIVATE" not in repr(credentials)
+
+
+async def test_calls_at_once_share_one_token_per_installation(app, github):
+    route = github.get(API + ISSUE).mock(ok())
+    await asyncio.gather(*(app.installation(n).get(ISSUE) for n in (1, 1, 2, 1, 2)))
+    assert sorted(set(tokens_sent(route))) == ["ghs_1", "ghs_2"]
+
+
+async def test_a_rejected_token_is_replaced_once(client, github):
+    rejected = failure(401, "Bad credentials")
+    route = github.post(API + COMMENTS).mock(side_effect=[rejected, ok(), rejected, rejected])
+    await client.post(COMMENTS, {"body": "hi"})
+    with pytest.raises(Refused, match="Bad credentials"):
+        await client.post(COMMENTS, {"body": "hi"})
+    assert tokens_sent(route) == ["ghs_1", "ghs_2", "ghs_2", "ghs_3"]
+
+
+async def test_a_rejected_personal_token_has_no_replacement(app, github):
+    route = github.get(API + ISSUE).mock(failure(401, "Bad credentials"))
+    with pytest.raises(Refused):
+        await app.with_token("ghp_old").get(ISSUE)
+    assert tokens_sent(route) == ["ghp_old"]
+
+
+@pytest.mark.parametrize(
+    "answer", [failure(404, "Not Found"), failure(403, "This installation has been suspended")]
+)
+async def test_a_lost_installation_is_not_a_missing_issue(client, github, answer):
+    github["mint"].mock(answer)
+    with pytest.raises(Uninstalled):
+        await client.get(ISSUE)
+
+
+async def test_a_suspension_is_noticed_with_a_token_in_hand(app, client, github):
+    github.get(API + ISSUE).mock(failure(403, "This installation has been suspended"))
+    with pytest.raises(Uninstalled):
+        await client.get(ISSUE)
+    assert await app.git_token(1) == "ghs_2"
+
+
+async def test_a_post_that_never_got_its_token_is_not_unclear(client, github):
+    github["mint"].mock(side_effect=httpx.ReadTimeout)
+    assert await postponed(client.post(COMMENTS, {"body": "hi"})) == 30
+    assert github["mint"].call_count == 3

@@ -121,7 +121,6 @@ async def finish(
     on_output: OnOutput | None = None,
     *,
     keep: int = TAIL_BYTES,
-    errors: str = "replace",
 ) -> Finished:
     """Run a process to its end, keeping the last `keep` bytes of each stream."""
     stdout, stderr = bytearray(), bytearray()
@@ -156,7 +155,7 @@ async def finish(
             await asyncio.gather(draining, return_exceptions=True)
     assert process.returncode is not None
     return Finished(
-        process.returncode, stdout.decode(errors=errors), stderr.decode(errors="replace")
+        process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace")
     )
 
 

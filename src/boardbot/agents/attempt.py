@@ -1,0 +1,190 @@
+"""One attempt at a run: the checkout, `setup`, the turn, its commits and `verify`."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from boardbot.agents import prompts
+from boardbot.agents.catalog import Agent
+from boardbot.agents.checkout import Checkout
+from boardbot.agents.transcript import Transcript
+from boardbot.agents.turn import Turn, TurnResult
+from boardbot.agents.workspace import CannotStart, Harvest, Prepared, Workspace
+from boardbot.agents.workspaces import listed
+from boardbot.desk import Desk
+from boardbot.redaction import PLACEHOLDER, Redactor
+from boardbot.tickets import tags
+from boardbot.tickets.asks import Cause, Checkpoint, Purpose, ToolUse
+from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.events import Raised, SessionOpened, Spent
+from boardbot.tickets.model import Session, Spend, Ticket
+from boardbot.tickets.policy import Policy
+
+_MAX_LOG = 6000
+_SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
+
+
+@dataclass(frozen=True)
+class Access:
+    """How the agent reaches the board tools."""
+
+    url: str
+    token: str
+
+
+class Attempt:
+    """Also the `Listener` of its turn. `result` and `harvest` say how far it has come."""
+
+    def __init__(
+        self, desk: Desk, redactor: Redactor, ticket: Ticket, policy: Policy, access: Access
+    ) -> None:
+        assert ticket.run
+        self.ticket = ticket
+        self.policy = policy
+        self.fence = ticket.run.fence
+        self.writes = ticket.run.mode is Mode.AUTO
+        self.transcript = Transcript(
+            self.redact, lambda lines: desk.record(ticket.id, self.fence, lines)
+        )
+        self.heard_at = time.monotonic()
+        self.turn: asyncio.Task[TurnResult] | None = None
+        self.result = TurnResult()
+        self.harvest = Harvest()
+        self.agent_name = ""
+        self._desk = desk
+        self._redactor = redactor
+        self._access = access
+        self._cut_short = False
+
+    async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
+        checkout = prepared.checkout
+        self.agent_name = agent.name
+        if failed := await self._run_commands(checkout, self.policy.setup):
+            raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {failed}")
+        if self.policy.setup and not prepared.unsaved:
+            await checkout.ignore_untracked()
+        if self.writes:
+            workspace.expect_work(checkout)
+        await self._take_turn(prepared, agent)
+        if not self.writes:
+            return
+        if self.result.failure or self.result.paused_until or not await self._hands_over():
+            await workspace.save()
+            return
+        self.harvest = await workspace.harvest(self.ticket, checkout)
+        if self.harvest.secret:
+            self.fail(
+                Cause.SECRET,
+                f"Nothing was pushed: {self.harvest.secret} holds a secret. It has to be removed.",
+            )
+        elif self.harvest.unresolved:
+            files = listed(self.harvest.unresolved)
+            self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
+        elif self.harvest.work and (
+            failed := await self._run_commands(checkout, self.policy.verify)
+        ):
+            self.fail(Cause.VERIFY, failed)
+
+    def end_turn(self) -> None:
+        """End the agent's turn for it. The run goes on as if the agent had ended it."""
+        if self.turn and not self._cut_short:
+            self._cut_short = self.turn.cancel()
+
+    def fail(self, cause: Cause, detail: str) -> None:
+        self.result = replace(self.result, failure=cause, detail=detail)
+
+    def redact(self, text: str) -> str:
+        return self._redactor.redact(text).replace(self._access.token, PLACEHOLDER)
+
+    def said(self, kind: str, text: str) -> None:
+        self.heard_at = time.monotonic()
+        self.transcript.add(kind, text)
+
+    async def session_opened(self, session_id: str, /) -> None:
+        session = Session(agent=self.agent_name, id=session_id)
+        event = SessionOpened(at=self._desk.clock(), fence=self.fence, session=session)
+        await self._desk.apply(self.ticket.id, event)
+
+    async def spent(self, spend: Spend, /) -> None:
+        today = await self._desk.spent_today() + spend
+        event = Spent(at=self._desk.clock(), fence=self.fence, spend=spend, spent_today=today)
+        await self._desk.apply(self.ticket.id, event)
+
+    async def wants_permission(self, tool: ToolUse, /) -> None:
+        tool = ToolUse(
+            kind=tool.kind, title=self.redact(tool.title), detail=self.redact(tool.detail)
+        )
+        checkpoint = Checkpoint(purpose=Purpose.TOOL, tool=tool)
+        event = Raised(at=self._desk.clock(), fence=self.fence, checkpoint=checkpoint)
+        await self._desk.apply(self.ticket.id, event)
+
+    async def _take_turn(self, prepared: Prepared, agent: Agent) -> None:
+        ticket, policy, session = self.ticket, self.policy, self.ticket.session
+        base = prepared.checkout.footing.base_branch
+
+        def prompt(resumed: bool) -> str:
+            return prompts.render(ticket, policy, resumed=resumed, base=base) + _remarks(prepared)
+
+        turn = Turn(
+            cell=prepared.checkout.cell(read_only=not self.writes, readable=agent.readable),
+            prompt=prompt,
+            session_id=session.id if session and session.agent == agent.name else None,
+            model=ticket.fields.model or policy.model,
+            thinking=ticket.fields.thinking or policy.thinking,
+            mcp_url=self._access.url,
+            run_token=self._access.token,
+            read_only=not self.writes,
+            ask_kinds=policy.tools.ask,
+            allowed_tools=ticket.allowed_tools,
+            listener=self,
+        )
+        self.heard_at = time.monotonic()
+        self.turn = asyncio.create_task(agent.take_turn(turn))
+        try:
+            self.result = await self.turn
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if not self._cut_short or (task and task.cancelling()):
+                raise
+        finally:
+            self.turn = None
+            self.transcript.end_lines()
+
+    async def _hands_over(self) -> bool:
+        """Whether the turn's end puts its work before people, given the tools that it called."""
+        ticket = await self._desk.ticket(self.ticket.id)
+        run = ticket.run if ticket else None
+        if run is None or run.fence != self.fence:
+            return False
+        if run.raised and run.raised.purpose not in (Purpose.REVIEW, Purpose.INTERIM):
+            return False
+        return tags.tag_table(self.policy).get(run.tag or "") not in _SETS_WORK_ASIDE
+
+    async def _run_commands(self, checkout: Checkout, commands: Sequence[str]) -> str | None:
+        """Run a repository's commands in order. Returns an account of the first that fails."""
+        for command in commands:
+            self.said("notice", f"$ {command}\n")
+            # One stream keeps errors next to the output that they belong to.
+            argv = ["sh", "-c", 'exec sh -c "$1" 2>&1', "sh", command]
+            ran = await checkout.cell().run(argv, on_output=lambda _, t: self.said("output", t))
+            self.transcript.end_lines()
+            if ran.code:
+                log = self.redact(ran.stdout + ran.stderr).strip()[-_MAX_LOG:]
+                return f"`{command}` failed with exit code {ran.code}.\n\n{log}".strip()
+        return None
+
+
+def _remarks(prepared: Prepared) -> str:
+    """What the agent must know about the state of its checkout."""
+    if prepared.conflicts:
+        return (
+            f"\n\n## Conflicts\n\nA merge left conflicts in: {listed(prepared.conflicts)}.\n"
+            "Resolve each of them, keeping the intent of both sides. Do not abort the merge.\n"
+        )
+    if prepared.unsaved:
+        return (
+            "\n\n## The checkout needs repair\n\nYour last turn's commits could not be taken out "
+            f"of the checkout. Put this right first:\n\n{prepared.unsaved}\n"
+        )
+    return ""

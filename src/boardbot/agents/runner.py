@@ -1,0 +1,198 @@
+"""The job that carries a ticket's run out, and watches over it."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+import structlog
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from boardbot.agents.attempt import Access, Attempt
+from boardbot.agents.catalog import AgentUnavailable, Catalog
+from boardbot.agents.git import GitError, GitUnavailable
+from boardbot.agents.sandbox import Sandbox
+from boardbot.agents.tokens import RunTokens
+from boardbot.agents.workspace import CannotStart, Prepared, Workspace
+from boardbot.agents.workspaces import Workspaces
+from boardbot.desk import Desk
+from boardbot.redaction import Redactor
+from boardbot.tickets.asks import Cause
+from boardbot.tickets.events import RunBegan, RunEnded
+from boardbot.tickets.model import Spend, Ticket
+
+log = structlog.get_logger()
+
+_WATCH_SECONDS = 0.5
+_FETCH_TRIES = 4
+
+
+class Runner:
+    def __init__(
+        self,
+        desk: Desk,
+        workspaces: Workspaces,
+        sandbox: Sandbox,
+        catalog: Catalog,
+        redactor: Redactor,
+        tokens: RunTokens,
+        mcp_url: Callable[[], str],
+        *,
+        grace_seconds: float = 10,
+        retry_seconds: float = 1,
+    ) -> None:
+        self._desk = desk
+        self._workspaces = workspaces
+        self._sandbox = sandbox
+        self._catalog = catalog
+        self._redactor = redactor
+        self._tokens = tokens
+        self._mcp_url = mcp_url
+        self._grace_seconds = grace_seconds
+        self._retry_seconds = retry_seconds
+
+    async def run(self, ticket_id: str) -> None:
+        """Take the ticket's run to its end. If this is cancelled, the next call resumes it."""
+        async with self._workspaces.open(ticket_id) as workspace:
+            attempt = await self._begin(ticket_id)
+            if attempt is None:
+                return
+            with structlog.contextvars.bound_contextvars(ticket=ticket_id, run=attempt.fence):
+                log.info("run_began")
+                live = await self._supervise(attempt, workspace)
+                await _save(workspace)
+                await self._report(attempt, live)
+
+    async def _begin(self, ticket_id: str) -> Attempt | None:
+        ticket = await self._desk.ticket(ticket_id)
+        if ticket is None or ticket.run is None or ticket.gone:
+            return None
+        began = RunBegan(at=self._desk.clock(), fence=ticket.run.fence)
+        ticket = (await self._desk.apply(ticket_id, began)).ticket
+        if ticket.run is None or ticket.run.starts == 0:  # replaced by a run with its own job
+            return None
+        policy = (await self._desk.repository(ticket.issue.repository_id)).policy
+        access = Access(self._mcp_url(), self._tokens.issue(ticket_id, ticket.run.fence))
+        return Attempt(self._desk, self._redactor, ticket, policy, access)
+
+    async def _supervise(self, attempt: Attempt, workspace: Workspace) -> bool:
+        """Returns whether the run is still the ticket's. No process of it is left by then."""
+        working = asyncio.create_task(self._work(attempt, workspace))
+        watching = asyncio.create_task(self._watch(attempt))
+        try:
+            await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            working.cancel()
+            watching.cancel()
+            worked, watched = await asyncio.gather(working, watching, return_exceptions=True)
+        if isinstance(watched, tuple) and worked is not None:
+            attempt.fail(*watched)
+        for outcome in (watched, worked):
+            if isinstance(outcome, Exception):
+                attempt.fail(*_explain(outcome))
+        return watched is not None
+
+    async def _work(self, attempt: Attempt, workspace: Workspace) -> None:
+        if problem := await asyncio.to_thread(self._sandbox.problem):
+            raise CannotStart(problem)
+        agent = self._catalog.choose(attempt.ticket.fields.agent or attempt.policy.agent)
+        for secret in agent.secrets:
+            self._redactor.add(secret)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(GitUnavailable),
+            stop=stop_after_attempt(_FETCH_TRIES),
+            wait=wait_exponential(self._retry_seconds),
+            reraise=True,
+        )
+        prepared: Prepared = await retrying(self._prepare, attempt, workspace)
+        await attempt.work(workspace, prepared, agent)
+
+    async def _prepare(self, attempt: Attempt, workspace: Workspace) -> Prepared:
+        ticket = attempt.ticket
+        remote = await self._workspaces.remote(ticket.work_repository_id)
+        base = await self._workspaces.base(ticket, attempt.policy)
+        return await workspace.prepare(ticket, remote, base, attempt.writes)
+
+    async def _watch(self, attempt: Attempt) -> tuple[Cause, str] | None:
+        """Returns the limit that the run has passed, or None once it is no longer the ticket's."""
+        limits, began = attempt.policy.limits, time.monotonic()
+        doings, raised_at = _doings(attempt.ticket), None
+        while True:
+            ticket, now = await self._desk.ticket(attempt.ticket.id), time.monotonic()
+            if not ticket or ticket.gone or not ticket.run or ticket.run.fence != attempt.fence:
+                return None
+            if doings != (doings := _doings(ticket)):
+                attempt.heard_at = now
+            overdue = now - began >= limits.run_minutes * 60
+            silent = attempt.turn and now - attempt.heard_at >= limits.silence_minutes * 60
+            if attempt.turn and ticket.run.raised:
+                raised_at = raised_at or now
+                if silent or now - raised_at >= self._grace_seconds:
+                    attempt.end_turn()
+            elif overdue:
+                return Cause.TIMED_OUT, f"The run took over {limits.run_minutes:g} minutes."
+            elif silent:
+                return Cause.STALLED, f"No sign of life for {limits.silence_minutes:g} minutes."
+            await _flush(attempt)
+            await self._desk.changed(ticket.id, _WATCH_SECONDS)
+
+    async def _report(self, attempt: Attempt, live: bool) -> None:
+        result, harvest = attempt.result, attempt.harvest
+        detail = attempt.redact(result.detail)
+        attempt.transcript.end_lines()
+        if detail:
+            attempt.said("notice", f"{detail}\n")
+        await _flush(attempt)
+        if not live:
+            if result.spend != Spend():
+                await attempt.spent(result.spend)
+            log.info("run_stopped")
+            return
+        if result.paused_until:  # first, so that the freed slot does not go to the same agent
+            await self._desk.pause_agent(attempt.agent_name, result.paused_until)
+        ended = RunEnded(
+            at=self._desk.clock(),
+            fence=attempt.fence,
+            summary=attempt.redact(result.summary),
+            spend=result.spend,
+            failure=result.failure,
+            detail=detail,
+            paused_until=result.paused_until,
+            work=harvest.work,
+            unpushed=harvest.unpushed,
+            diff=attempt.redact(harvest.diff),
+        )
+        await self._desk.apply(attempt.ticket.id, ended)
+        log.info("run_ended", failure=result.failure)
+
+
+def _doings(ticket: Ticket) -> object:
+    """The parts of a ticket that its agent's tool calls change."""
+    run = ticket.run
+    own = (run.progress, run.tag, run.raised) if run else None
+    return own, ticket.subtasks, len(ticket.inputs), ticket.created_titles
+
+
+def _explain(error: Exception) -> tuple[Cause, str]:
+    match error:
+        case CannotStart() | AgentUnavailable():
+            return Cause.CANNOT_START, str(error)
+        case GitUnavailable():
+            return Cause.FAILED, f"Git could not reach GitHub.\n\n{error}"
+        case GitError():
+            return Cause.FAILED, f"Git failed.\n\n{error}"
+    log.error("run_crashed", exc_info=error)
+    return Cause.FAILED, f"boardbot itself failed ({type(error).__name__}). Its log has the cause."
+
+
+async def _save(workspace: Workspace) -> None:
+    try:
+        await workspace.save()
+    except Exception:  # the checkout stays as it is, and the next run or the clean-up tries again
+        log.exception("work_not_saved")
+
+
+async def _flush(attempt: Attempt) -> None:
+    try:
+        await asyncio.shield(attempt.transcript.flush())
+    except Exception:  # not worth a run
+        log.exception("transcript_not_stored")

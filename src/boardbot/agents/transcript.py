@@ -1,0 +1,51 @@
+"""What a run says, redacted and bounded, on its way to the database."""
+
+from collections.abc import Awaitable, Callable
+
+MAX_CHARACTERS = 2_000_000
+_MAX_UNFINISHED = 64 * 1024
+_OVERLAP = 8192  # longer than any line of a secret
+
+Lines = list[tuple[str, str]]
+
+
+class Transcript:
+    def __init__(
+        self, redact: Callable[[str], str], write: Callable[[Lines], Awaitable[None]]
+    ) -> None:
+        self._redact = redact
+        self._write = write
+        self._room = MAX_CHARACTERS
+        self._batch: list[tuple[str, list[str]]] = []
+        self._unfinished: dict[str, str] = {}
+
+    def add(self, kind: str, text: str) -> None:
+        """A line is held back until it ends, since a secret may arrive in two pieces."""
+        if self._room <= 0 or not text:
+            return
+        text = self._redact(self._unfinished.pop(kind, "") + text)
+        end = text.rfind("\n") + 1
+        if len(text) - end > _MAX_UNFINISHED:
+            end = len(text) - _OVERLAP
+        if text[end:]:
+            self._unfinished[kind] = text[end:]
+        self._queue(kind, text[:end])
+
+    def end_lines(self) -> None:
+        for kind in list(self._unfinished):
+            self._queue(kind, self._unfinished.pop(kind) + "\n")
+
+    async def flush(self) -> None:
+        batch, self._batch = self._batch, []
+        if batch:
+            await self._write([(kind, "".join(pieces)) for kind, pieces in batch])
+
+    def _queue(self, kind: str, text: str) -> None:
+        if self._room <= 0 or not text:
+            return
+        if not self._batch or self._batch[-1][0] != kind:
+            self._batch.append((kind, []))
+        self._batch[-1][1].append(text[: self._room])
+        self._room -= len(text)
+        if self._room <= 0:
+            self._batch.append(("notice", ["The transcript is full. The rest is left out.\n"]))

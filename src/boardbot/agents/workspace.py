@@ -1,0 +1,255 @@
+"""One ticket's checkout, from the start of a turn to the commits that come out of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from tempfile import mkdtemp
+
+import structlog
+
+from boardbot.agents import history
+from boardbot.agents.checkout import Checkout, Footing, remove
+from boardbot.agents.git import GitError, GitRefused
+from boardbot.agents.history import Commit
+from boardbot.agents.mirror import Mirror, Remote
+from boardbot.agents.sandbox import Sandbox
+from boardbot.redaction import Redactor
+from boardbot.tickets.asks import Cause
+from boardbot.tickets.base import Value, Work
+from boardbot.tickets.model import NoteKind, Ticket
+
+log = structlog.get_logger()
+
+
+class CannotStart(Exception):
+    """The message names what a person has to change."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    checkout: Checkout
+    conflicts: Sequence[str] = ()
+    unsaved: str = ""  # why the last turn's work could not be taken out; it is still in place
+
+
+@dataclass(frozen=True)
+class Harvest:
+    work: Work | None = None
+    unpushed: tuple[str, ...] = ()
+    diff: str = ""
+    unresolved: tuple[str, ...] = ()
+    secret: str | None = None  # where one is
+
+
+class _State(Value):
+    """Kept beside the checkout, where the agent cannot reach it."""
+
+    footing: Footing
+    dirty: bool = False  # the checkout may hold work that the mirror lacks
+
+
+def kept_ref(ticket_id: str, branch: str, base_branch: str) -> str:
+    """The mirror's ref for a ticket's work, for as long as some of it is not on GitHub."""
+    line = sha256(f"{branch} {base_branch}".encode()).hexdigest()[:16]
+    return f"refs/boardbot/{ticket_id}/{line}"
+
+
+class Workspace:
+    """The mirror holds the truth. The checkout is set from it for each turn."""
+
+    def __init__(self, data_dir: Path, ticket_id: str, sandbox: Sandbox, redactor: Redactor):
+        self._data_dir = data_dir
+        self._ticket_id = ticket_id
+        self._sandbox = sandbox
+        self._redactor = redactor
+        self._folder = data_dir / "workspaces" / ticket_id
+        self._state_file = self._folder / "state.json"
+
+    async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
+        assert ticket.branch
+        line = (remote.repository_id, ticket.branch, base)
+        state = self._load()
+        old = state.footing if state else None
+        same = old is not None and (old.repository_id, old.branch, old.base_branch) == line
+        try:
+            await self.save()
+        except GitError as error:
+            if old and same:  # only the agent can put it right
+                return Prepared(self._checkout(old), unsaved=str(error))
+            aside = Path(mkdtemp(prefix="unsaved-", dir=self._folder))
+            (self._folder / "checkout").rename(aside)
+            log.warning("unsaved_work_set_aside", folder=str(aside), error=str(error))
+        if not same:
+            self._state_file.unlink(missing_ok=True)
+            await remove(self._folder / "checkout")
+
+        mirror = Mirror(self._data_dir, remote.repository_id)
+        refs = await _fetch(mirror, remote, base)
+        footing = await self._footing(ticket, mirror, refs, remote.repository_id, base)
+        merge = [ticket.branch] if footing.pushed not in (None, footing.start) else []
+        resolving = _is_told(ticket, NoteKind.CONFLICT)
+        merge += [base] if resolving else []
+        checkout = self._checkout(footing)
+        conflicts = await checkout.place(merge, refs)
+        if conflicts and not writes:
+            conflicts = await checkout.place()
+        elif resolving and writes and not conflicts:  # an earlier turn may have committed them
+            commits = await self._unpushed(footing, footing.start)
+            conflicts = await _unresolved(checkout, commits, frozenset())
+        self._store(_State(footing=footing))
+        return Prepared(checkout, conflicts)
+
+    def expect_work(self, checkout: Checkout) -> None:
+        """From here on the checkout's files count as work, even after a crash."""
+        self._store(_State(footing=checkout.footing, dirty=True))
+
+    async def save(self) -> None:
+        """Take whatever work the checkout holds into the mirror."""
+        state = self._load()
+        if state and state.dirty:
+            checkout = self._checkout(state.footing)
+            if any(checkout.path.glob("*")):
+                tip = (await checkout.collect()).tip
+                await self._keep(checkout, await self._unpushed(state.footing, tip))
+            self._store(_State(footing=state.footing))
+
+    async def harvest(self, ticket: Ticket, checkout: Checkout) -> Harvest:
+        """Save the turn's work, and say what pushing it would do."""
+        footing, git = checkout.footing, checkout.mirror.git
+        collected = await checkout.collect()
+        commits = await history.defuse(git, await self._unpushed(footing, collected.tip))
+        secret = await history.find_secret(git, commits, self._redactor) if commits else None
+        if secret and _is_told(ticket, NoteKind.FAILED, Cause.SECRET):
+            # An agent that deletes a secret in a further commit leaves it in the history.
+            squashed = await history.squash(git, commits, footing.message)
+            if not await history.find_secret(git, squashed, self._redactor):
+                commits, secret = squashed, None
+        await self._keep(checkout, commits)
+        self._store(_State(footing=footing))
+        if secret:
+            return Harvest(secret=secret)
+        tip = commits[-1].id if commits else collected.tip
+        if tip == footing.base:
+            return Harvest()
+        work = await history.describe(git, footing.base, tip)
+        # With a pull request open, undoing everything is a change that has to be pushed.
+        if not work.files and (not footing.pushed or await git.is_ancestor(tip, footing.base)):
+            return Harvest()
+        if tip == footing.pushed:
+            return Harvest(work)
+        paths = await history.touched(git, commits)
+        on_top = commits and all(len(commit.parents) == 1 for commit in commits)
+        if not on_top or commits[0].parents != (footing.pushed or footing.base,):
+            paths |= await history.chosen_by_merges(git, footing.base, footing.pushed, tip)
+        return Harvest(
+            work,
+            unpushed=tuple(sorted(paths)),
+            diff=await history.diff(git, footing.pushed or footing.base, tip),
+            unresolved=tuple(await _unresolved(checkout, commits, collected.unmerged)),
+        )
+
+    async def discard(self) -> None:
+        state = self._load()
+        if state is None and not self._folder.exists():
+            return
+        try:
+            await self.save()
+        except GitError as error:
+            log.warning("checkout_kept", folder=str(self._folder), error=str(error))
+            return
+        self._state_file.unlink(missing_ok=True)
+        if any(self._folder.glob("unsaved-*")):
+            await remove(self._folder / "checkout", self._folder / "home")
+        else:
+            await remove(self._folder)
+        if state:
+            await Mirror(self._data_dir, state.footing.repository_id).tidy()
+
+    async def _footing(
+        self, ticket: Ticket, mirror: Mirror, refs: dict[str, str], repository_id: int, base: str
+    ) -> Footing:
+        assert ticket.branch
+        base_commit = refs[f"refs/heads/{base}"]
+        pushed = refs.get(f"refs/heads/{ticket.branch}")
+        shown = ticket.work.commit if ticket.work else None
+        if shown and shown != pushed and not await mirror.git.has(shown):
+            shown = None
+        kept = refs.get(kept_ref(self._ticket_id, ticket.branch, base))
+        title = " ".join((ticket.request or ticket.text).title.replace("\0", "").split())
+        return Footing(
+            repository_id=repository_id,
+            branch=ticket.branch,
+            base_branch=base,
+            base=base_commit,
+            pushed=pushed,
+            shown=shown,
+            start=kept or pushed or shown or base_commit,
+            message=history.defused(self._redactor.redact(title)) or "Work on the ticket",
+        )
+
+    async def _unpushed(self, footing: Footing, tip: str) -> list[Commit]:
+        published = [commit for commit in (footing.base, footing.pushed, footing.shown) if commit]
+        if tip in published:
+            return []
+        git = Mirror(self._data_dir, footing.repository_id).git
+        return await history.unpushed(git, tip, published)
+
+    async def _keep(self, checkout: Checkout, commits: Sequence[Commit]) -> None:
+        footing = checkout.footing
+        ref = kept_ref(self._ticket_id, footing.branch, footing.base_branch)
+        if commits:
+            await checkout.mirror.keep(ref, commits[-1].id)
+        elif footing.start not in (footing.base, footing.pushed):
+            await checkout.mirror.forget(ref)
+
+    def _checkout(self, footing: Footing) -> Checkout:
+        mirror = Mirror(self._data_dir, footing.repository_id)
+        return Checkout(self._folder, self._sandbox, mirror, footing)
+
+    def _load(self) -> _State | None:
+        try:
+            return _State.model_validate_json(self._state_file.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def _store(self, state: _State) -> None:
+        draft = self._state_file.with_suffix(".new")
+        draft.write_text(state.model_dump_json(), encoding="utf-8")
+        draft.replace(self._state_file)
+
+
+async def _fetch(mirror: Mirror, remote: Remote, base: str) -> dict[str, str]:
+    try:
+        await mirror.fetch(remote)
+    except GitRefused as refusal:
+        raise CannotStart(
+            "GitHub does not let boardbot fetch the repository: check that the App is installed "
+            f"on it, with access to its contents.\n\n{refusal}"
+        ) from refusal
+    refs = await mirror.refs()
+    if not any(ref.startswith("refs/heads/") for ref in refs):
+        raise CannotStart("The repository is empty: push a first commit to it.")
+    if f"refs/heads/{base}" not in refs:
+        raise CannotStart(
+            f"The base branch {base} does not exist: create it, or choose another with "
+            "/set base=BRANCH."
+        )
+    return refs
+
+
+async def _unresolved(
+    checkout: Checkout, commits: Sequence[Commit], unmerged: frozenset[str]
+) -> list[str]:
+    """Files with conflict markers. Only merged ones count: a test's fixture may have some too."""
+    git = checkout.mirror.git
+    merged = unmerged | await history.touched(git, [c for c in commits if len(c.parents) > 1])
+    if not merged or not commits:
+        return []
+    marked = await history.with_conflict_markers(git, checkout.footing.base, commits[-1].id)
+    return sorted(merged & marked)
+
+
+def _is_told(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:
+    """Whether this is among the things that the agent has yet to act on."""
+    return any((n.kind, n.about) == (kind, about) for n in ticket.notes[ticket.notes_heard :])

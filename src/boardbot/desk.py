@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -30,6 +31,16 @@ class Desk:
         self.clock = clock
         self.records = records.Records(database)
         self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def secret(self, name: str) -> bytes:
+        """A random key that every process with this database shares."""
+
+        def once(tx: Tx) -> bytes:
+            saved = records.read(tx, f"secret:{name}") or {"hex": secrets.token_hex(32)}
+            records.save(tx, f"secret:{name}", saved)
+            return bytes.fromhex(saved["hex"])
+
+        return self.database.write_now(once)
 
     async def ticket(self, key: str) -> Ticket | None:
         return await self.database.read(lambda tx: tickets.get(tx, key))
@@ -73,7 +84,7 @@ class Desk:
 
     def apply_in(self, tx: Tx, key: str, event: Event) -> Decision:
         before = tickets.get(tx, key)
-        policy = repositories.require(tx, repository_of(key)).policy
+        policy = repositories.policy_for(tx, key)
         if isinstance(event, Spent | RunEnded) and event.spend != Spend():
             today = records.load(tx, self._spend_key(), Spend) + event.spend
             records.save(tx, self._spend_key(), today)

@@ -16,12 +16,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from boardbot.errors import OperatorError
+
 ENV_FILE = Path(".env")
 _ENCODING = "utf-8-sig"
-
-
-class SettingsError(Exception):
-    """One line that names the fix."""
 
 
 def _url(value: str) -> str:
@@ -90,6 +88,14 @@ class Settings(BaseSettings):
         parts = (part.strip() for part in self.toolchains.split(os.pathsep))
         return [Path(part).expanduser() for part in parts if part]
 
+    @property
+    def private_paths(self) -> list[Path]:
+        """What no agent may see, wherever it lies."""
+        database = (self.database_url or "").partition("sqlite:///")[2]
+        files = [f"{database}{ending}" for ending in ("", "-wal", "-shm")] if database else []
+        paths = [self.data_dir, ENV_FILE, self.private_key_path, self.agents_file, *files]
+        return [Path(path).resolve() for path in paths if path]
+
     @cached_property
     def key(self) -> str | None:
         """The App's private key, as PEM."""
@@ -101,7 +107,7 @@ class Settings(BaseSettings):
         try:
             return _checked_key(self.private_key_path.read_text(_ENCODING, "replace"), name)
         except OSError as error:
-            raise SettingsError(
+            raise OperatorError(
                 f"{name}: cannot read {self.private_key_path} ({error.strerror}). "
                 "Point it at the App's .pem file."
             ) from None
@@ -119,11 +125,11 @@ def load_settings() -> Settings:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
         name = f"BOARDBOT_{str(first['loc'][0]).upper()}"
-        raise SettingsError(f"{name} {problem}, not {first['input']!r}.") from None
+        raise OperatorError(f"{name} {problem}, not {first['input']!r}.") from None
     except UnicodeDecodeError:
-        raise SettingsError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
+        raise OperatorError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
     if settings.agent and settings.agent_command and settings.agent != "command":
-        raise SettingsError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
+        raise OperatorError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
     return settings
 
 
@@ -143,7 +149,7 @@ def _checked_key(pem: str, name: str) -> str:
     except (ValueError, TypeError):
         key = None
     if not isinstance(key, RSAPrivateKey):
-        raise SettingsError(
+        raise OperatorError(
             f"{name} is not an RSA private key. Use the whole .pem file from the App's settings."
         )
     return pem

@@ -19,5 +19,4 @@ class Job(StrEnum):
     # Keyed by repository.
     CONFIGURE = "configure"
     RECONCILE = "reconcile"
-    # Keyed by board.
     WATCH_BOARD = "watch-board"

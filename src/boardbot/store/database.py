@@ -21,7 +21,9 @@ class Tx:
     connection: sa.Connection
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
-    def execute(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[Any]:
+    def execute(
+        self, statement: sa.Executable, parameters: Any = None
+    ) -> "sa.CursorResult[*tuple[Any, ...]]":
         return self.connection.execute(statement, parameters)
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
@@ -39,6 +41,8 @@ class Tx:
 
 def open_engine(url: str, *, durable: bool = True) -> sa.Engine:
     parsed = sa.make_url(url)
+    if parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
+        raise sa.exc.ArgumentError("neither SQLite nor PostgreSQL")
     if parsed.get_backend_name() != "sqlite":
         parsed = parsed.set(drivername="postgresql+psycopg")
         return sa.create_engine(parsed, pool_pre_ping=True, max_overflow=15, hide_parameters=True)
@@ -64,6 +68,10 @@ class Database:
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(4, "database-reader")
 
+    def write_now(self, change: Callable[[Tx], T]) -> T:
+        """For start-up, before there is an event loop."""
+        return self._write(change, None)
+
     def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "boardbot.store:migrations")
@@ -72,7 +80,7 @@ class Database:
             config.attributes["connection"] = tx.connection
             command.upgrade(config, "head")
 
-        self._write(upgrade, None)
+        self.write_now(upgrade)
 
     async def read(self, query: Callable[[Tx], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)

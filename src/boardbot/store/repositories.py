@@ -11,6 +11,7 @@ from boardbot.config import policy_of
 from boardbot.store import records
 from boardbot.store.database import Tx
 from boardbot.store.tables import repositories
+from boardbot.tickets.model import repository_of
 from boardbot.tickets.policy import Policy
 
 OPERATOR_LAYER = "operator-layer"
@@ -31,6 +32,7 @@ class Repository(BaseModel):
     # The config is to be read again while these differ.
     config_wanted: int = 1
     config_read: int = 0
+    config_problem: str = ""
     policy: Policy = Field(default=Policy(), exclude=True)
 
     @property
@@ -56,6 +58,16 @@ def require(tx: Tx, repository_id: int) -> Repository:
     if repository is None:
         raise LookupError(f"repository {repository_id} is unknown")
     return repository
+
+
+def policy_for(tx: Tx, ticket_id: str) -> Policy:
+    return require(tx, repository_of(ticket_id)).policy
+
+
+def want_config(tx: Tx, repository_id: int) -> None:
+    repository = require(tx, repository_id)
+    repository.config_wanted += 1
+    save(tx, repository)
 
 
 def named(tx: Tx, full_name: str) -> Repository | None:

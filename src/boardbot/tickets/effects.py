@@ -6,6 +6,8 @@ they follow from the ticket (see `view`).
 
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from boardbot.tickets.base import Request, Stage, Value
 from boardbot.tickets.events import Source
 from boardbot.tickets.forms import Fault
@@ -41,6 +43,7 @@ class Recheck(Effect):
     what: Literal["labels", "column", "state", "comment"]
     comment_id: int = 0
     digest: str = ""
+    at: AwareDatetime | None = None
 
 
 class CreateIssue(Effect):

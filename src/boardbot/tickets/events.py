@@ -90,6 +90,7 @@ class Commanded(Act):
 
 class Remarked(Act):
     body: str
+    source: Source | None = None
 
 
 class Box(Value):

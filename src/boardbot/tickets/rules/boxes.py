@@ -22,7 +22,9 @@ def ask_posted(draft: Draft, event: AskPosted) -> None:
 def comment_changed(draft: Draft, event: CommentChanged) -> None:
     """Only the boxes count. Whatever else was changed is written over."""
     ticket = draft.ticket
-    draft.emit(Recheck(what="comment", comment_id=event.comment_id, digest=event.digest))
+    draft.emit(
+        Recheck(what="comment", comment_id=event.comment_id, digest=event.digest, at=event.at)
+    )
     ask = next(
         (a for a in _asks(ticket) if a.posted and a.posted.comment_id == event.comment_id), None
     )

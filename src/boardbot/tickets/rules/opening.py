@@ -4,6 +4,7 @@ from boardbot.tickets import tags
 from boardbot.tickets.access import may_move
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Opened
 from boardbot.tickets.notices import Happening
 from boardbot.tickets.rules import fields, stages
@@ -25,6 +26,8 @@ def opened(draft: Draft, event: Opened) -> None:
     ticket.opening_labels = [tags.normalise(label) for label in event.labels]
     ticket.assignees = event.assignees
     ticket.parent, ticket.depth = event.parent, event.depth
+    if any(tags.is_managed(label, draft.policy) for label in event.labels):
+        draft.emit(Recheck(what="labels"))
     authorised = event.origin == "person" and may_move(event.by)
     understood = _read_field_labels(draft, event, reply=authorised)
     stage, label = _first_stage(draft, event) if authorised and understood else (Stage.PARKED, "")

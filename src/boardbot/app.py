@@ -1,0 +1,89 @@
+"""The HTTP server, and running it together with the background work."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Iterator
+
+import sqlalchemy as sa
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from boardbot.agents.tools import BoardTools
+from boardbot.errors import OperatorError
+from boardbot.service import Service
+from boardbot.webhooks.receiver import Receiver
+
+_SHUTDOWN_SECONDS = 5
+_ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
+
+
+def create_app(service: Service, tools: BoardTools) -> Starlette:
+    receiver = Receiver(service.desk, lambda: service.settings.webhook_secret)
+
+    async def healthz(request: Request) -> Response:
+        try:
+            await service.desk.database.read(lambda tx: tx.execute(sa.select(1)).scalar())
+        except sa.exc.SQLAlchemyError:
+            return JSONResponse({"status": "the database does not answer"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    return Starlette(
+        routes=[
+            Route("/webhooks/github", receiver.receive, methods=["POST"]),
+            Route("/healthz", healthz),
+            Route("/mcp", tools.app),
+        ]
+    )
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the caller decides when to stop
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise OperatorError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = _ANY_ADDRESS.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextlib.asynccontextmanager
+async def serving(service: Service, listener: socket.socket) -> AsyncIterator[str]:
+    """Run the whole service for as long as the block lasts. Gives its local URL."""
+    url = local_url(listener)
+    service.mcp_url = f"{url}/mcp"
+    tools = BoardTools(service.desk, service.tokens, service.redactor)
+    config = uvicorn.Config(
+        create_app(service, tools),
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    server = _Server(config)
+    async with tools.running():
+        http = asyncio.create_task(server.serve([listener]))
+        try:
+            async with service.working():
+                yield url
+        finally:
+            server.should_exit = True
+            await http

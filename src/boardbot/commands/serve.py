@@ -1,0 +1,61 @@
+"""`boardbot serve`."""
+
+import asyncio
+import contextlib
+import signal
+import socket
+
+import structlog
+
+from boardbot.app import listen, serving
+from boardbot.errors import OperatorError
+from boardbot.github import Later, Refused
+from boardbot.logs import configure_logging
+from boardbot.resources import credentials, open_github
+from boardbot.service import Service
+from boardbot.settings import environment, load_settings
+
+log = structlog.get_logger()
+
+
+def serve(host: str, port: int) -> None:
+    settings = load_settings()
+    credentials(settings)
+    with contextlib.closing(Service(settings, environment())) as service:
+        configure_logging(service.redactor)
+        with listen(host, port) as listener:
+            asyncio.run(_serve(service, listener))
+
+
+async def until_told_to_stop() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await stop.wait()
+
+
+async def _serve(service: Service, listener: socket.socket) -> None:
+    await _check_credentials(service)
+    if not service.settings.webhook_secret:
+        log.warning(
+            "BOARDBOT_WEBHOOK_SECRET is not set: webhooks are refused, and GitHub is polled"
+        )
+    async with serving(service, listener) as url:
+        log.info("boardbot is running", url=url)
+        await until_told_to_stop()
+        log.info("stopping; runs under way resume at the next start")
+
+
+async def _check_credentials(service: Service) -> None:
+    async with contextlib.aclosing(open_github(service.settings, service.desk)) as github:
+        try:
+            await github.identity()
+        except Refused as refusal:
+            raise OperatorError(
+                f"{service.settings.api_url} refuses the App: {refusal}. Check BOARDBOT_APP_ID, "
+                "the private key and BOARDBOT_GITHUB_API_URL."
+            ) from None
+        except Later as later:
+            log.warning(
+                "GitHub does not answer yet", url=service.settings.api_url, cause=later.reason
+            )

@@ -1,0 +1,83 @@
+"""Opening what the settings name, with one line for whatever is wrong with it."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+
+from alembic.util import CommandError
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from boardbot.clock import Clock, system_clock
+from boardbot.desk import Desk
+from boardbot.errors import OperatorError
+from boardbot.github import Credentials, GitHubApp
+from boardbot.jobs.queue import Queue
+from boardbot.settings import Settings
+from boardbot.store.database import Database
+
+
+def _make_data_dir(settings: Settings) -> None:
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise OperatorError(
+            f"Cannot create {settings.data_dir} ({error.strerror}). Set BOARDBOT_DATA_DIR."
+        ) from None
+
+
+@contextlib.contextmanager
+def sole_use(settings: Settings) -> Iterator[None]:
+    """Two processes with one data folder would each take the other's runs for crashed ones."""
+    _make_data_dir(settings)
+    with (settings.data_dir / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise OperatorError(
+                f"Another boardbot is using {settings.data_dir}. "
+                "Stop it, or give this one its own BOARDBOT_DATA_DIR."
+            ) from None
+        yield
+
+
+@contextlib.contextmanager
+def open_desk(settings: Settings, clock: Clock = system_clock) -> Iterator[Desk]:
+    """The database, migrated."""
+    _make_data_dir(settings)
+    with contextlib.ExitStack() as stack:
+        try:
+            database = stack.enter_context(contextlib.closing(Database(settings.database)))
+            database.migrate()
+            queue = stack.enter_context(contextlib.closing(Queue(database)))
+            queue.migrate()
+        except ArgumentError:
+            raise OperatorError(
+                "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
+            ) from None
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise OperatorError(
+                f"Cannot open the database ({cause}). "
+                "Check BOARDBOT_DATABASE_URL and BOARDBOT_DATA_DIR."
+            ) from None
+        except CommandError:
+            raise OperatorError("A newer boardbot wrote this database. Upgrade boardbot.") from None
+        yield Desk(database, queue, clock)
+
+
+def credentials(settings: Settings) -> Credentials:
+    if not settings.app_id:
+        raise OperatorError("Set BOARDBOT_APP_ID to the id on the GitHub App's settings page.")
+    if not settings.key:
+        raise OperatorError("Set BOARDBOT_PRIVATE_KEY_PATH to the GitHub App's .pem file.")
+    return Credentials(settings.app_id, settings.key)
+
+
+def open_github(settings: Settings, desk: Desk) -> GitHubApp:
+    return GitHubApp(
+        credentials(settings),
+        settings.api_url,
+        ledger=desk.records,
+        writes_per_minute=settings.writes_per_minute,
+        clock=desk.clock,
+    )

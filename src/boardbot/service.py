@@ -1,0 +1,141 @@
+"""Wiring: the parts of a running boardbot, and which job each one does."""
+
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from datetime import datetime
+from functools import partial
+
+import structlog
+
+from boardbot.agents.catalog import Catalog, CatalogError
+from boardbot.agents.mirror import Remote
+from boardbot.agents.runner import Runner
+from boardbot.agents.sandbox import Sandbox
+from boardbot.agents.tokens import RunTokens
+from boardbot.agents.workspaces import Workspaces
+from boardbot.clock import Clock, system_clock
+from boardbot.errors import OperatorError
+from boardbot.github import Later, Uninstalled
+from boardbot.jobs.kinds import Job
+from boardbot.jobs.worker import Handler, Worker
+from boardbot.redaction import Redactor
+from boardbot.resources import open_desk, open_github, sole_use
+from boardbot.settings import Settings
+from boardbot.sync import apply, configs, converge, discovery, dispatch, reconcile, watch
+from boardbot.sync.context import Context
+from boardbot.tickets import view
+from boardbot.tickets.events import Tick
+from boardbot.webhooks.digest import digest_all
+
+log = structlog.get_logger()
+
+
+class Service:
+    """`environ` is where agents' model credentials come from."""
+
+    def __init__(
+        self, settings: Settings, environ: Mapping[str, str], clock: Clock = system_clock
+    ) -> None:
+        self.settings = settings
+        self.mcp_url = ""  # known once the server listens
+        try:
+            self.catalog = Catalog(
+                default=settings.agent,
+                command=settings.agent_command,
+                agents_file=settings.agents_file,
+                environ=environ,
+                clock=clock,
+            )
+        except CatalogError as error:
+            raise OperatorError(str(error)) from None
+        self.redactor = Redactor([*settings.secrets, *self.catalog.secrets])
+        self.sandbox = Sandbox(
+            settings.sandbox, hidden=settings.private_paths, toolchains=settings.toolchain_paths
+        )
+        self._resources = contextlib.ExitStack()
+        with self._resources as resources:
+            resources.enter_context(sole_use(settings))
+            self.desk = resources.enter_context(open_desk(settings, clock))
+            self._resources = resources.pop_all()
+        self.tokens = RunTokens(self.desk.secret("run-tokens"))
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextlib.asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        """Do the background work for as long as the block lasts."""
+        settings, desk = self.settings, self.desk
+        github = open_github(settings, desk)
+        workspaces = Workspaces(settings.data_dir, self.sandbox, self.redactor, self._remote)
+        self.context = Context(desk, github, workspaces, settings, self.redactor, self.catalog)
+        self._runner = Runner(
+            desk,
+            workspaces,
+            self.sandbox,
+            self.catalog,
+            self.redactor,
+            self.tokens,
+            lambda: self.mcp_url,
+        )
+        self.worker = Worker(desk.database, desk.queue, self._handlers(), desk.clock)
+        if problem := self.sandbox.problem():
+            log.error(f"No agent will run. {problem}")
+        async with contextlib.aclosing(github), self.worker.running():
+            for kind in (Job.DISCOVER, Job.DISPATCH):
+                await desk.want(kind)
+            yield
+
+    def _handlers(self) -> dict[Job, Handler]:
+        with_context: dict[Job, Callable[[Context, str], Awaitable[datetime | None]]] = {
+            Job.DISPATCH: dispatch.dispatch,
+            Job.DISCOVER: discovery.discover,
+            Job.APPLY: apply.apply_inbox,
+            Job.SYNC: converge.converge,
+            Job.WATCH_PULL: watch.watch_pull,
+            Job.WATCH_BLOCKERS: watch.watch_blockers,
+            Job.WATCH_CARD: watch.watch_card,
+            Job.CONFIGURE: configs.configure,
+            Job.RECONCILE: reconcile.reconcile,
+            Job.WATCH_BOARD: reconcile.watch_board,
+        }
+        handlers: dict[Job, Handler] = {
+            Job.DIGEST: self._digest,
+            Job.WAKE: self._wake,
+            Job.RUN: self._run,
+            **{kind: partial(handler, self.context) for kind, handler in with_context.items()},
+        }
+        return {kind: partial(self._patiently, handler) for kind, handler in handlers.items()}
+
+    async def _patiently(self, handler: Handler, key: str) -> datetime | None:
+        """A limit or an outage delays a job, and does not count against it."""
+        try:
+            return await handler(key)
+        except Later as later:
+            log.info("job delayed", reason=str(later))
+            return self.context.after(later.seconds)
+        except Uninstalled:
+            await self.desk.want(Job.DISCOVER)  # which tells the tickets
+            return self.context.after(self.settings.reconcile_seconds)
+
+    async def _digest(self, key: str) -> None:
+        await digest_all(self.desk, await self.context.own_login())
+
+    async def _wake(self, key: str) -> datetime | None:
+        return view.wake_at((await self.desk.apply(key, Tick(at=self.desk.clock()))).ticket)
+
+    async def _run(self, key: str) -> None:
+        with structlog.contextvars.bound_contextvars(ticket=key):
+            await self._runner.run(key)
+            ticket = await self.desk.ticket(key)
+            if ticket and (ticket.stage.ended or ticket.gone):
+                await self.context.workspaces.clean_up(ticket)
+
+    async def _remote(self, repository_id: int) -> Remote:
+        repository = await self.desk.repository(repository_id)
+        return Remote(
+            repository_id=repository.id,
+            url=f"{self.settings.github_url}/{repository.full_name}.git",
+            default_branch=repository.default_branch,
+            token=partial(self.context.github.git_token, repository.installation_id),
+        )

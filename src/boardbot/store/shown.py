@@ -1,0 +1,44 @@
+"""What boardbot last wrote to GitHub for a ticket. Only the ticket's sync job changes it."""
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.store import records
+from boardbot.store.database import Tx
+
+
+class ShownComment(BaseModel):
+    id: int | None  # None once someone has deleted it
+    written_at: AwareDatetime
+    digest: str
+    seen_at: AwareDatetime | None = None  # the last edit by someone else that was dealt with
+
+
+class ShownCard(BaseModel):
+    board_id: str
+    field_id: str
+    item_id: str
+    since: AwareDatetime  # moves before this were not moves of a ticket
+    column: str | None = None
+    moves: int = 0
+
+
+class Shown(BaseModel):
+    """None stands for "unknown: look, or write it again"."""
+
+    labels: list[str] | None = []
+    state: str | None = "open"
+    card: ShownCard | None = None
+    comments: dict[str, ShownComment] = {}
+    headline: str = ""  # what the status comment said that must not wait
+    # Things being created. Whatever is listed here may exist already, and is looked for first.
+    unclear: dict[str, AwareDatetime] = {}
+    parts_sent: dict[int, int] = {}  # of a reply that takes several comments
+    merge_request: str | None = None  # the id of an asynchronous merge under way
+
+
+def get(tx: Tx, ticket_id: str) -> Shown:
+    return records.load(tx, f"shown:{ticket_id}", Shown)
+
+
+def save(tx: Tx, ticket_id: str, shown: Shown) -> None:
+    records.save(tx, f"shown:{ticket_id}", shown)

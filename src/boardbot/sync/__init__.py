@@ -1,0 +1,1 @@
+"""Keeping GitHub and the tickets in step, in both directions."""

@@ -1,0 +1,102 @@
+"""A ticket's inbox: fetch each event's facts, then apply it, in order."""
+
+from functools import partial
+
+import structlog
+from sqlalchemy.exc import OperationalError
+
+from boardbot.agents.workspaces import GitUnavailable
+from boardbot.github import GitHubError, Later
+from boardbot.jobs.kinds import Job
+from boardbot.store import inbox, shown, tickets
+from boardbot.store.database import Tx
+from boardbot.store.inbox import Waiting
+from boardbot.sync.configs import configured
+from boardbot.sync.context import Context
+from boardbot.sync.facts import Facts, with_access
+from boardbot.tickets import events as e
+from boardbot.tickets import outside, view
+from boardbot.tickets.effects import Effect
+from boardbot.tickets.model import Ticket, number_of, repository_of
+from boardbot.webhooks import payloads, sightings
+
+log = structlog.get_logger()
+
+
+async def apply_inbox(context: Context, key: str) -> None:
+    database = context.desk.database
+    while waiting := await database.read(lambda tx: inbox.next_for(tx, key)):
+        with structlog.contextvars.bound_contextvars(ticket=key, delivery=waiting.delivery):
+            try:
+                events, effects = await _prepare(context, key, waiting)
+                await database.write(partial(_commit, context, key, waiting, events, effects))
+                log.info("event applied", kind=waiting.kind)
+            except (GitHubError, GitUnavailable, OperationalError):
+                raise  # it may well work later, and what follows it must wait its turn
+            except Exception as error:
+                log.exception("event parked", kind=waiting.kind)
+                await database.write(partial(inbox.park, seq=waiting.seq, error=repr(error)))
+    ticket = await context.desk.ticket(key)
+    if ticket and view.wants_slot(
+        ticket, (await context.desk.repository(repository_of(key))).policy
+    ):
+        await context.desk.want(Job.DISPATCH)  # it was passed over while it had unread events
+
+
+def _commit(
+    context: Context,
+    key: str,
+    waiting: Waiting,
+    events: list[e.Event],
+    effects: list[Effect],
+    tx: Tx,
+) -> None:
+    if inbox.finish(tx, waiting.seq):
+        for event in events:
+            context.desk.apply_in(tx, key, event)
+        context.desk.file(tx, key, effects)
+
+
+async def _prepare(
+    context: Context, key: str, waiting: Waiting
+) -> tuple[list[e.Event], list[Effect]]:
+    event = waiting.event()
+    repository = await context.desk.repository(repository_of(key))
+    ticket = await context.desk.database.read(partial(_settled_ticket, key))
+    if not repository.active or (ticket and ticket.gone):
+        return [], []
+    repository = await configured(context, repository)
+    facts = Facts(context, repository, ticket, waiting.polled)
+    if ticket is None and not isinstance(event, e.Opened):
+        return await _outside(facts, key, event) if isinstance(event, e.Commanded) else ([], [])
+    return await facts.complete(event) if isinstance(event, e.Act) else [event], []
+
+
+def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
+    """A quick answer can overtake our own note that its checkpoint was posted."""
+    unclear, ticket = shown.get(tx, key).unclear, tickets.get(tx, key)
+    checkpoint = ticket.checkpoint if ticket else None
+    if checkpoint and checkpoint.posted is None and f"checkpoint-{checkpoint.id}" in unclear:
+        raise Later(0.2, "a checkpoint is being posted")
+    return ticket
+
+
+async def _outside(
+    facts: Facts, key: str, event: e.Commanded
+) -> tuple[list[e.Event], list[Effect]]:
+    if not outside.is_heard(event):
+        return [], []
+    repository = facts.repository
+    event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
+    if outside.makes_ticket(event):
+        issue = payloads.Issue.model_validate(
+            await facts.client.get(f"{repository.path}/issues/{number_of(key)}")
+        )
+        if issue.pull_request is None:
+            opened = sightings.opened_event(repository.id, issue, origin="import")
+            facts.ticket = Ticket(issue=opened.issue, text=opened.text)
+            adopted = opened.model_copy(
+                update={"at": event.at, "by": event.by, "agents": facts.context.catalog.names}
+            )
+            return [adopted, *await facts.complete(event)], []
+    return [], outside.respond(event)

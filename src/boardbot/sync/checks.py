@@ -1,0 +1,76 @@
+"""What CI says about a commit."""
+
+import re
+from typing import Any, Literal
+
+from boardbot.github import Refused
+from boardbot.store.repositories import Repository
+from boardbot.sync.conditional import read_cached
+from boardbot.sync.context import Context
+from boardbot.tickets.events import ChecksReported
+from boardbot.tickets.model import Check, Checks, Ticket
+
+LOG_TAIL = 4000
+MAX_LOGS = 3
+_FAILED = ("failure", "timed_out", "startup_failure", "error")
+# A check that was cancelled or waits for a person is no fault of the work, but has not passed.
+_PASSED = ("success", "neutral", "skipped")
+_LOG_NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
+
+
+async def read_checks(context: Context, repository: Repository, ticket: Ticket) -> ChecksReported:
+    assert ticket.work
+    commit = ticket.work.commit
+    path = f"{repository.path}/commits/{commit}"
+    runs = await _listed(context, repository, ticket, f"{path}/check-runs", "check_runs")
+    statuses = await _listed(context, repository, ticket, f"{path}/status", "statuses")
+    results = [
+        *(
+            Check(name=r["name"], state=_state(r["conclusion"]), url=r.get("html_url") or "")
+            for r in runs
+        ),
+        *(
+            Check(name=s["context"], state=_state(s["state"]), url=s.get("target_url") or "")
+            for s in statuses
+        ),
+    ]
+    checks = Checks(commit=commit, results=tuple(sorted(results, key=lambda check: check.name)))
+    details = []
+    if checks != ticket.checks:
+        for run in [run for run in runs if run["conclusion"] in _FAILED][:MAX_LOGS]:
+            details.append(f"{run['name']}:\n{await _log_tail(context, repository, run)}")
+    details += [
+        f"{s['context']}: {s.get('description') or ''}" for s in statuses if s["state"] in _FAILED
+    ]
+    log = context.redactor.redact("\n\n".join(details))
+    return ChecksReported(at=context.desk.clock(), checks=checks, log=log)
+
+
+def _state(result: str | None) -> Literal["pending", "passed", "failed"]:
+    return "failed" if result in _FAILED else "passed" if result in _PASSED else "pending"
+
+
+async def _listed(
+    context: Context, repository: Repository, ticket: Ticket, path: str, key: str
+) -> list[dict[str, Any]]:
+    client = context.client(repository)
+    try:
+        page = await read_cached(context, client, f"{ticket.id}:{key}", path, per_page=100)
+        if page["total_count"] > len(page[key]):
+            return [item async for item in client.pages(path, key)]
+    except Refused as refusal:
+        context.warn_once("cannot read checks", refusal)
+        return []
+    return list(page[key])
+
+
+async def _log_tail(context: Context, repository: Repository, run: dict[str, Any]) -> str:
+    """A job of GitHub Actions has a log; other checks have at most a summary."""
+    if (run.get("app") or {}).get("slug") == "github-actions":
+        try:
+            path = f"{repository.path}/actions/jobs/{run['id']}/logs"
+            return _LOG_NOISE.sub("", await context.client(repository).text_tail(path, LOG_TAIL))
+        except Refused as refusal:
+            context.warn_once("cannot read the logs of jobs", refusal)
+    output = run.get("output") or {}
+    return "\n".join(filter(None, map(output.get, ("title", "summary", "text"))))[-LOG_TAIL:]

@@ -1,0 +1,60 @@
+"""What every job that talks to GitHub works with."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import structlog
+
+from boardbot.agents.catalog import AgentUnavailable, Catalog
+from boardbot.agents.workspaces import Workspaces
+from boardbot.checkpoints.site import Site
+from boardbot.desk import Desk
+from boardbot.github import Client, GitHubApp
+from boardbot.redaction import Redactor
+from boardbot.settings import Settings
+from boardbot.store.repositories import Repository
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Context:
+    desk: Desk
+    github: GitHubApp
+    workspaces: Workspaces
+    settings: Settings
+    redactor: Redactor
+    catalog: Catalog
+    locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    _logged: set[tuple[str, str]] = field(default_factory=set)
+
+    def client(self, repository: Repository) -> Client:
+        return self.github.installation(repository.installation_id)
+
+    async def own_login(self) -> str:
+        return (await self.github.identity()).login
+
+    def site(self, repository: Repository, work: Repository | None = None) -> Site:
+        return Site(
+            web_url=self.settings.github_url,
+            repository=repository.full_name,
+            work_repository=(work or repository).full_name,
+            public_url=self.settings.public_url,
+        )
+
+    def agent_for(self, name: str | None) -> str | None:
+        try:
+            return self.catalog.choose(name).name
+        except AgentUnavailable:
+            return None  # the run says so on the ticket
+
+    def after(self, seconds: float) -> datetime:
+        return self.desk.clock() + timedelta(seconds=seconds)
+
+    def warn_once(self, what: str, cause: object) -> None:
+        """For an optional part that fails the same way at every ticket."""
+        if (what, str(cause)) not in self._logged:
+            self._logged.add((what, str(cause)))
+            log.warning(what, cause=str(cause))

@@ -1,0 +1,105 @@
+"""Which repositories the App is installed on. Each round also sets off their polls."""
+
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+import structlog
+
+from boardbot.github import GitHubError, Uninstalled
+from boardbot.jobs.kinds import Job
+from boardbot.store import records, repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.sync.boards import board_key
+from boardbot.sync.conditional import read_all_cached
+from boardbot.sync.context import Context
+from boardbot.tickets.events import Event, Gone, Reinstalled
+from boardbot.webhooks import payloads
+from boardbot.webhooks.translate import described
+
+log = structlog.get_logger()
+
+# A new database on an old installation must not take past issues and commands for new ones.
+FIRST_LOOK_BACK = timedelta(minutes=10)
+_DESCRIBED = {"installation_id", "full_name", "default_branch", "private", "personal"}
+
+
+async def discover(context: Context, key: str) -> datetime:
+    desk, began = context.desk, context.desk.clock()
+    last = (await desk.records.read("discovery")).get("at")
+    floor = datetime.fromisoformat(last) if last else began - FIRST_LOOK_BACK
+    known = await desk.database.read(repositories.active)
+    found: list[Repository] = []
+    unreached: set[int] = set()
+    app = context.github.as_app()
+    for installation in await read_all_cached(context, app, "installations", "/app/installations"):
+        try:
+            if not installation.get("suspended_at"):
+                found += await _repositories(context, installation, floor)
+        except Uninstalled:
+            pass
+        except GitHubError as error:
+            log.warning(
+                "installation not reached", installation=installation["id"], error=str(error)
+            )
+            unreached.add(installation["id"])
+    present = {repository.id for repository in found}
+    lost = [r for r in known if r.id not in present and r.installation_id not in unreached]
+    await desk.database.write(partial(_note, context, found, lost, floor if unreached else began))
+    return context.after(context.settings.reconcile_seconds)
+
+
+async def _repositories(
+    context: Context, installation: dict[str, Any], floor: datetime
+) -> list[Repository]:
+    number = installation["id"]
+    listed = await read_all_cached(
+        context,
+        context.github.installation(number),
+        f"installation:{number}",
+        "/installation/repositories",
+        "repositories",
+    )
+    since = max(floor.replace(microsecond=0), datetime.fromisoformat(installation["created_at"]))
+    return [
+        described(number, payloads.Repository.model_validate(repository), since)
+        for repository in listed
+        if not repository.get("archived")
+    ]
+
+
+def _note(
+    context: Context, found: list[Repository], lost: list[Repository], at: datetime, tx: Tx
+) -> None:
+    now, queue = context.desk.clock(), context.desk.queue
+    for gone in lost:
+        repositories.save(
+            tx, repositories.require(tx, gone.id).model_copy(update={"active": False})
+        )
+        _tell_tickets(context, tx, gone, Gone(at=now, how="uninstalled"))
+    boards: dict[str, int] = {}
+    for fresh in found:
+        known = repositories.get(tx, fresh.id) or fresh
+        updated = known.model_copy(update=fresh.model_dump(include=_DESCRIBED))
+        if not known.active:
+            updated.active, updated.since = True, fresh.since
+        if not known.active or known.default_branch != updated.default_branch:
+            updated.config_wanted += 1
+        if known is fresh or updated != known:
+            repositories.save(tx, updated)
+        if not known.active:
+            _tell_tickets(context, tx, updated, Reinstalled(at=now))
+        queue.want(tx, Job.RECONCILE, updated.id)
+        if tickets.any_in(tx, updated.id):
+            boards.setdefault(board_key(updated), updated.id)
+    for repository_id in boards.values():
+        queue.want(tx, Job.WATCH_BOARD, repository_id)
+    for key in tickets.blocked(tx):
+        queue.want(tx, Job.WATCH_BLOCKERS, key)
+    records.save(tx, "discovery", {"at": at.isoformat()})
+
+
+def _tell_tickets(context: Context, tx: Tx, repository: Repository, event: Event) -> None:
+    for key in tickets.in_repository(tx, repository.id):
+        context.desk.apply_in(tx, key, event)

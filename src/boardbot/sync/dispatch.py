@@ -1,0 +1,81 @@
+"""Handing free slots to the tickets that have waited longest. One such job runs at a time."""
+
+from datetime import datetime
+from functools import partial
+
+from boardbot.github import GitHubError, Later
+from boardbot.jobs.kinds import Job
+from boardbot.store import inbox, tickets
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.watch import read_issue, watch_blockers
+from boardbot.tickets.base import Stage
+from boardbot.tickets.events import Assigned, Claimed
+from boardbot.tickets.model import Ticket
+
+_RETRY_SECONDS = 30
+
+
+async def dispatch(context: Context, key: str) -> datetime | None:
+    desk = context.desk
+    full: set[int] = set()
+    passed_over: set[str] = set()
+    waits: list[float] = []
+    while True:
+        running = await desk.database.read(tickets.running_by_repository)
+        if sum(running.values()) >= context.settings.max_concurrent_runs:
+            break
+        ticket = await desk.database.read(lambda tx: tickets.next_ready(tx, full, passed_over))
+        if ticket is None:
+            break
+        passed_over.add(ticket.id)
+        repository = await desk.repository(ticket.issue.repository_id)
+        cap = repository.policy.max_concurrent_runs
+        if cap and running.get(repository.id, 0) >= cap:
+            full.add(repository.id)
+            continue
+        try:
+            if ticket.stage is Stage.RUNNING or await _is_claimable(context, repository, ticket):
+                await _claim(context, repository, ticket)
+        except GitHubError as error:
+            full.add(repository.id)
+            waits.append(error.seconds if isinstance(error, Later) else _RETRY_SECONDS)
+    return context.after(min(waits)) if waits else None
+
+
+async def _is_claimable(context: Context, repository: Repository, ticket: Ticket) -> bool:
+    """Nobody has said "now" about a queued ticket, so look at how it stands now."""
+    issue = await read_issue(context, repository, ticket)
+    if issue is None:
+        return False
+    if issue.state != "open":  # who closed it, or that we have yet to reopen it, is still to come
+        await context.desk.want(Job.RECONCILE, repository.id)
+        await context.desk.database.write(
+            lambda tx: context.desk.queue.want(tx, Job.DISPATCH, at=context.after(2))
+        )
+        return False
+    if issue.people_assigned != ticket.assignees:
+        await context.desk.apply(
+            ticket.id, Assigned(at=issue.updated_at, assignees=issue.people_assigned)
+        )
+    summary = issue.issue_dependencies_summary
+    if summary is None or summary.get("blocked_by"):
+        await watch_blockers(context, ticket.id)
+    return True
+
+
+async def _claim(context: Context, repository: Repository, ticket: Ticket) -> None:
+    desk = context.desk
+    agent = context.agent_for(ticket.fields.agent or repository.policy.agent)
+    claim = Claimed(
+        at=desk.clock(),
+        spent_today=await desk.spent_today(),
+        agent_paused_until=await desk.agent_paused_until(agent) if agent else None,
+    )
+    await desk.database.write(partial(_claim_unless_overtaken, context, ticket.id, claim))
+
+
+def _claim_unless_overtaken(context: Context, key: str, claim: Claimed, tx: Tx) -> None:
+    if inbox.next_for(tx, key) is None:
+        context.desk.apply_in(tx, key, claim)

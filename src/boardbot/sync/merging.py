@@ -1,0 +1,136 @@
+"""Merging the approved commit, and no other, once GitHub allows it."""
+
+from boardbot.github import Refused
+from boardbot.sync.checks import read_checks
+from boardbot.sync.conditional import read_cached
+from boardbot.sync.scene import Scene
+from boardbot.sync.watch import read_pull
+from boardbot.tickets import events as e
+from boardbot.tickets.model import Merge, MergeWait, Pull, Ticket
+from boardbot.webhooks import sightings
+
+_METHODS = {
+    "merge": "allow_merge_commit",
+    "squash": "allow_squash_merge",
+    "rebase": "allow_rebase_merge",
+}
+
+
+async def merge(scene: Scene, ticket: Ticket) -> None:
+    if ticket.merge and ticket.pull and ticket.merge.look_again_at is None:
+        await _Attempt(scene, ticket, ticket.merge, ticket.pull).run()
+
+
+class _Attempt:
+    def __init__(self, scene: Scene, ticket: Ticket, merge: Merge, pull: Pull) -> None:
+        self.scene, self.ticket, self.merge, self.pull = scene, ticket, merge, pull
+        self.repository = scene.work_repository
+        self.client = scene.context.client(self.repository)
+        self.path = f"{self.repository.path}/pulls/{pull.number}"
+
+    async def run(self) -> None:
+        scene, context, commit = self.scene, self.scene.context, self.merge.commit
+        if self.merge.waiting_since is None:
+            scene.shown.merge_request = None
+        try:
+            pull = await read_pull(context, self.ticket)
+            if pull.standing != "open":
+                await scene.report(sightings.pull_changed(self.repository.id, pull))
+            elif pull.head.sha != commit:
+                await self._branch_moved()
+            elif scene.shown.merge_request:
+                await self._follow(
+                    await self.client.get(f"{self.path}/merge-async/{scene.shown.merge_request}")
+                )
+            elif pull.mergeable is None:
+                await self._wait("github")
+            elif not pull.mergeable:
+                await scene.report(e.ConflictFound(at=scene.now, commit=commit))
+                await self._fail("The branch conflicts with its base.")  # unless it was sent back
+            elif pull.mergeable_state == "behind":
+                await self._fail(
+                    "The branch must be up to date with its base. Update it on the PR."
+                )
+            elif pull.mergeable_state == "clean" or await self._checks_are_in():
+                await self._merge()
+        except Refused as refusal:
+            await self._fail(refusal.message)
+
+    async def _checks_are_in(self) -> bool:
+        report = await read_checks(self.scene.context, self.repository, self.ticket)
+        await self.scene.report(report)
+        if pending := report.checks.names("pending"):
+            await self._wait("checks", ", ".join(pending))
+        return not pending
+
+    async def _merge(self) -> None:
+        request = {"sha": self.merge.commit, "merge_method": await self._method()}
+        current = await self.scene.context.desk.ticket(self.ticket.id)
+        if current is None or current.merge is None or current.merge.commit != self.merge.commit:
+            return  # it was withdrawn while we looked
+        try:
+            await self.client.put(f"{self.path}/merge", request)
+        except Refused as refusal:
+            await self._refused(refusal)
+        else:
+            await self._merged()
+
+    async def _refused(self, refusal: Refused) -> None:
+        said = refusal.message.lower()
+        if refusal.status == 409:
+            await self._branch_moved()
+        elif refusal.status != 405 or "not allowed" in said:
+            await self._fail(refusal.message)
+        elif "merge queue" in said:
+            await self._follow(
+                await self.client.put(f"{self.path}/merge-async", {"sha": self.merge.commit})
+            )
+        else:
+            await self._wait("protection", refusal.message)
+
+    async def _follow(self, answer: dict[str, object]) -> None:
+        details = answer.get("details")
+        details = details if isinstance(details, dict) else {}
+        self.scene.shown.merge_request = details.get("uuid") or self.scene.shown.merge_request
+        if answer["status"] == "merged":
+            await self._merged()
+        elif answer["status"] == "failed":
+            await self._fail(details.get("message", ""))
+        else:
+            await self._wait("queue")
+
+    async def _method(self) -> str:
+        if self.scene.policy.merge.method != "auto":
+            return self.scene.policy.merge.method
+        name = f"repository:{self.repository.id}"
+        allowed = await read_cached(self.scene.context, self.client, name, self.repository.path)
+        return next((method for method, flag in _METHODS.items() if allowed.get(flag)), "merge")
+
+    async def _branch_moved(self) -> None:
+        work = await self.scene.context.workspaces.describe(self.ticket, self.scene.policy)
+        if work and work.commit == self.merge.commit:
+            await self._wait("github")  # the API lags behind git
+        else:
+            await self.scene.report(
+                e.MergeFailed(
+                    at=self.scene.now,
+                    commit=self.merge.commit,
+                    moved_to=work,
+                    detail="The branch has moved.",
+                )
+            )
+
+    async def _merged(self) -> None:
+        merged = self.pull.model_copy(update={"state": "merged"})
+        await self.scene.report(e.PullChanged(at=self.scene.now, pull=merged, by=self.merge.by))
+
+    async def _wait(self, waits_for: MergeWait, detail: str = "") -> None:
+        commit = self.merge.commit
+        await self.scene.report(
+            e.MergeDelayed(at=self.scene.now, commit=commit, waits_for=waits_for, detail=detail)
+        )
+
+    async def _fail(self, detail: str) -> None:
+        await self.scene.report(
+            e.MergeFailed(at=self.scene.now, commit=self.merge.commit, detail=detail)
+        )

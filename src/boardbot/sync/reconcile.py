@@ -1,0 +1,251 @@
+"""Finding what webhooks missed. With no webhooks at all, this alone runs the product."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.checkpoints import comments as words
+from boardbot.checkpoints.boxes import digest
+from boardbot.checkpoints.markers import marker
+from boardbot.github import Client, Refused, projects, segment
+from boardbot.github.edits import edits
+from boardbot.jobs.kinds import Job
+from boardbot.store import records, repositories, shown, tickets
+from boardbot.store.database import Tx
+from boardbot.store.inbox import Sighting
+from boardbot.store.repositories import Repository
+from boardbot.sync.boards import board_of
+from boardbot.sync.configs import configured
+from boardbot.sync.context import Context
+from boardbot.sync.feeds import OVERLAP, Feed
+from boardbot.sync.labels import define_labels
+from boardbot.sync.watch import reviews_of
+from boardbot.tickets import events as e
+from boardbot.tickets.access import Actor
+from boardbot.tickets.layouts import squeeze
+from boardbot.tickets.model import Pull, Ticket, ticket_id
+from boardbot.webhooks import payloads as p
+from boardbot.webhooks import sightings
+from boardbot.webhooks.translate import is_ticket
+
+_NOBODY = Actor(login="", is_bot=True)
+_EMPTY_FOR = timedelta(minutes=30)
+
+
+class Cursors(BaseModel):
+    comments: Feed = Feed()
+    events: Feed = Feed()
+    issues: Feed = Feed()
+    head_etag: str | None = None
+    empty_until: AwareDatetime | None = None
+    polled_at: AwareDatetime | None = None
+
+
+async def reconcile(context: Context, key: str) -> None:
+    repository = await context.desk.repository(int(key))
+    if repository.active and await context.client(repository).may_poll():
+        cursors = Cursors.model_validate(await context.desk.records.read(f"cursors:{key}"))
+        await _Poll(context, repository, cursors, await context.own_login()).run()
+
+
+@dataclass
+class _Poll:
+    context: Context
+    repository: Repository
+    cursors: Cursors
+    own_login: str
+    seen: list[Sighting] = field(default_factory=list)
+    pulls_changed: set[str] = field(default_factory=set)
+
+    @property
+    def client(self) -> Client:
+        return self.context.client(self.repository)
+
+    async def run(self) -> None:
+        desk, cursors = self.context.desk, self.cursors
+        if await self._default_branch_moved():
+            await desk.database.write(self._note_push)
+        self.repository = await configured(self.context, await desk.repository(self.repository.id))
+        path, floor = f"{self.repository.path}/issues", self.repository.since
+        newest_first = {"sort": "updated", "direction": "desc"}
+        # Issues last, so that every comment and event read is of an issue that is then known.
+        comments = await cursors.comments.read(
+            self.client, f"{path}/comments", "updated_at", floor, **newest_first
+        )
+        history = await cursors.events.read(self.client, f"{path}/events", "created_at", floor)
+        issues = await cursors.issues.read(
+            self.client, path, "updated_at", floor, state="all", **newest_first
+        )
+        for issue in issues:
+            await self._issue(p.Issue.model_validate(issue))
+        for line in history:
+            self._history(p.IssueEvent.model_validate(line))
+        for comment in comments:
+            await self._comment(p.Comment.model_validate(comment))
+        if await desk.database.write(self._commit):
+            await define_labels(self.context, self.repository)
+
+    async def _default_branch_moved(self) -> bool:
+        cursors, now = self.cursors, self.context.desk.clock()
+        if cursors.empty_until and now < cursors.empty_until:
+            return False
+        path = f"{self.repository.path}/branches/{segment(self.repository.default_branch)}"
+        try:
+            head = await self.client.poll(path, cursors.head_etag)
+        except Refused as refusal:
+            if not refusal.missing:
+                raise
+            cursors.empty_until = now + _EMPTY_FOR  # a 404 is never free
+            return False
+        cursors.head_etag = head.etag
+        return head.data is not None
+
+    def _note_push(self, tx: Tx) -> None:
+        repositories.want_config(tx, self.repository.id)
+        self.pulls_changed.update(tickets.under_review_in(tx, self.repository.id))
+
+    def _commit(self, tx: Tx) -> bool:
+        """Everything goes in at once, so that a ticket hears it all before it is claimed."""
+        desk, repository = self.context.desk, self.repository
+        opened = {s.ticket_id for s in self.seen if isinstance(s.event, e.Opened)}
+        heard = [
+            s
+            for s in self.seen
+            if s.ticket_id in opened
+            or isinstance(s.event, e.Commanded)
+            or is_ticket(tx, s.ticket_id)
+        ]
+        desk.receive(tx, sorted(heard, key=lambda sighting: sighting.event.at))
+        self.cursors.polled_at = desk.clock()
+        for key in {*self.pulls_changed, *tickets.awaiting_checks(tx, repository.id, desk.clock())}:
+            desk.queue.want(tx, Job.WATCH_PULL, key)
+        records.save(tx, f"cursors:{repository.id}", self.cursors)
+        return tickets.any_in(tx, repository.id)
+
+    async def _ticket_at(self, number: int) -> tuple[Ticket | None, bool]:
+        """The ticket that this issue or pull request belongs to, and whether it is its PR."""
+
+        def find(tx: Tx) -> tuple[Ticket | None, bool]:
+            of_pull = tickets.with_pull(tx, self.repository.id, number)
+            return tickets.get(tx, of_pull or ticket_id(self.repository.id, number)), bool(of_pull)
+
+        return await self.context.desk.database.read(find)
+
+    async def _issue(self, issue: p.Issue) -> None:
+        ticket, is_its_pull = await self._ticket_at(issue.number)
+        is_own = issue.user.login == self.own_login
+        if ticket and is_its_pull:
+            self.pulls_changed.add(ticket.id)
+            self.seen += await reviews_of(self.context, ticket)
+        elif ticket:
+            self.seen += [
+                Sighting(ticket.id, event, polled=True) for event in _differences(ticket, issue)
+            ]
+        elif issue.pull_request is not None:
+            self.seen += [] if is_own else _mentions(self.repository, issue)
+        elif not is_own and issue.created_at >= self.repository.since:
+            self.seen.append(sightings.opened(self.repository.id, issue, polled=True))
+
+    def _history(self, line: p.IssueEvent) -> None:
+        if line.issue is None or line.actor.login == self.own_login:
+            return
+        reason = line.state_reason or line.issue.state_reason
+        if act := sightings.issue_act(
+            line.event, line.actor.actor, line.created_at, line.label.name, reason, None
+        ):
+            key = ticket_id(self.repository.id, line.issue.number)
+            self.seen.append(Sighting(key, act[0], f"event:{line.id}", act[1], polled=True))
+
+    async def _comment(self, comment: p.Comment) -> None:
+        ticket, on_pull = await self._ticket_at(comment.number)
+        if comment.user.login == self.own_login:
+            if ticket and not on_pull:
+                await self._own_comment(ticket, comment)
+        elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
+            key = ticket.id if ticket else ticket_id(self.repository.id, comment.number)
+            policy = await self.context.desk.database.read(
+                lambda tx: repositories.policy_for(tx, key)
+            )
+            pull = comment.number if on_pull else None
+            self.seen.append(sightings.commented(key, comment, policy, pull=pull, polled=True))
+
+    async def _own_comment(self, ticket: Ticket, comment: p.Comment) -> None:
+        """A tick counts only if one person made every edit since boardbot's own last."""
+        known = await self.context.desk.database.read(lambda tx: shown.get(tx, ticket.id))
+        name = next((name for name, c in known.comments.items() if c.id == comment.id), None)
+        if name is None or known.comments[name].digest == digest(comment.body):
+            return
+        editors: list[Actor] = []
+        for edit in await edits(self.client, comment.node_id):
+            if edit.login == self.own_login:
+                editors = []
+            elif edit.at >= (known.comments[name].seen_at or edit.at):
+                editors.append(Actor(login=edit.login or "", is_bot=edit.is_bot or not edit.login))
+        if not editors:
+            return  # our own edit, not yet noted
+        work = await self.context.desk.repository(ticket.work_repository_id)
+        standing = words.standing(
+            ticket, self.repository.policy, self.context.site(self.repository, work)
+        )
+        before = next((f"{marker(name)}\n{c.body}" for c in standing if c.key == name), None)
+        by = editors[0] if len(set(editors)) == 1 else _NOBODY
+        self.seen.append(sightings.own_comment_changed(ticket.id, comment, by, before))
+
+
+def _differences(ticket: Ticket, issue: p.Issue) -> list[e.Event]:
+    at = issue.updated_at
+    found: list[e.Event] = []
+    if issue.text != ticket.text:
+        found.append(e.Edited(at=at, by=Actor(login=""), text=issue.text))
+    if issue.people_assigned != ticket.assignees:
+        found.append(e.Assigned(at=at, assignees=issue.people_assigned))
+    if issue.locked != ticket.locked:
+        found.append(e.Locked(at=at, locked=issue.locked))
+    return found
+
+
+def _mentions(repository: Repository, issue: p.Issue) -> list[Sighting]:
+    links = issue.pull_request or {}
+    state = "merged" if links.get("merged_at") else issue.state
+    pull = Pull.model_validate(
+        {
+            "repository_id": repository.id,
+            "number": issue.number,
+            "url": links.get("html_url") or "",
+            "state": state,
+        }
+    )
+    event = e.PullChanged(at=issue.updated_at, pull=pull)
+    numbers = sightings.numbers_named(f"{issue.title}\n{issue.body}")
+    return [Sighting(ticket_id(repository.id, number), event, polled=True) for number in numbers]
+
+
+async def watch_board(context: Context, key: str) -> None:
+    """Find the cards that have moved. Each one's own job then asks who moved it."""
+    desk = context.desk
+    repository = await desk.repository(int(key))
+    where = await board_of(context, repository) if repository.active else None
+    if where is None or not await where.client.may_poll():
+        return
+    name, began = f"board-cursor:{where.board.id}", desk.clock()
+    last = (await desk.records.read(name)).get("at")
+    since = (datetime.fromisoformat(last) if last else repository.since) - OVERLAP
+    try:
+        cards = await projects.changed_cards(where.client, where.board, since)
+    except Refused as refusal:
+        context.warn_once("cannot poll the board", refusal)
+        return
+
+    def note(tx: Tx) -> None:
+        for card in cards:
+            ticket = tickets.with_node(tx, card.content_node_id or "")
+            known = shown.get(tx, ticket).card if ticket else None
+            if known is None:
+                continue
+            # A card in the right column may still have been dragged before our own last move.
+            if known.moves > 1 or squeeze(known.column or "") != squeeze(card.column or ""):
+                desk.queue.want(tx, Job.WATCH_CARD, ticket)
+        records.save(tx, name, {"at": began.isoformat()})
+
+    await desk.database.write(note)

@@ -1,0 +1,115 @@
+"""One pass over one ticket, and creating things on GitHub exactly once."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from boardbot.checkpoints.markers import key_of, marker
+from boardbot.checkpoints.site import Site
+from boardbot.github import Client, Later, Refused, Unclear
+from boardbot.store import inbox, outbox, shown
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.store.shown import Shown
+from boardbot.sync.context import Context
+from boardbot.tickets.effects import Effect
+from boardbot.tickets.events import Event
+from boardbot.tickets.model import number_of
+from boardbot.tickets.policy import Policy
+
+Json = dict[str, Any]
+_CLOCK_SKEW = timedelta(hours=1)
+
+
+@dataclass
+class Scene:
+    context: Context
+    key: str
+    repository: Repository
+    work_repository: Repository
+    shown: Shown
+    effects: dict[int, Effect]
+    again_at: datetime | None = None
+
+    @property
+    def client(self) -> Client:
+        return self.context.client(self.repository)
+
+    @property
+    def policy(self) -> Policy:
+        return self.repository.policy
+
+    @property
+    def site(self) -> Site:
+        return self.context.site(self.repository, self.work_repository)
+
+    @property
+    def issue_path(self) -> str:
+        return f"{self.repository.path}/issues/{number_of(self.key)}"
+
+    @property
+    def now(self) -> datetime:
+        return self.context.desk.clock()
+
+    def marked(self, name: str, body: str) -> str:
+        return f"{marker(name)}\n{self.context.redactor.redact(body)}"
+
+    async def save(self, *done: int, events: tuple[tuple[str, Event], ...] = ()) -> None:
+        """Note what GitHub now shows, with the effects and events that go with it, all or none."""
+
+        def write(tx: Tx) -> None:
+            shown.save(tx, self.key, self.shown)
+            outbox.remove(tx, *done)
+            for key, event in events:
+                self.context.desk.apply_in(tx, key, event)
+
+        await self.context.desk.database.write(write)
+        for seq in done:
+            self.effects.pop(seq, None)
+
+    async def report(self, event: Event) -> None:
+        await self.save(events=((self.key, event),))
+
+    def come_back_in(self, wait: timedelta) -> None:
+        self.again_at = min(self.now + wait, self.again_at or self.now + wait)
+
+    async def has_unread_events(self) -> bool:
+        return bool(await self.context.desk.database.read(lambda tx: inbox.next_for(tx, self.key)))
+
+    async def create_once(
+        self,
+        name: str,
+        create: Callable[[], Awaitable[Json]],
+        candidates: Callable[[datetime], AsyncIterator[Json]],
+    ) -> Json:
+        """Create what carries the marker `name`, unless an earlier try did. The caller saves."""
+        if (found := await self.find_unclear(name, candidates)) is not None:
+            return found
+        self.shown.unclear[name] = self.now
+        await self.save()
+        try:
+            made = await create()
+        except (Later, Refused) as error:
+            if not isinstance(error, Unclear):
+                del self.shown.unclear[name]
+                await self.save()
+            raise
+        del self.shown.unclear[name]
+        return made
+
+    async def find_unclear(
+        self, name: str, candidates: Callable[[datetime], AsyncIterator[Json]]
+    ) -> Json | None:
+        """Anyone can copy a marker, so only the App's own objects count."""
+        if name not in self.shown.unclear:
+            return None
+        own_login = await self.context.own_login()
+        found = None
+        async for item in candidates(self.shown.unclear[name] - _CLOCK_SKEW):
+            is_own = (item.get("user") or {}).get("login") == own_login
+            if is_own and key_of(item.get("body") or "") == name:
+                found = item
+                break
+        del self.shown.unclear[name]
+        return found

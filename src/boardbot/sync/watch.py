@@ -1,0 +1,127 @@
+"""Looking at one thing on GitHub now: a ticket's issue, its blockers, its PR or its card."""
+
+from datetime import datetime
+
+from boardbot.github import Refused, projects
+from boardbot.store import repositories, shown
+from boardbot.store.inbox import Sighting
+from boardbot.store.repositories import Repository
+from boardbot.sync.boards import board_of
+from boardbot.sync.checks import read_checks
+from boardbot.sync.conditional import read_all_cached, read_cached
+from boardbot.sync.context import Context
+from boardbot.tickets import events as e
+from boardbot.tickets.access import Actor
+from boardbot.tickets.model import Ticket
+from boardbot.webhooks import payloads, sightings
+
+_MERGEABILITY_SECONDS = 20
+
+
+async def read_issue(
+    context: Context, repository: Repository, ticket: Ticket
+) -> payloads.Issue | None:
+    """None if the issue has been deleted or transferred, which the ticket is then told."""
+    path = f"{repository.path}/issues/{ticket.issue.number}"
+    try:
+        found = await context.client(repository).get(path)
+    except Refused as refusal:
+        if refusal.status != 410:
+            raise
+        gone = e.Gone(at=context.desk.clock(), how="deleted")
+    else:
+        if found["node_id"] == ticket.issue.node_id or found["id"] == ticket.issue.id:
+            return payloads.Issue.model_validate(found)
+        gone = e.Gone(at=context.desk.clock(), how="transferred")
+    await context.desk.apply(ticket.id, gone)
+    return None
+
+
+async def read_pull(context: Context, ticket: Ticket) -> payloads.PullRequest:
+    assert ticket.pull
+    repository = await context.desk.repository(ticket.pull.repository_id)
+    path = f"{repository.path}/pulls/{ticket.pull.number}"
+    found = await read_cached(context, context.client(repository), f"{ticket.id}:pull", path)
+    return payloads.PullRequest.model_validate(found)
+
+
+async def watch_blockers(context: Context, key: str) -> None:
+    ticket = await context.desk.ticket(key)
+    if ticket is None or ticket.gone:
+        return
+    repository = await context.desk.repository(ticket.issue.repository_id)
+    path = f"{repository.path}/issues/{ticket.issue.number}/dependencies/blocked_by"
+    try:
+        blockers = await read_all_cached(
+            context, context.client(repository), f"{key}:blockers", path
+        )
+    except Refused as refusal:  # older servers have no dependencies
+        context.warn_once("cannot read what blocks an issue", refusal)
+        blockers = []
+    still_open = tuple(issue["html_url"] for issue in blockers if issue["state"] == "open")
+    await context.desk.apply(key, e.Blockers(at=context.desk.clock(), open_issues=still_open))
+
+
+async def watch_pull(context: Context, key: str) -> datetime | None:
+    desk, ticket = context.desk, await context.desk.ticket(key)
+    if ticket is None or ticket.gone or ticket.pull is None or ticket.merged:
+        return None
+    repository = await desk.repository(ticket.pull.repository_id)
+    pull = await read_pull(context, ticket)
+    if pull.standing != ticket.pull.state:
+        # Through the inbox, so that it takes its turn among people's comments and reviews.
+        seen = Sighting(key, sightings.pull_changed(repository.id, pull), polled=True)
+        await desk.database.write(lambda tx: desk.receive(tx, [seen]))
+    if pull.standing != "open" or ticket.work is None or pull.head.sha != ticket.work.commit:
+        return None
+    if pull.mergeable is False:
+        await desk.apply(key, e.ConflictFound(at=desk.clock(), commit=pull.head.sha))
+    await desk.apply(key, await read_checks(context, repository, ticket))
+    # GitHub works mergeability out on being asked, so the first answer is often "unknown".
+    just_asked = (await desk.records.read(f"cache:{key}:asked")).get("unknown", False)
+    if just_asked != (unknown := pull.mergeable is None and not just_asked):
+        await desk.records.save(f"cache:{key}:asked", {"unknown": unknown})
+    return context.after(_MERGEABILITY_SECONDS) if unknown else None
+
+
+async def reviews_of(context: Context, ticket: Ticket) -> list[Sighting]:
+    assert ticket.pull
+    repository = await context.desk.repository(ticket.pull.repository_id)
+    policy = await context.desk.database.read(lambda tx: repositories.policy_for(tx, ticket.id))
+    number = ticket.pull.number
+    seen = [
+        sightings.reviewed(
+            ticket.id, number, payloads.Review.model_validate(review), policy, polled=True
+        )
+        async for review in context.client(repository).pages(
+            f"{repository.path}/pulls/{number}/reviews"
+        )
+    ]
+    return [s for s in seen if s and s.event.at >= repository.since]
+
+
+async def watch_card(context: Context, key: str) -> None:
+    desk, ticket = context.desk, await context.desk.ticket(key)
+    card = (await desk.database.read(lambda tx: shown.get(tx, key))).card
+    if ticket is None or ticket.gone or card is None:
+        return
+    repository = await desk.repository(ticket.issue.repository_id)
+    where = await board_of(context, repository)
+    if where is None or where.board.id != card.board_id:
+        return
+    since = max(card.since, repository.since).replace(microsecond=0)
+    try:
+        changes = await projects.column_changes(
+            where.client, where.board, ticket.issue.node_id, since
+        )
+    except Refused as refusal:
+        context.warn_once("cannot read who moved a card", refusal)
+        return
+    own_login, seen = await context.own_login(), []
+    for change in changes:
+        by = Actor(login=change.actor or "ghost", is_bot=change.actor_is_bot)
+        if change.automated:
+            by = Actor(login="github-project-automation[bot]", is_bot=True)
+        if by.login != own_login:
+            seen.append(sightings.dragged(key, by, change.at, change.column or None, change.id))
+    await desk.database.write(lambda tx: desk.receive(tx, seen))

@@ -1,0 +1,70 @@
+"""Which facts an act needs. Each costs a call to GitHub, so few are fetched."""
+
+import contextlib
+
+from boardbot.tickets import events as e
+from boardbot.tickets import tags
+from boardbot.tickets.access import is_approver, may_move
+from boardbot.tickets.base import Stage
+from boardbot.tickets.draft import Refusal
+from boardbot.tickets.model import Ticket
+from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import fields
+
+_SIGNING = frozenset({"approve", "merge", "set"})
+_STARTING = frozenset({"start", "set", "request-changes"})
+
+
+def access(act: e.Act, ticket: Ticket | None, policy: Policy) -> bool:
+    match act:
+        case e.Opened():
+            return ticket is None and act.origin == "person"
+        case e.Labeled(label=label):
+            return bool(tags.target_of(label, policy) or fields.from_label(label, policy))
+        case e.CommentChanged():
+            return bool(act.ticked or act.unticked)
+        case e.Closed():
+            return ticket is not None and not ticket.stage.ended
+    return not isinstance(act, e.Unlabeled | e.Edited | e.Reopened)
+
+
+def branch(act: e.Act, ticket: Ticket, policy: Policy) -> bool:
+    """Whether the act may sign work off, or be the close that comes with a merge."""
+    if not ticket.work or not ticket.open_pull:
+        return False
+    if isinstance(act, e.Closed):
+        return True
+    wants = _says(act, _SIGNING) or _target(act, policy) in (Stage.DONE, Stage.REVIEW)
+    return wants and (may_move(act.by) or is_approver(act.by, policy))
+
+
+def text(act: e.Act, ticket: Ticket, policy: Policy) -> bool:
+    """Whether the act may freeze a request that it does not carry."""
+    freezes = _says(act, _STARTING) or _target(act, policy) not in (None, Stage.PARKED)
+    heard = may_move(act.by) or is_approver(act.by, policy)
+    return freezes and heard and act.text is None and ticket.request is None
+
+
+def repositories(act: e.Act, ticket: Ticket | None, policy: Policy) -> set[str]:
+    """The repositories that the act names in a `repo` field, or would set an agent to work in."""
+    labels = act.labels if isinstance(act, e.Opened) else ()
+    labels = (act.label,) if isinstance(act, e.Labeled) else labels
+    settings = [setting for label in labels if (setting := fields.from_label(label, policy))]
+    for command in act.commands if isinstance(act, e.Commanded) else ():
+        if command.name == "set":
+            with contextlib.suppress(Refusal):
+                settings += fields.from_command(command.text).items()
+    names = {value for key, value in settings if key == "repo"}
+    if ticket and ticket.fields.repo:
+        names.add(ticket.fields.repo)
+    return names
+
+
+def _says(act: e.Act, names: frozenset[str]) -> bool:
+    return isinstance(act, e.Commanded) and any(c.name in names for c in act.commands)
+
+
+def _target(act: e.Act, policy: Policy) -> Stage | None:
+    if isinstance(act, e.Labeled):
+        return tags.target_of(act.label, policy)
+    return policy.board.stage_of(act.column or "") if isinstance(act, e.Dragged) else None

@@ -1,0 +1,1 @@
+"""Webhooks: checking and storing deliveries, then turning them into events."""

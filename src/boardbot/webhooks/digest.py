@@ -1,0 +1,49 @@
+"""Reading stored deliveries, in the order that they came."""
+
+from functools import partial
+
+import structlog
+from sqlalchemy.exc import OperationalError
+
+from boardbot.desk import Desk
+from boardbot.store import deliveries
+from boardbot.store.database import Tx
+from boardbot.store.deliveries import Delivery
+from boardbot.webhooks.translate import READERS, Reading
+
+log = structlog.get_logger()
+
+_BATCH = 200
+_BATCH_BYTES = 4 * 1024 * 1024
+
+
+class _Unreadable(Exception):
+    def __init__(self, delivery: Delivery) -> None:
+        self.delivery = delivery
+
+
+async def digest_all(desk: Desk, own_login: str) -> None:
+    while batch := await desk.database.read(
+        partial(deliveries.unread, limit=_BATCH, max_bytes=_BATCH_BYTES)
+    ):
+        try:
+            await desk.database.write(partial(_read_batch, desk, own_login, batch))
+        except _Unreadable as failure:
+            # The whole batch was rolled back; the next round takes it up without this one.
+            guid, error = failure.delivery.guid, repr(failure.__cause__)
+            log.error("delivery parked", delivery=guid, error=error)
+            await desk.database.write(partial(deliveries.park, guid=guid, error=error))
+
+
+def _read_batch(desk: Desk, own_login: str, batch: list[Delivery], tx: Tx) -> None:
+    for delivery in batch:
+        if delivery.event not in READERS:
+            continue
+        model, read = READERS[delivery.event]
+        try:
+            read(Reading(desk, tx, delivery, own_login), model.model_validate_json(delivery.body))
+        except OperationalError:
+            raise
+        except Exception as error:
+            raise _Unreadable(delivery) from error
+    deliveries.finish(tx, [delivery.guid for delivery in batch])

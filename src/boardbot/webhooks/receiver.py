@@ -1,0 +1,98 @@
+"""`POST /webhooks/github`: store, then acknowledge."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import parse_qs
+
+import structlog
+from pydantic_core import from_json
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+
+from boardbot.desk import Desk
+from boardbot.jobs.kinds import Job
+from boardbot.store import deliveries
+from boardbot.store.database import Tx
+from boardbot.store.deliveries import Delivery
+from boardbot.webhooks.signature import is_signed
+
+log = structlog.get_logger()
+
+MAX_BODY = 25 * 1024 * 1024
+_MAX_HEADER = 200
+
+
+class Receiver:
+    def __init__(self, desk: Desk, secret: Callable[[], str | None]) -> None:
+        self._desk = desk
+        self._secret = secret
+        self._waiting: list[tuple[Delivery, asyncio.Future[bool]]] = []
+        self._committer: asyncio.Task[None] | None = None
+
+    async def receive(self, request: Request) -> Response:
+        try:
+            body = await _read(request)
+        except ClientDisconnect:
+            return PlainTextResponse("The body was cut short.", 400)
+        if body is None:
+            return PlainTextResponse("A delivery may be 25 MB at most.", 413)
+        headers = request.headers
+        if not is_signed(self._secret(), body, headers.get("x-hub-signature-256")):
+            return PlainTextResponse("X-Hub-Signature-256 is missing or wrong.", 401)
+        guid, event = headers.get("x-github-delivery", ""), headers.get("x-github-event", "")
+        if not (0 < len(guid) <= _MAX_HEADER and 0 < len(event) <= _MAX_HEADER):
+            return PlainTextResponse("X-GitHub-Delivery and X-GitHub-Event are required.", 400)
+        if body.startswith(b"payload="):  # the form variant
+            body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+        if not _is_json_object(body):
+            return PlainTextResponse("The payload is not a JSON object.", 400)
+        if not await self._store(Delivery(guid, event, self._desk.clock(), body)):
+            return PlainTextResponse("The delivery could not be stored.", 503)
+        return Response(status_code=202)
+
+    async def _store(self, delivery: Delivery) -> bool:
+        """Deliveries that arrive during one commit share the next."""
+        stored: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._waiting.append((delivery, stored))
+        if self._committer is None or self._committer.done():
+            self._committer = asyncio.create_task(self._commit_all())
+        return await stored
+
+    async def _commit_all(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            committed = False
+            try:
+                await self._desk.database.write(partial(self._add, [d for d, _ in batch]))
+                committed = True
+            except SQLAlchemyError as error:
+                log.error("deliveries not stored", count=len(batch), error=str(error))
+            finally:
+                for _, stored in batch:
+                    if not stored.done():
+                        stored.set_result(committed)
+
+    def _add(self, batch: list[Delivery], tx: Tx) -> None:
+        deliveries.add(tx, batch)
+        self._desk.queue.want(tx, Job.DIGEST)
+
+
+async def _read(request: Request) -> bytes | None:
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > MAX_BODY:
+        return None
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        if (size := size + len(chunk)) > MAX_BODY:
+            return None
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _is_json_object(body: bytes) -> bool:
+    try:
+        return isinstance(from_json(body), dict)
+    except ValueError:
+        return False

@@ -1,0 +1,244 @@
+"""What each delivery means. It asks nothing of GitHub, so one bad delivery delays no other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from boardbot.desk import Desk
+from boardbot.jobs.kinds import Job
+from boardbot.store import inbox, repositories, shown, tickets
+from boardbot.store.database import Tx
+from boardbot.store.deliveries import Delivery
+from boardbot.store.inbox import Sighting
+from boardbot.store.repositories import Repository
+from boardbot.tickets import events as e
+from boardbot.tickets.model import ticket_id
+from boardbot.tickets.rules.moves import OPENING_ECHO
+from boardbot.webhooks import payloads as p
+from boardbot.webhooks import sightings
+
+
+@dataclass
+class Reading:
+    """One delivery, being read within a transaction."""
+
+    desk: Desk
+    tx: Tx
+    delivery: Delivery
+    own_login: str
+
+    def see(self, *seen: Sighting | None) -> None:
+        self.desk.receive(self.tx, filter(None, seen), self.delivery.guid)
+
+    def want(self, kind: Job, *keys: object) -> None:
+        for key in keys:
+            self.desk.queue.want(self.tx, kind, key)
+
+    def is_own(self, user: p.User) -> bool:
+        return user.login == self.own_login
+
+    def repository(self, payload: p.Payload, since: datetime | None = None) -> Repository | None:
+        if payload.repository is None or payload.installation is None:
+            return None
+        known = repositories.get(self.tx, payload.repository.id)
+        if known is None or not known.active or known.installation_id != payload.installation.id:
+            self.want(Job.DISCOVER, "")
+        if known is None:
+            known = self.enrol(payload.installation.id, payload.repository, since)
+        return known if known.active else None
+
+    def enrol(
+        self, installation_id: int, found: p.Repository, since: datetime | None = None
+    ) -> Repository:
+        since = since or self.delivery.received_at.replace(microsecond=0)
+        repositories.save(self.tx, described(installation_id, found, since))
+        return repositories.require(self.tx, found.id)
+
+
+def described(installation_id: int, found: p.Repository, since: datetime) -> Repository:
+    return Repository(
+        id=found.id,
+        installation_id=installation_id,
+        full_name=found.full_name,
+        default_branch=found.default_branch or "main",
+        private=found.private,
+        personal=found.owner is not None and found.owner.type == "User",
+        since=since,
+    )
+
+
+def is_ticket(tx: Tx, key: str) -> bool:
+    """Whether it is one, or is about to be."""
+    return tickets.exists(tx, key) or inbox.has(tx, key, sightings.OPENED)
+
+
+def _ticket_of(reading: Reading, repository: Repository, issue: p.Issue) -> str | None:
+    """The issue's ticket. A new issue gets one even if its `opened` is late or lost."""
+    key = ticket_id(repository.id, issue.number)
+    if is_ticket(reading.tx, key):
+        return key
+    if issue.pull_request is not None or reading.is_own(issue.user):
+        return None
+    if issue.created_at < repository.since:
+        return None
+    reading.see(sightings.opened(repository.id, issue, polled=True))
+    return key
+
+
+def _issues(reading: Reading, payload: p.IssuePayload) -> None:
+    issue, action, at = payload.issue, payload.action, payload.issue.updated_at
+    is_new = action == "opened" or (action == "labeled" and at - issue.created_at <= OPENING_ECHO)
+    is_transfer = "old_issue" in payload.changes
+    repository = reading.repository(
+        payload, issue.created_at if is_new and not is_transfer else None
+    )
+    if repository is None:
+        return
+    if action in ("closed", "deleted", "transferred"):
+        reading.want(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
+    if reading.is_own(payload.sender):
+        return
+    if action == "opened":
+        origin = "import" if is_transfer else "person"
+        reading.see(sightings.opened(repository.id, issue, polled=False, origin=origin))
+        return
+    if action in ("deleted", "transferred"):
+        key = ticket_id(repository.id, issue.number)
+        if is_ticket(reading.tx, key):
+            gone = e.Gone.model_validate(
+                {"at": max(at, reading.delivery.received_at), "how": action}
+            )
+            reading.see(Sighting(key, gone, "gone"))
+    elif ticket := _ticket_of(reading, repository, issue):
+        reading.see(_issue_changed(ticket, payload))
+
+
+def _issue_changed(key: str, payload: p.IssuePayload) -> Sighting | None:
+    issue, by, at = payload.issue, payload.sender.actor, payload.issue.updated_at
+    match payload.action:
+        case "edited":
+            return Sighting(key, e.Edited(at=at, by=by, text=issue.text))
+        case "assigned" | "unassigned":
+            return Sighting(key, e.Assigned(at=at, assignees=issue.people_assigned))
+        case "locked" | "unlocked":
+            return Sighting(key, e.Locked(at=at, locked=payload.action == "locked"))
+    label, reason = payload.label.name, issue.state_reason
+    act = sightings.issue_act(payload.action, by, at, label, reason, issue.text)
+    return Sighting(key, act[0], fingerprint=act[1]) if act else None
+
+
+def _issue_comment(reading: Reading, payload: p.CommentPayload) -> None:
+    repository = reading.repository(payload)
+    if repository is None or reading.is_own(payload.sender):
+        return
+    issue, comment, by = payload.issue, payload.comment, payload.sender.actor
+    of_pull = tickets.with_pull(reading.tx, repository.id, issue.number)
+    ticket = of_pull or _ticket_of(reading, repository, issue)
+    if not reading.is_own(comment.user):
+        if payload.action == "created" and not by.is_bot:
+            seen = sightings.commented(
+                ticket or ticket_id(repository.id, issue.number),
+                comment,
+                repositories.policy_for(reading.tx, ticket) if ticket else repository.policy,
+                pull=issue.number if of_pull else None,
+                text=None if of_pull else issue.text,
+            )
+            if ticket or isinstance(seen.event, e.Commanded):
+                reading.see(seen)
+    elif ticket and payload.action == "edited":
+        before = payload.changes.get("body", {}).get("from")
+        reading.see(sightings.own_comment_changed(ticket, comment, by, before))
+    elif ticket and payload.action == "deleted":
+        deleted = e.CommentChanged(at=reading.delivery.received_at, by=by, comment_id=comment.id)
+        reading.see(Sighting(ticket, deleted))
+
+
+def _pull_request(reading: Reading, payload: p.PullPayload) -> None:
+    repository, pull = reading.repository(payload), payload.pull_request
+    if repository is None or reading.is_own(payload.sender):
+        return
+    if ticket := tickets.with_pull(reading.tx, repository.id, pull.number):
+        reading.want(
+            Job.WATCH_PULL, ticket
+        )  # its state is read afresh: deliveries come in any order
+    elif payload.action in ("opened", "edited", "closed", "reopened") and not reading.is_own(
+        pull.user
+    ):
+        for number in sightings.numbers_named(f"{pull.title}\n{pull.body}"):
+            if is_ticket(reading.tx, key := ticket_id(repository.id, number)):
+                reading.see(Sighting(key, sightings.pull_changed(repository.id, pull)))
+
+
+def _review(reading: Reading, payload: p.ReviewPayload) -> None:
+    repository, number = reading.repository(payload), payload.pull_request.number
+    ticket = repository and tickets.with_pull(reading.tx, repository.id, number)
+    if ticket and payload.action == "submitted":
+        policy = repositories.policy_for(reading.tx, ticket)
+        reading.see(sightings.reviewed(ticket, number, payload.review, policy))
+
+
+def _push(reading: Reading, payload: p.PushPayload) -> None:
+    repository = reading.repository(payload)
+    if repository is None or payload.ref.startswith(("refs/heads/boardbot/", "refs/tags/")):
+        return
+    if payload.ref == f"refs/heads/{repository.default_branch}":
+        repositories.want_config(reading.tx, repository.id)
+        reading.want(Job.CONFIGURE, repository.id)
+        reading.want(Job.WATCH_PULL, *tickets.under_review_in(reading.tx, repository.id))
+
+
+def _checks(reading: Reading, payload: p.CheckPayload) -> None:
+    commit = payload.check_run.head_sha if payload.check_run else payload.sha
+    reading.want(Job.WATCH_PULL, *tickets.with_head(reading.tx, commit))
+
+
+def _dependencies(reading: Reading, payload: p.Payload) -> None:
+    reading.want(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
+
+
+def _project_item(reading: Reading, payload: p.ProjectItemPayload) -> None:
+    item, by = payload.item, payload.sender.actor
+    ticket = tickets.with_node(reading.tx, item.content_node_id)
+    if ticket is None or reading.is_own(payload.sender):
+        return
+    card = shown.get(reading.tx, ticket).card
+    if card is None or item.project_node_id not in (card.board_id, None):
+        return
+    change = payload.changes.get("field_value") or {}
+    if payload.action == "deleted":
+        reading.see(sightings.dragged(ticket, by, item.updated_at, None))
+    elif payload.action == "edited" and change.get("field_node_id", card.field_id) == card.field_id:
+        if item.project_node_id and "field_node_id" in change and "to" in change:
+            column = (change["to"] or {}).get("name")
+            reading.see(sightings.dragged(ticket, by, item.updated_at, column))
+        else:
+            reading.want(Job.WATCH_CARD, ticket)
+
+
+def _installation(reading: Reading, payload: p.InstallationPayload) -> None:
+    reading.want(Job.DISCOVER, "")
+    if payload.installation and payload.action in ("created", "added"):
+        for found in [*(payload.repositories or []), *payload.repositories_added]:
+            if repositories.get(reading.tx, found.id) is None:
+                reading.enrol(payload.installation.id, found)
+
+
+def _repository(reading: Reading, payload: p.Payload) -> None:
+    reading.want(Job.DISCOVER, "")
+
+
+READERS: dict[str, tuple[type[p.Payload], Callable[[Reading, Any], None]]] = {
+    "issues": (p.IssuePayload, _issues),
+    "issue_comment": (p.CommentPayload, _issue_comment),
+    "issue_dependencies": (p.Payload, _dependencies),
+    "pull_request": (p.PullPayload, _pull_request),
+    "pull_request_review": (p.ReviewPayload, _review),
+    "push": (p.PushPayload, _push),
+    "check_run": (p.CheckPayload, _checks),
+    "status": (p.CheckPayload, _checks),
+    "projects_v2_item": (p.ProjectItemPayload, _project_item),
+    "installation": (p.InstallationPayload, _installation),
+    "installation_repositories": (p.InstallationPayload, _installation),
+    "repository": (p.Payload, _repository),
+}

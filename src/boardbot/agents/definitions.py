@@ -77,6 +77,7 @@ class Definition(Value):
     files: dict[HomePath, Annotated[str, AfterValidator(_template)]] = {}
     readable: Annotated[tuple[Path, ...], Listed] = ()
     model_flag: str = ""
+    session_mode: str = ""
     session_meta: dict[str, JsonValue] = {}
     error_pattern: re.Pattern[str] | None = None
 

@@ -13,6 +13,7 @@ claude:
     DISABLE_TELEMETRY: "1"
     DISABLE_ERROR_REPORTING: "1"
     DISABLE_AUTOUPDATER: "1"
+  session_mode: default  # so that boardbot answers permission requests, and not a model
   session_meta:
     claudeCode:
       options:
@@ -87,7 +88,7 @@ opencode:
     - OPENCODE_API_KEY
     - OPENCODE_PROVIDER_API_KEY
   login: For another provider, set OPENCODE_CONFIG_CONTENT and OPENCODE_PROVIDER_API_KEY.
-  pass_env: [OPENCODE_CONFIG_CONTENT]
+  pass_env: [OPENCODE_CONFIG_CONTENT, npm_config_offline]
   env:
     OPENCODE_PURE: "1"  # no plugins from the checkout
     OPENCODE_DISABLE_AUTOUPDATE: "1"

@@ -2,7 +2,7 @@
 
 import inspect
 from contextlib import AbstractAsyncContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import structlog
 from mcp import types
@@ -17,9 +17,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from boardbot.agents.tokens import RunTokens
 from boardbot.agents.tool_calls import CALLS, SERVER_NAME
-from boardbot.desk import Desk
-from boardbot.redaction import Redactor
+from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.tickets.effects import ToolResult
+
+if TYPE_CHECKING:
+    from boardbot.desk import Desk
 
 log = structlog.get_logger()
 
@@ -29,7 +31,7 @@ _RUN = "boardbot.run"  # where the ASGI scope carries the caller's ticket id and
 
 
 class BoardTools:
-    def __init__(self, desk: Desk, tokens: RunTokens, redactor: Redactor) -> None:
+    def __init__(self, desk: "Desk", tokens: RunTokens, redactor: Redactor) -> None:
         self._desk = desk
         self._tokens = tokens
         self._redactor = redactor
@@ -102,7 +104,7 @@ class BoardTools:
         """Without secrets, text that a database refuses, or the nulls that mean "not given"."""
         if isinstance(value, str):
             text = value.encode(errors="replace").decode().replace("\0", "")
-            text = text.replace(self._tokens.issue(ticket_id, fence), "[redacted]")
+            text = text.replace(self._tokens.issue(ticket_id, fence), PLACEHOLDER)
             return self._redactor.redact(text)
         if isinstance(value, list):
             return [self._cleaned(item, ticket_id, fence) for item in value]

@@ -108,6 +108,8 @@ class _Conversation:
         else:
             session = await self._agent.new_session(**place)
             session_id = session.session_id
+        if definition.session_mode:
+            await self._agent.set_session_mode(session_id, definition.session_mode)
         await acp_options.apply(
             self._agent,
             session_id,
@@ -121,9 +123,8 @@ class _Conversation:
         """The agent's response, or None if the turn was ended for a person's permission."""
         client, text = self._client, self._turn.prompt(resumed)
         client.begin(session_id)
-        prompting = asyncio.create_task(
-            self._agent.prompt(session_id=session_id, prompt=[acp.text_block(text)])
-        )
+        block = s.TextContentBlock(type="text", text=text)
+        prompting = asyncio.create_task(self._agent.prompt(session_id=session_id, prompt=[block]))
         try:
             either: list[asyncio.Future[Any]] = [prompting, client.wanted]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)

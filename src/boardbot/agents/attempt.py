@@ -72,7 +72,7 @@ class Attempt:
         if self.result.failure or self.result.paused_until or not await self._hands_over():
             await workspace.save()
             return
-        self.harvest = await workspace.harvest(self.ticket, checkout)
+        self.harvest = await workspace.harvest(self.ticket, prepared)
         if self.harvest.secret:
             self.fail(
                 Cause.SECRET,

@@ -36,6 +36,8 @@ contains() {
 }
 
 commit_all() {
+    # Or `add` would store anew each file that was checked out in the same second as the index.
+    git update-index -q --unmerged --refresh || true
     git add --all --ignore-errors || [ $? = 1 ]  # 1: a nested repository with no commit
     if [ -f .git/MERGE_HEAD ] || ! git diff --cached --quiet; then
         git commit --quiet --allow-empty --cleanup=whitespace --message "$1"

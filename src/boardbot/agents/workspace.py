@@ -114,8 +114,9 @@ class Workspace:
                 await self._keep(checkout, await self._unpushed(state.footing, tip))
             self._store(_State(footing=state.footing))
 
-    async def harvest(self, ticket: Ticket, checkout: Checkout) -> Harvest:
+    async def harvest(self, ticket: Ticket, prepared: Prepared) -> Harvest:
         """Save the turn's work, and say what pushing it would do."""
+        checkout = prepared.checkout
         footing, git = checkout.footing, checkout.mirror.git
         collected = await checkout.collect()
         commits = await history.defuse(git, await self._unpushed(footing, collected.tip))
@@ -132,6 +133,9 @@ class Workspace:
         tip = commits[-1].id if commits else collected.tip
         if tip == footing.base:
             return Harvest()
+        straight = all(len(commit.parents) == 1 for commit in commits)
+        if prepared.conflicts and straight and not await git.is_ancestor(footing.base, tip):
+            return Harvest(unresolved=tuple(prepared.conflicts))  # the merge was aborted
         work = await history.describe(git, footing.base, tip)
         # With a pull request open, undoing everything is a change that has to be pushed.
         if not work.files and (not footing.pushed or await git.is_ancestor(tip, footing.base)):
@@ -139,8 +143,7 @@ class Workspace:
         if tip == footing.pushed:
             return Harvest(work)
         paths = await history.touched(git, commits)
-        on_top = commits and all(len(commit.parents) == 1 for commit in commits)
-        if not on_top or commits[0].parents != (footing.pushed or footing.base,):
+        if not (commits and straight and commits[0].parents == (footing.pushed or footing.base,)):
             paths |= await history.chosen_by_merges(git, footing.base, footing.pushed, tip)
         return Harvest(
             work,

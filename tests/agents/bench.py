@@ -1,0 +1,214 @@
+"""A real desk and runner, a bare repository for GitHub, and a shell script for an agent."""
+
+import asyncio
+import os
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+from boardbot.agents.catalog import Catalog
+from boardbot.agents.mirror import Remote
+from boardbot.agents.runner import Runner
+from boardbot.agents.tokens import RunTokens
+from boardbot.agents.workspaces import PushFailed, Workspaces
+from boardbot.clock import system_clock
+from boardbot.desk import Desk
+from boardbot.redaction import Redactor
+from boardbot.store import repositories, transcripts
+from boardbot.tickets import events as e
+from boardbot.tickets.access import Actor
+from boardbot.tickets.base import Posted, Request
+from boardbot.tickets.commands import Command
+from boardbot.tickets.model import Issue, Pull
+
+SECRET = "made-up-secret-for-tests"
+TOKEN = "made-up-installation-token"
+KEY = "1-7"
+BRANCH = "boardbot/7-add-a-total"
+WRITER = Actor(login="write", can_write=True)
+_PERSON = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Pat"), ("EMAIL", "pat@example.com"))
+}
+
+
+def git(folder, *args):
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", **_PERSON}
+    ran = subprocess.run(["git", *args], cwd=folder, env=env, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout.strip()
+
+
+def processes_with(word):
+    found = []
+    for cmdline in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [cmdline.parent.name] if word.encode() in cmdline.read_bytes() else []
+        except OSError:
+            continue
+    return found
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+class Origin:
+    """The repository on GitHub, and a person's clone of it."""
+
+    def __init__(self, folder):
+        self.path, self._clone = folder / "origin.git", folder / "person"
+
+    def create(self):
+        for arguments in (("--bare", self.path), (self._clone,)):
+            git(self.path.parent, "init", "-q", "--template=", "-b", "main", *arguments)
+        (self._clone / "cart.txt").write_text("one\n")
+        (self._clone / "ci.yml").write_text("on: push\n")
+        git(self._clone, "add", ".")
+        git(self._clone, "commit", "-qm", "Start")
+        git(self._clone, "push", "-q", self.path, "main")
+
+    def commit(self, branch, files, *, on=None):
+        """A person pushes a commit. With `on`, the branch is made anew on top of that one."""
+        git(self._clone, "fetch", "-q", self.path, f"refs/heads/{on or branch}")
+        git(self._clone, "checkout", "-q", "FETCH_HEAD")
+        for name, text in files.items():
+            (self._clone / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._clone / name).write_text(text)
+        git(self._clone, "add", ".")
+        git(self._clone, "commit", "-qm", "A person's change")
+        git(self._clone, "push", "-q", self.path, f"+HEAD:refs/heads/{branch}")
+        return self.tip(branch)
+
+    def git(self, *args):
+        return git(self.path, *args)
+
+    def tip(self, branch=BRANCH):
+        return self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}") or None
+
+    def read(self, name):
+        return self.git("show", f"{BRANCH}:{name}")
+
+    def files(self):
+        return set(self.git("ls-tree", "-r", "--name-only", BRANCH).split("\n"))
+
+    def commits(self):
+        return self.git("rev-list", BRANCH).split()
+
+
+class Bench:
+    def __init__(self, folder, database, queue, sandbox):
+        self.folder, self.data = folder, folder / "data"
+        self.origin = Origin(folder)
+        self.url = str(self.origin.path)
+        self.desk = Desk(database, queue, system_clock)
+        self.sandbox = sandbox
+        self.checkout = self.data / "workspaces" / KEY / "checkout"
+        self.home = self.checkout.with_name("home")
+        self.mirror = self.data / "mirrors" / "1.git"
+        self.redactor = Redactor([SECRET])
+        self.workspaces = Workspaces(self.data, sandbox, self.redactor, self._remote)
+        self.tokens_given = 0
+        self.grace_seconds = 0
+        self._comment = 0
+
+    async def configure(self, **layer):
+        repository = repositories.Repository(
+            id=1, installation_id=1, full_name="acme/shop", since=system_clock(), layer=layer
+        )
+        await self.desk.database.write(lambda tx: repositories.save(tx, repository))
+
+    async def open(self, number=7, title="Add a total"):
+        at = datetime(2020, 1, 1, tzinfo=UTC)
+        issue = Issue(
+            repository_id=1, number=number, id=number, node_id=f"I{number}", author="write",
+            created_at=at,
+        )  # fmt: skip
+        opened = e.Opened(at=at, by=WRITER, issue=issue, text=Request(title=title))
+        await self.desk.apply(f"1-{number}", opened)
+
+    async def ticket(self, key=KEY):
+        return await self.desk.ticket(key)
+
+    async def apply(self, kind, key=KEY, **values):
+        return (await self.desk.apply(key, kind(at=system_clock(), **values))).ticket
+
+    async def say(self, name, text=""):
+        """A writer's command, given after the open checkpoint was posted."""
+        self._comment += 2
+        if checkpoint := (await self.ticket()).checkpoint:
+            posted = Posted(comment_id=self._comment - 1, at=system_clock())
+            await self.apply(e.AskPosted, ask=checkpoint.id, posted=posted)
+        source = e.Source(kind="comment", id=self._comment)
+        commands = (Command(name=name, text=text),)
+        return await self.apply(e.Commanded, by=WRITER, source=source, commands=commands)
+
+    async def start(self, script, key=KEY):
+        """Start a run. The agent's prompt is in `~/prompt`, and `pause` waits for `~/go`."""
+        agent = self.folder / f"agent-{key}.sh"
+        pause = "pause() { touch ~/paused; until [ -e ~/go ]; do sleep 0.01; done; rm ~/go; }"
+        agent.write_text(f"set -e; cat >~/prompt; {pause}\n{script}\n")
+        catalog = Catalog(
+            default=None,
+            command=f"sh {agent}",
+            agents_file=None,
+            environ={"PATH": os.environ["PATH"]},
+            clock=system_clock,
+        )
+        runner = Runner(
+            *(self.desk, self.workspaces, self.sandbox, catalog, self.redactor),
+            *(RunTokens(b"secret"), lambda: "unused"),
+            grace_seconds=self.grace_seconds,
+            retry_seconds=0,
+        )
+        await self.apply(e.Claimed, key)
+        return asyncio.create_task(runner.run(key))
+
+    async def paused(self):
+        await until((self.home / "paused").exists)
+        (self.home / "paused").unlink()
+
+    def resume(self):
+        (self.home / "go").touch()
+
+    async def run(self, script, key=KEY):
+        await (await self.start(script, key))
+        return await self.ticket(key)
+
+    async def publish(self):
+        ticket = await self.ticket()
+        assert ticket.handover, (ticket.checkpoint, ticket.notes)
+        commit = ticket.handover.work.commit
+        try:
+            work = await self.workspaces.publish(ticket, await self.policy())
+        except PushFailed as failure:
+            return await self.apply(
+                e.PublishFailed, commit=commit, cause=failure.cause, detail=failure.detail
+            )
+        pull = Pull(repository_id=1, number=8, url="pull")
+        return await self.apply(e.Published, commit=commit, work=work, pull=pull)
+
+    async def deliver(self, script):
+        await self.run(script)
+        return await self.publish()
+
+    async def rework(self, script):
+        await self.say("request-changes", "Once more")
+        return await self.deliver(script)
+
+    async def policy(self):
+        return (await self.desk.repository(1)).policy
+
+    async def transcript(self):
+        lines = await self.desk.database.read(lambda tx: transcripts.after(tx, KEY))
+        return "".join(line.text for line in lines)
+
+    async def _remote(self, repository_id):
+        async def token():
+            self.tokens_given += 1
+            return TOKEN
+
+        return Remote(repository_id, self.url, "main", token)

@@ -3,14 +3,24 @@
 import json
 from datetime import UTC, datetime
 
+import httpx
 import pytest
 
 from boardbot.github import Refused
 from boardbot.github.edits import edits
-from boardbot.github.projects import Board, changed_cards, column_changes, open_board, read_card
+from boardbot.github.projects import (
+    Board,
+    add_card,
+    changed_cards,
+    column_changes,
+    move_card,
+    open_board,
+    read_card,
+    workflows,
+)
 from tests.github.support import API, graphql_error, ok
 
-BOARD = Board(id="P", number=1, url="https://github.test/p", field_id="F", options={})
+BOARD = Board(id="P", number=1, url="https://github.test/p", field_id="F", options={"Done": "done"})
 NINE = datetime(2030, 3, 4, 9, tzinfo=UTC)
 
 
@@ -138,3 +148,34 @@ async def test_a_long_history_is_read_whole_without_the_creation(client, graphql
     assert [edit.login for edit in found] == ["quick", None, "renamer", "tidy[bot]"]
     assert [edit.is_bot for edit in found] == [False, False, False, True]
     assert sent(graphql, "editsAfter") == [None, "x"]
+
+
+@pytest.mark.parametrize(("board_changed", "points"), [(1, 1), (5, 6)])
+async def test_a_poll_pages_on_only_if_the_board_has_changed(
+    client, graphql, board_changed, points
+):
+    pages = [page(card(n), more=n != "f" and n, totalCount=600) for n in "abcdef"]
+    graphql.mock(side_effect=[node(**project(items, board_changed)) for items in pages])
+    assert await changed_cards(client, BOARD, NINE.replace(minute=2)) == []
+    assert graphql.call_count == points
+
+
+async def test_a_deleted_card_reads_as_none(client, graphql):
+    graphql.mock(graphql_error("Could not resolve to a node", "NOT_FOUND", data={"node": None}))
+    assert await read_card(client, "a") is None
+
+
+async def test_a_card_is_added_and_moved_through_a_passing_outage(client, graphql):
+    added = ok({"data": {"addProjectV2ItemById": {"item": {"id": "a"}}}})
+    graphql.mock(side_effect=[httpx.Response(502), added, httpx.Response(502), ok({"data": {}})])
+    await move_card(client, BOARD, await add_card(client, BOARD, "I"), "Done")
+    assert sent(graphql, "content")[:2] == ["I", "I"]
+    assert sent(graphql, "item")[2:] == ["a", "a"]
+    assert sent(graphql, "option")[2:] == ["done", "done"]
+
+
+async def test_workflows_are_read_past_the_first_page(client, graphql):
+    first = page({"name": "Item closed", "enabled": True}, more="x")
+    last = page({"name": "Auto-close issue", "enabled": False})
+    graphql.mock(side_effect=[node(workflows=first), node(workflows=last)])
+    assert [each.enabled for each in await workflows(client, BOARD)] == [True, False]

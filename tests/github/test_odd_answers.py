@@ -151,9 +151,7 @@ async def test_a_long_history_is_read_whole_without_the_creation(client, graphql
 
 
 @pytest.mark.parametrize(("board_changed", "points"), [(1, 1), (5, 6)])
-async def test_a_poll_pages_on_only_if_the_board_has_changed(
-    client, graphql, board_changed, points
-):
+async def test_only_a_changed_board_is_paged_through(client, graphql, board_changed, points):
     pages = [page(card(n), more=n != "f" and n, totalCount=600) for n in "abcdef"]
     graphql.mock(side_effect=[node(**project(items, board_changed)) for items in pages])
     assert await changed_cards(client, BOARD, NINE.replace(minute=2)) == []

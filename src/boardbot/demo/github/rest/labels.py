@@ -1,0 +1,67 @@
+"""A repository's labels, and those on an issue."""
+
+from boardbot.demo.github import render
+from boardbot.demo.github.acts import issues
+from boardbot.demo.github.errors import Json, Refusal, found
+from boardbot.demo.github.model import Label
+from boardbot.demo.github.rest.routing import (
+    ISSUE,
+    READ_EITHER,
+    REPO,
+    WRITE_EITHER,
+    Call,
+    Reply,
+    route,
+)
+
+
+def _page(call: Call, labels: list[Label]) -> Reply:
+    return call.page(labels, lambda label: render.label(call.world, call.repo, label))
+
+
+@route("GET", REPO + "/labels", READ_EITHER)
+def list_labels(call: Call) -> Reply:
+    return _page(call, [label for _, label in sorted(call.repo.labels.items())])
+
+
+@route("GET", REPO + "/labels/{name}", READ_EITHER)
+def get_label(call: Call) -> Json:
+    label = found(call.repo.labels.get(call.params["name"].lower()))
+    return render.label(call.world, call.repo, label)
+
+
+@route("POST", REPO + "/labels", WRITE_EITHER, "write")
+def create_label(call: Call) -> Reply:
+    name, color = call.required("name", str), call.optional("color", str) or "ededed"
+    description = call.optional("description", str)
+    label = issues.create_label(call.world, call.repo, name, color, description)
+    return Reply(render.label(call.world, call.repo, label), 201)
+
+
+@route("GET", ISSUE + "/labels", READ_EITHER)
+def list_issue_labels(call: Call) -> Reply:
+    return _page(call, call.issue.labels)
+
+
+def _apply(call: Call, labels: list[Label]) -> Reply:
+    issues.set_labels(call.world, call.actor, call.issue, labels)
+    return Reply([render.label(call.world, call.repo, label) for label in call.issue.labels])
+
+
+@route("POST", ISSUE + "/labels", WRITE_EITHER, "triage")
+def add_labels(call: Call) -> Reply:
+    present = call.issue.labels
+    return _apply(call, present + issues.labels_named(call.world, call.repo, call.names("labels")))
+
+
+@route("PUT", ISSUE + "/labels", WRITE_EITHER, "triage")
+def replace_labels(call: Call) -> Reply:
+    return _apply(call, issues.labels_named(call.world, call.issue.repo, call.names("labels")))
+
+
+@route("DELETE", ISSUE + "/labels/{name}", WRITE_EITHER, "triage")
+def remove_label(call: Call) -> Reply:
+    label = call.repo.labels.get(call.params["name"].lower())
+    if label not in call.issue.labels:
+        raise Refusal(404, "Label does not exist")
+    return _apply(call, [each for each in call.issue.labels if each is not label])

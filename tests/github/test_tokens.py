@@ -14,22 +14,14 @@ def tokens_sent(route):
     return [call.request.headers["authorization"].removeprefix("Bearer ") for call in route.calls]
 
 
-async def test_the_app_proves_itself_with_a_short_jwt(app, github, rsa_key, time):
+async def test_the_app_proves_itself_with_a_short_jwt(app, github, rsa_key):
     about = {"id": 12, "slug": "boardbot", "name": "Boardbot", "html_url": "https://github.test/b"}
     route = github.get(f"{API}/app").mock(ok(about))
     assert (await app.identity()).login == "boardbot[bot]"
     assert (await app.identity()).slug == "boardbot"
     [token] = tokens_sent(route)
-    off = {"verify_iat": False, "verify_exp": False}
-    now = time.now.timestamp()
-    assert jwt.decode(token, rsa_key.public_key(), ["RS256"], off) == {
-        "iss": "12",
-        "iat": now - 60,
-        "exp": now + 540,
-    }
-    time.advance(480)
-    await app.as_app().get("/app")
-    assert tokens_sent(route)[1] != token
+    claims = jwt.decode(token, rsa_key.public_key(), ["RS256"], issuer="12")
+    assert claims["exp"] - claims["iat"] == 600
 
 
 async def test_a_bad_private_key_is_named(start):

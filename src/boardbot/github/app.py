@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from hashlib import sha256
 
-from boardbot.clock import Clock
+from boardbot.clock import Clock, system_clock
 from boardbot.github.budget import Budget, Sleep
 from boardbot.github.client import Client
 from boardbot.github.errors import Refused, Uninstalled
@@ -56,7 +56,9 @@ class GitHubApp:
         self._people: dict[str, Sender] = {}
         # The App's own writes make tokens, not content, and every installation waits on them.
         unpaced = self._budget("app", writes_per_minute=0)
-        self._app = Sender(self._wire, RenewedToken(self._sign, JWT_MARGIN, clock), unpaced)
+        # A JWT is judged by the real time, whatever `clock` says.
+        jwts = RenewedToken(self._sign, JWT_MARGIN, system_clock)
+        self._app = Sender(self._wire, jwts, unpaced)
 
     async def aclose(self) -> None:
         await self._wire.aclose()
@@ -106,7 +108,7 @@ class GitHubApp:
 
     async def _sign(self) -> Token:
         # Loading an RSA key takes long enough to be felt on the event loop.
-        return self._remember(await asyncio.to_thread(sign, self._credentials, self._clock()))
+        return self._remember(await asyncio.to_thread(sign, self._credentials, system_clock()))
 
     async def _mint(self, installation_id: int) -> Token:
         path = f"/app/installations/{installation_id}/access_tokens"

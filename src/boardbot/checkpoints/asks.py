@@ -133,6 +133,8 @@ def _show_subject(page: Page, checkpoint: Checkpoint, ticket: Ticket) -> None:
 
 def _used(ticket: Ticket) -> str:
     used = ticket.budget
+    if not used.runs:
+        return ""
     spent = f" and {words.cost(used.spend)}" if used.spend.usd or used.spend.tokens else ""
     return f"Any work so far is kept. This ticket has used {words.count(used.runs, 'run')}{spent}."
 

@@ -12,13 +12,15 @@ _MAX_FAILED_NAMED = 3
 
 
 def show_work(page: Page, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
+    """Once answered, a checkpoint leaves out what can still change, and needs no more edits."""
     work = checkpoint.work
     if work is None:
         return
     if checkpoint.held:
         facts = [f"Commit {escape.code(work.commit[:7])}, not pushed"]
     else:
-        facts = [f"Pull request {words.pull(ticket.pull, site)}"] if ticket.pull else []
+        pull = None if checkpoint.outcome else ticket.pull
+        facts = [f"Pull request {words.pull(pull, site)}"] if pull else []
         facts.append(f"{'commit' if facts else 'Commit'} {words.commit(work.commit, site)}")
     added = sum(file.added or 0 for file in work.files)
     removed = sum(file.removed or 0 for file in work.files)
@@ -27,7 +29,6 @@ def show_work(page: Page, checkpoint: Checkpoint, ticket: Ticket, site: Site) ->
     if unlisted := len(work.files) - len(rows):
         rows.append(escape.table_row(f"and {words.count(unlisted, 'more file')}", ""))
     page.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
-    # An answered checkpoint leaves checks out, so that it never needs another edit.
     checks = ticket.checks
     if checks and checks.results and checks.commit == work.commit and not checkpoint.outcome:
         facts.append(_verdict(checks))

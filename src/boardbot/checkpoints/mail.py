@@ -6,11 +6,13 @@ from collections.abc import Container, Sequence
 _MAX_HEADER = 400
 _ADDRESS = r"(?:[\w*\]]@[\w*-]+\.|@github)"
 _WROTE = r"wrote|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|napisał|написал|写道"
-# `On DATE, SOMEONE wrote:`. In other languages, a date or an address with a closing colon.
+_DATE = r"(?:\b20\d\d|\d[/.]\d\d?[/.]\d)"
+# `On DATE, SOMEONE wrote:` and its translations, but not `In 2024 I wrote this:`.
 _ATTRIBUTION = re.compile(
-    rf"(?=.*(?:\d:\d\d|\b20\d\d\b|\d/\d\d?/\d|{_ADDRESS})).*(?:{_WROTE}).*[:：]"
+    rf"on (?=.*{_DATE}).* wrote:"
+    rf"|(?:(?=.*{_DATE})(?=.*\d:\d\d)|(?=.*{_ADDRESS})).*(?:{_WROTE}).*[:：]"
     rf"|.*(?:notifications@github\.com|\*\*\*@\*\*\*).*[:：]"
-    rf"|(?=.*\b20\d\d)(?=.*\d:\d\d).*{_ADDRESS}.*[:：]",
+    rf"|(?=.*{_DATE})(?=.*\d:\d\d).*{_ADDRESS}.*[:：]",
     re.IGNORECASE,
 )
 _OPENS_ATTRIBUTION = re.compile(r"(?:On|Am|Le|El|Em|Il|Op|Den) .*\d|20\d\d")
@@ -90,6 +92,8 @@ def _is_name_or_title(line: str) -> bool:
     """Like `Head of Sales` or a telephone number, and unlike a sentence."""
     if _DEVICE.fullmatch(line):
         return True
+    if line == line.swapcase() and any(map(str.isalpha, line)):
+        return False  # in a script without capitals, there is no telling
     parts = line.split()
     in_lower_case = [part for part in parts if part.isalpha() and part.islower()]
     return len(parts) == 1 or set(in_lower_case) <= {"of", "at", "and", "de", "van", "von"}
@@ -102,13 +106,18 @@ def _starts_unmarked_mail(lines: Sequence[str], index: int) -> bool:
     return bool(_DIVIDER.fullmatch(line))
 
 
+def _unquoted(line: str) -> str:
+    """Apple Mail quotes the attribution too."""
+    return line.strip().lstrip("> \ufeff")
+
+
 def _attribution_length(lines: Sequence[str], index: int) -> int:
     """Mail programs wrap a long attribution over up to three lines."""
-    first = lines[index].strip()
-    if first.startswith((">", "/")):
+    first = _unquoted(lines[index])
+    if first.startswith("/"):
         return 0
     for length in (1, 2, 3) if _OPENS_ATTRIBUTION.match(first) else (1,):
-        text = " ".join(line.strip() for line in lines[index : index + length])
+        text = " ".join(map(_unquoted, lines[index : index + length]))
         is_candidate = len(text) <= _MAX_HEADER and text.endswith((":", "："))
         if is_candidate and _ATTRIBUTION.fullmatch(text):
             return length

@@ -22,13 +22,11 @@ _NAMES = {
     for name in sorted(COMMANDS, key=len, reverse=True)
 }
 _SEPARATOR = re.compile(rf"[{_PUNCTUATION}]+|\s*[{_PUNCTUATION}–—-]+(?=\s|$)|—")
-_OTHER_BOTS = frozenset(
-    """
-    area assign backport cc cherry-pick close hold kind label lgtm lifecycle lock milestone
-    ok-to-test override priority rebase release-note remove-approve remove-help remove-label
-    reopen rerun retest retest-required retitle retry review sig skip test triage unassign uncc
-    unhold unlabel
-    """.split()
+_OTHER_BOTS = re.compile(
+    r"area|(un)?(assign|cc|hold|label|lock)|backport|cherry-?pick|close|kind|lgtm|lifecycle"
+    r"|milestone|ok-to-test|override|priority|rebase|release-note.*|remove-.*|reopen|rerun"
+    r"|retest.*|retitle|retry|review|sig|skip|test|triage",
+    re.IGNORECASE,
 )
 _USUAL_PATHS = frozenset({"stats", "stat", "star", "stars", "sets", "helper", "inputs", "part"})
 
@@ -77,7 +75,7 @@ def _read_line(line: str, require_prefix: bool) -> _Reading | None:
     if prefix := _PREFIXED.match(rest):
         return _read_prefixed(rest[prefix.end() :])
     word = _WORD.match(rest)
-    if word and word[1].lower() in _OTHER_BOTS:
+    if word and _OTHER_BOTS.fullmatch(word[1]):
         return _ForAnotherBot()
     if word and _nearest(word[1], [PREFIX]) and (meant := _read_name(rest[word.end() :].lstrip())):
         return _hint(f"/{word[1]} {meant.name}", meant.name, prefixed=True)

@@ -1,6 +1,7 @@
 """A plan in a comment: its Markdown, its graph drawn with Mermaid, and its page in outline."""
 
 import re
+from functools import lru_cache
 from html.parser import HTMLParser
 
 from boardbot.checkpoints import escape, prose
@@ -45,17 +46,18 @@ def mermaid(graph: Graph) -> str:
     return f"```mermaid\n{source}\n```"
 
 
-def outline(html: str) -> list[str]:
+@lru_cache(maxsize=16)
+def outline(html: str) -> tuple[str, ...]:
     """A page's text as a list, one line for each element, under its headings."""
     reader = _Outliner()
     # `<![` is no HTML, and some versions of the parser raise an error at it.
-    reader.feed(html.replace("<![", "<!"))
-    reader.close()
+    # Nor is it closed: that takes quadratic time over a tag that never ends.
+    reader.feed(html.replace("<![", "<!") + "\n")
     reader.end_line()
     lines = reader.lines[:_MAX_OUTLINE] or ["- The page holds no text."]
     if more := len(reader.lines[_MAX_OUTLINE:]):
         lines.append(f"- … and {more:,} more")
-    return lines
+    return tuple(lines)
 
 
 def _label(text: str, limit: int) -> str:

@@ -17,6 +17,7 @@ from boardbot.checkpoints import escape
 MAX_BLOCK = 12_000
 MAX_SOURCE = 500_000  # more than all the parts of a comment can hold
 _MAX_DEPTH = 16  # the parser drops whatever is nested past 20
+_MAX_BRACKETS = 5000  # and is slow at each `[` that opens no link
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _DRAWN = ("mermaid", "geojson", "topojson", "stl", "math", "suggestion")  # not shown as text
 _EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
@@ -37,7 +38,7 @@ def fences(text: str, language: str = "") -> list[str]:
     """Text exactly as it is, in as many blocks as it takes."""
     if len(text) <= MAX_BLOCK and len(whole := escape.fence(text, language)) <= MAX_BLOCK:
         return [whole]
-    return [block for half in _halves(text[:MAX_SOURCE]) for block in fences(half, language)]
+    return [block for piece in _pieces(text[:MAX_SOURCE]) for block in fences(piece, language)]
 
 
 def quoted(markdown: str) -> str:
@@ -45,8 +46,8 @@ def quoted(markdown: str) -> str:
 
 
 def _bounded(source: str) -> Iterator[str]:
-    tokens = _MARKDOWN.parse(source)
-    if any(token.level > _MAX_DEPTH for token in tokens):
+    tokens = _MARKDOWN.parse(source) if source.count("[") <= _MAX_BRACKETS else None
+    if tokens is None or any(token.level > _MAX_DEPTH for token in tokens):
         yield from fences(source)
         return
     # The tree would also nest inline tokens, which have no limit to their depth.
@@ -59,16 +60,21 @@ def _bounded(source: str) -> Iterator[str]:
             yield from fences(node.content, _language(node))
         elif len(block := _block(node)) > MAX_BLOCK:
             start, end = node.map or (0, len(lines))
-            for half in _halves("\n".join(lines[start:end])):
-                yield from _bounded(half)
+            for piece in _pieces("\n".join(lines[start:end])):
+                yield from _bounded(piece)
         elif block:
             yield block
 
 
-def _halves(text: str) -> tuple[str, str]:
-    low, middle = len(text) // 4, len(text) // 2
-    cut = text.rfind("\n", low, middle) + 1 or text.rfind(" ", low, middle) + 1 or middle
-    return text[:cut], text[cut:]
+def _pieces(text: str) -> Iterator[str]:
+    """Two or more, cut at a line's end where there is one, and else at a space."""
+    size, start = max(min(len(text) * 2 // 3, MAX_BLOCK * 3 // 4), 1), 0
+    while len(text) - start > size:
+        low, high = start + size // 2, start + size
+        cut = text.rfind("\n", low, high) + 1 or text.rfind(" ", low, high) + 1 or high
+        yield text[start:cut]
+        start = cut
+    yield text[start:]
 
 
 def _block(node: SyntaxTreeNode) -> str:
@@ -156,4 +162,6 @@ def _link(opening: Token, remaining: Iterator[Token]) -> str:
             label += " " if token.tag == "br" else token.content
     shown = escape.escaped(label, links=False) or "link"
     # A reference can repeat one long address any number of times.
-    return escape.link(shown, str(url)) if len(str(url)) <= 2000 else shown
+    linked = escape.link(shown, str(url)) if len(str(url)) <= 2000 else shown
+    # A bare label must not join the text around it into an address.
+    return linked if linked != shown else f"{escape.JOINER}{shown}{escape.JOINER}"

@@ -51,7 +51,7 @@ _SENTENCES = {
         "That came before the latest checkpoint, or was about an older commit, so it decides "
         "nothing. Read {checkpoint}, then answer again.{choices}"
     ),
-    Notice.READ_ONLY: "You have read-only access to boardbot here. {command} is for {who}.",
+    Notice.READ_ONLY: "{command} is for {who}, so this is read-only for you. Nothing changed.",
     Notice.OWN_REQUEST: (
         "Here, a ticket’s author cannot answer for it (`exclude_requester`). "
         "{command} is for {approvers}."
@@ -80,7 +80,7 @@ _SENTENCES = {
         "This ticket has no open pull request to merge. `/approve` signs work off without one."
     ),
     Notice.ALREADY_MERGED: (
-        "The pull request is already merged, so {command} did nothing. For further changes, {fresh}."
+        "The pull request is already merged, so {command} did nothing. To change more, {fresh}."
     ),
     Notice.ALREADY_MERGING: "A merge is already under way, and `/stop` calls it off. {situation}",
     Notice.BAD_ANSWERS: (
@@ -197,11 +197,7 @@ def _fillings(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) 
         else "",
         "table": words.command_table(policy),
     }
-    return found | (_about_ticket(ticket, policy, site) | _column(about) if ticket else {})
-
-
-def _column(about: dict[str, str]) -> dict[str, str]:
-    return {"column": escape.plain(about["column"])} if about["column"] else {}
+    return (_about_ticket(ticket, policy, site) if ticket else {}) | found
 
 
 def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:

@@ -31,7 +31,7 @@ def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
     if ticket.hold:
         return _held(ticket.hold, start)
     if ticket.checkpoint:
-        return f"Waiting for {words.approvers(ticket, policy)}."
+        return f"Waiting for an answer from {words.approvers(ticket, policy)}."
     match ticket.stage:
         case Stage.PARKED:
             return f"No agent takes this until someone says {start}."

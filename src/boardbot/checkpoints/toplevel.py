@@ -8,13 +8,14 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 
-def _parser() -> MarkdownIt:
+def _parser(nesting: int) -> MarkdownIt:
     # With underlined headings, the dashes of a signature would turn a command into a title.
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("lheading")
+    markdown = MarkdownIt("commonmark", {"maxNesting": nesting})
+    return markdown.enable(["table", "strikethrough"]).disable("lheading")
 
 
-_BLOCKS = _parser().disable("inline")
-_INLINE = _parser().disable(["emphasis", "entity"])
+_BLOCKS = _parser(20).disable("inline")
+_INLINE = _parser(4).disable(["emphasis", "entity"])  # each level is one more pass over `[[[`
 _FLAG = "\ue000"  # put with its number before a line, to find it again among the tokens
 _FLAGGED = re.compile(f"{_FLAG}(\\d+){_FLAG}")
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE | re.DOTALL)
@@ -77,7 +78,7 @@ class _OpenHtml:
 
 
 def _in_the_open(inline: Sequence[Token], html: _OpenHtml) -> list[int]:
-    found = []
+    found: list[int] = []
     depth = 0  # of links and struck-out text
     for token in inline:
         depth += token.nesting

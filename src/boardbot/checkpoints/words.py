@@ -78,7 +78,7 @@ def subject(checkpoint: Checkpoint) -> str:
     """Such as `Approval: review the plan`."""
     about = PURPOSES[checkpoint.purpose]
     if checkpoint.cause:
-        about = f"blocked, as {CAUSES[checkpoint.cause]}"
+        about = f"blocked because {CAUSES[checkpoint.cause]}"
     return f"{checkpoint.kind.capitalize()}: {about}"
 
 

@@ -45,7 +45,7 @@ def _check_events(content: bytes) -> None:
             cause = "YAML reads a leading `!` as a tag; put the value in quotes"
         else:
             continue
-        raise ConfigError([Problem(event.start_mark.line + 1, cause)])
+        raise ConfigError([Problem(event.start_mark.line + 1 if event.start_mark else 1, cause)])
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError) -> Problem:

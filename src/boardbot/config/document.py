@@ -1,5 +1,7 @@
 """Bytes to a tree of YAML nodes, within limits, with syntax errors put in plain words."""
 
+from collections.abc import Iterator
+
 import yaml
 
 from boardbot.config.problems import ConfigError, Problem
@@ -15,8 +17,10 @@ def compose(content: bytes) -> yaml.Node | None:
     if len(content) > MAX_BYTES:
         raise ConfigError([Problem(1, f"the file is larger than {MAX_BYTES // 1024} KiB")])
     try:
-        _check_events(content)
-        nodes: list[yaml.Node] = list(yaml.compose_all(content, yaml.SafeLoader))
+        text = yaml.reader.Reader(content).prefix(len(content)).rstrip("\0")
+        text = text.replace("\xa0", " ")  # as in settings copied from a web page
+        _check_events(text)
+        nodes: list[yaml.Node] = list(yaml.compose_all(text, yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         raise ConfigError([_syntax_problem(error)]) from None
     except yaml.reader.ReaderError as error:
@@ -30,10 +34,10 @@ def compose(content: bytes) -> yaml.Node | None:
     return documents[0] if documents else None
 
 
-def _check_events(content: bytes) -> None:
+def _check_events(text: str) -> None:
     """Events come without recursion, so the limits hold before any tree is built."""
     depth = aliases = 0
-    for event in yaml.parse(content, yaml.SafeLoader):
+    for line, event in _events(text):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
@@ -45,7 +49,19 @@ def _check_events(content: bytes) -> None:
             cause = "YAML reads a leading `!` as a tag; put the value in quotes"
         else:
             continue
-        raise ConfigError([Problem(event.start_mark.line + 1 if event.start_mark else 1, cause)])
+        raise ConfigError([Problem(line, cause)])
+
+
+def _events(text: str) -> Iterator[tuple[int, yaml.Event]]:
+    line = 1
+    try:
+        for event in yaml.parse(text, yaml.SafeLoader):
+            line = event.start_mark.line + 1 if event.start_mark else line
+            getattr(event, "value", "").encode()  # `"\ud800"` is half a character
+            yield line, event
+    except (ValueError, OverflowError):  # PyYAML lets these through
+        cause = "a `\\u` escape or a version number here is out of range"
+        raise ConfigError([Problem(line, cause)]) from None
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError) -> Problem:
@@ -55,6 +71,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError) -> Problem:
     mark = (error.context_mark if is_unfinished else None) or error.problem_mark
     if "'\\t'" in said:
         cause = "YAML allows no tab here; use spaces"
+    elif mark and (mark.buffer or "").startswith("```", mark.pointer):
+        cause = "this is a Markdown code fence, not YAML; remove the line"
     elif "cannot start any token" in said or "alias" in said + context:
         cause = "a value that starts with `@`, `*`, `%` or a backtick needs quotes around it"
     elif "mapping values are not allowed" in said:

@@ -1,6 +1,7 @@
 """One `boardbot.yml`, read leniently and checked strictly."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, get_origin
@@ -92,7 +93,7 @@ class _Reader:
         values: Layer = {}
         seen: dict[str, yaml.Node] = {}
         for key, value in self._entries(node, path):
-            name = normalise(key.value)
+            name = normalise(unicodedata.normalize("NFC", key.value))
             if self._is_first(name, key, seen) and (text := self._scalar(value, (*path, name))):
                 values[name] = text
         return values

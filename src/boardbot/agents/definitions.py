@@ -79,6 +79,7 @@ class Definition(Value):
     model_flag: str = ""
     session_mode: str = ""
     session_meta: dict[str, JsonValue] = {}
+    error_meta: dict[str, JsonValue] = {}
     error_pattern: re.Pattern[str] | None = None
 
 

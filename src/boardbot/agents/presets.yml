@@ -29,6 +29,8 @@ codex:
   env:
     NO_BROWSER: "1"
     INITIAL_AGENT_MODE: agent-full-access  # its own sandbox cannot commit; boardbot's holds it
+  error_meta:
+    codex: {threadStatus: {type: systemError}}
   files:
     .codex/config.toml: |
       check_for_update_on_startup = false
@@ -69,12 +71,13 @@ gemini:
 
 copilot:
   protocol: acp
-  command: copilot --acp
+  command: copilot --acp --allow-all-paths  # the sandbox decides which paths there are
   install: npm install -g @github/copilot
   credentials: [COPILOT_PROVIDER_API_KEY]
   needs: [COPILOT_PROVIDER_BASE_URL, COPILOT_MODEL]
   login: It runs only on a model provider of your own, because its usual login is a GitHub token.
   pass_env: [COPILOT_PROVIDER_TYPE]
+  error_pattern: 'Error: \S'
   model_flag: --model
   env:
     COPILOT_OFFLINE: "true"  # it never signs in to GitHub
@@ -84,13 +87,14 @@ opencode:
   protocol: acp
   command: opencode acp
   install: npm install -g opencode-ai
-  credentials:
-    - OPENCODE_API_KEY
-    - OPENCODE_PROVIDER_API_KEY
+  credentials: [OPENCODE_API_KEY, OPENCODE_PROVIDER_API_KEY]
   login: For another provider, set OPENCODE_CONFIG_CONTENT and OPENCODE_PROVIDER_API_KEY.
   pass_env: [OPENCODE_CONFIG_CONTENT, npm_config_offline]
   env:
     OPENCODE_PURE: "1"  # no plugins from the checkout
+    # Asking lets a repository's `tools.ask` apply. The sandbox decides which paths there are.
+    OPENCODE_PERMISSION: >-
+      {"edit": "ask", "bash": "ask", "webfetch": "ask", "external_directory": "allow"}
     OPENCODE_DISABLE_AUTOUPDATE: "1"
     OPENCODE_DISABLE_MODELS_FETCH: "1"
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1"

@@ -53,7 +53,7 @@ class _Conversation:
     def __init__(self, launch: Launch, turn: Turn, process: Process) -> None:
         self._launch, self._turn, self._process = launch, turn, process
         self._output = Output(turn.listener)
-        self._client = Client(turn, self._output)
+        self._client = Client(launch.definition, turn, self._output)
         self._wire = Wire(process, self._output, self._client.hear)
         # The client has only the methods that its capabilities promise.
         self._agent = acp.connect_to_agent(
@@ -72,7 +72,7 @@ class _Conversation:
             self._stderr.cancel()
             await self._agent.close()
             await asyncio.wait([self._stderr])
-            self._output.flush()
+            self._output.end_lines()
 
     async def _outcome(self) -> TurnResult:
         try:
@@ -149,9 +149,8 @@ class _Conversation:
         words, now = self._client.last_message.strip(), self._launch.clock()
         if response is None:
             return TurnResult(summary=words)
-        pattern = self._launch.definition.error_pattern
-        if pattern and (error := pattern.search(words)):
-            return self._model_error(words[error.start() :])
+        if error := self._client.disguised_error():
+            return self._model_error(error)
         if until := usage_limits.in_answer(words, now):
             return TurnResult(detail=words, paused_until=until)
         if response.stop_reason != "end_turn":

@@ -1,14 +1,15 @@
 """boardbot's side of an ACP session: it hears the agent's updates and answers its requests."""
 
 import asyncio
-import math
 from typing import Any
 
 from acp import schema as s
 from pydantic import ValidationError
 
 from boardbot.agents.adapters import acp_permissions
+from boardbot.agents.adapters.acp_spend import Meter
 from boardbot.agents.adapters.output import Output, storable
+from boardbot.agents.definitions import Definition
 from boardbot.agents.turn import Turn
 from boardbot.tickets.asks import ToolUse
 from boardbot.tickets.model import Spend
@@ -19,7 +20,8 @@ _CALL_FIELDS = ("kind", "title", "name", "raw_input")
 
 
 class Client:
-    def __init__(self, turn: Turn, output: Output) -> None:
+    def __init__(self, definition: Definition, turn: Turn, output: Output) -> None:
+        self._definition = definition
         self._turn = turn
         self._output = output
         self._session_id: str | None = None  # None until the prompt is sent
@@ -27,10 +29,9 @@ class Client:
         self._calls: dict[str, dict[str, Any]] = {}
         self._message_ended = False
         self._message_id: str | None = None
-        self._usd_so_far = 0.0
-        self._priced = False
-        self._unreported = Spend()
-        self._tokens_counted = 0
+        self._meter: Meter | None = None
+        self._last_chunk = ""
+        self._error_flagged = False
         self.last_message = ""
         self.wanted: asyncio.Future[ToolUse] = asyncio.get_running_loop().create_future()
         self.cancelled = asyncio.Event()
@@ -38,6 +39,7 @@ class Client:
     def begin(self, session_id: str) -> None:
         """Whatever came before this was a replay of earlier turns."""
         self._session_id = session_id
+        self._meter = Meter(self._turn.cell.home, session_id)
         self._announced = session_id == self._turn.session_id
 
     async def announce_session(self) -> None:
@@ -47,8 +49,14 @@ class Client:
             await self._turn.listener.session_opened(self._session_id)
 
     def final_spend(self, usage: s.Usage | None) -> Spend:
-        tokens = usage.total_tokens - self._tokens_counted if usage and not self._priced else 0
-        return self._unreported + Spend(tokens=max(tokens, 0))
+        return self._meter.take(usage) if self._meter else Spend()
+
+    def disguised_error(self) -> str | None:
+        """A model's error that the agent passed on as if it were the end of an answer."""
+        pattern = self._definition.error_pattern
+        if self._error_flagged or (pattern and pattern.match(self._last_chunk)):
+            return self._last_chunk.strip() or "It gave no reason."
+        return None
 
     async def hear(self, params: Any) -> None:
         self._turn.listener.said("message", "")
@@ -57,13 +65,18 @@ class Client:
         except ValidationError:
             return  # a kind of update that is newer than this client
         update = notification.update
+        if not self._meter or notification.session_id != self._session_id:
+            return
         if isinstance(update, s.UsageUpdate):
-            self._count(update)
-        elif notification.session_id == self._session_id and self._record(update):
+            self._meter.count(update.cost)
+        elif isinstance(update, s.SessionInfoUpdate) and self._definition.error_meta:
+            self._error_flagged |= _holds(update.field_meta, self._definition.error_meta)
+        elif self._record(update):
             await self.announce_session()
-            # What was spent is reported when more work follows; the last figure is the result's.
-            if self._unreported != Spend() and isinstance(update, s.ToolCallStart):
-                spend, self._unreported = self._unreported, Spend()
+        if isinstance(update, s.ToolCallStart):
+            self._last_chunk, self._error_flagged = "", False  # it has recovered
+            # Spend is reported when more work follows it. The last figure goes in the result.
+            if (spend := self._meter.take()) != Spend():
                 await self._turn.listener.spent(spend)
 
     async def request_permission(
@@ -73,8 +86,9 @@ class Client:
         options: list[s.PermissionOption],
         **meta: Any,
     ) -> s.RequestPermissionResponse:
+        announced_as = self._calls.get(tool_call.tool_call_id, {}).get("title")
         call = tool_call.model_copy(update=self._remember(tool_call))
-        use = acp_permissions.needing_a_person(call, self._turn)
+        use = acp_permissions.needing_a_person(call, announced_as, self._turn)
         offered = {option.kind: option.option_id for option in reversed(options)}
         allow = offered.get("allow_once") or offered.get("allow_always")
         if use and not self.wanted.done():
@@ -111,9 +125,10 @@ class Client:
     def _add_to_message(self, text: str, message_id: str | None) -> None:
         is_new = self._message_ended or message_id != self._message_id
         if is_new and text.strip():
-            self._output.flush()
+            self._output.end_lines()
             self.last_message, self._message_ended, self._message_id = "", False, message_id
         self.last_message = (self.last_message + storable(text))[-MAX_MARKDOWN:]
+        self._last_chunk = text if text.strip() else self._last_chunk
         self._output.write("message", text)
 
     def _remember(self, call: s.ToolCallUpdate | s.ToolCallStart) -> dict[str, Any]:
@@ -125,10 +140,8 @@ class Client:
             del self._calls[next(iter(self._calls))]
         return known
 
-    def _count(self, update: s.UsageUpdate) -> None:
-        cost = update.cost
-        if cost and cost.currency == "USD" and math.isfinite(cost.amount) and cost.amount > 0:
-            if self._session_id:
-                self._priced = True
-                self._unreported += Spend(usd=max(cost.amount - self._usd_so_far, 0))
-            self._usd_so_far = cost.amount
+
+def _holds(whole: object, part: object) -> bool:
+    if isinstance(whole, dict) and isinstance(part, dict):
+        return all(_holds(whole.get(key), value) for key, value in part.items())
+    return whole == part

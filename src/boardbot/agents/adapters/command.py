@@ -26,7 +26,7 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
     except AgentFault as fault:
         return TurnResult(failure=Cause.FAILED, detail=str(fault))
     finally:
-        output.flush()
+        output.end_lines()
 
     now, summary = launch.clock(), storable(finished.stdout).strip()
     if finished.code == 0:

@@ -3,7 +3,6 @@
 from boardbot.agents.turn import Listener
 
 MAX_OUTPUT = 32_000_000  # characters in one turn
-_MAX_LINE = 64_000
 _DETAIL = 3000
 
 
@@ -12,31 +11,28 @@ class AgentFault(Exception):
 
 
 class Output:
-    """Passes text on in whole lines, so that a secret is not split where redaction misses it."""
-
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self._unfinished: dict[str, str] = {}
+        self._mid_line: set[str] = set()
         self._written = 0
 
     def write(self, kind: str, text: str) -> None:
         self._written += len(text)
         if self._written > MAX_OUTPUT:
             raise AgentFault(f"The agent flooded its output: over {MAX_OUTPUT:,} characters.")
-        text = self._unfinished.get(kind, "") + storable(text)
-        end = len(text) if len(text) > _MAX_LINE else text.rfind("\n") + 1
-        self._unfinished[kind] = text[end:]
-        self._listener.said(kind, text[:end])
+        if text.endswith("\n"):
+            self._mid_line.discard(kind)
+        elif text:
+            self._mid_line.add(kind)
+        self._listener.said(kind, storable(text))
 
     def line(self, kind: str, text: str) -> None:
-        self.flush()
+        self.end_lines()
         self.write(kind, f"{text.rstrip()}\n")
 
-    def flush(self) -> None:
-        for kind, text in self._unfinished.items():
-            if text:
-                self._listener.said(kind, f"{text}\n")
-        self._unfinished.clear()
+    def end_lines(self) -> None:
+        while self._mid_line:
+            self._listener.said(self._mid_line.pop(), "\n")
 
 
 def storable(text: str) -> str:

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from boardbot.agents.tools import BoardTools
 from boardbot.errors import OperatorError
 from boardbot.service import Service
+from boardbot.web import interactions
 from boardbot.webhooks.receiver import Receiver
 
 _SHUTDOWN_SECONDS = 5
@@ -36,6 +37,7 @@ def create_app(service: Service, tools: BoardTools) -> Starlette:
             Route("/webhooks/github", receiver.receive, methods=["POST"]),
             Route("/healthz", healthz),
             Route("/mcp", tools.app),
+            *interactions.routes(service),
         ]
     )
 
@@ -79,11 +81,15 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     server = _Server(config)
-    async with tools.running():
-        http = asyncio.create_task(server.serve([listener]))
-        try:
-            async with service.working():
-                yield url
-        finally:
-            server.should_exit = True
-            await http
+
+    async def serve_http() -> None:
+        async with tools.running():
+            await server.serve([listener])
+
+    http = asyncio.create_task(serve_http())
+    try:
+        async with service.working():
+            yield url
+    finally:
+        server.should_exit = True
+        await http

@@ -1,9 +1,12 @@
 """The `boardbot` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from boardbot.errors import OperatorError
 
 app = typer.Typer(
     help="Issues are tickets, coding agents work them, people sign off.",
@@ -11,12 +14,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+demo_app = typer.Typer()
+app.add_typer(demo_app, name="demo")
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-
-
-@app.callback()
-def _root() -> None:
-    pass
 
 
 @app.command()
@@ -30,9 +30,56 @@ def serve(
     serve(host, port)
 
 
-def main() -> None:
-    from boardbot.errors import OperatorError
+@app.command("import")
+def import_(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the issues.")] = False,
+) -> None:
+    """Make a repository's open issues tickets, in Backlog."""
+    from boardbot.commands.importing import import_issues
 
+    import_issues(repository, dry_run)
+
+
+@app.command()
+def logs(
+    ticket: Annotated[str, typer.Argument(metavar="[OWNER/REPO#]NUMBER")],
+    follow: Annotated[bool, typer.Option(help="Keep on while the ticket is In Progress.")] = True,
+) -> None:
+    """Show what a ticket's agent said and did, and follow its run."""
+    from boardbot.commands.transcript import show_logs
+
+    show_logs(ticket, follow)
+
+
+@demo_app.callback(invoke_without_command=True)
+def demo(
+    context: typer.Context,
+    repo: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Work on a copy of this repository."),
+    ] = None,
+    agent: Annotated[str | None, typer.Option(help="Use this real agent, not the script.")] = None,
+) -> None:
+    """Take one ticket from issue to merge, on a stand-in for GitHub."""
+    if context.invoked_subcommand is None:
+        from boardbot.demo.main import demo
+
+        raise typer.Exit(0 if demo(repo, agent) else 1)
+
+
+@demo_app.command()
+def github(
+    port: Port = 0,
+    webhook_url: Annotated[str | None, typer.Option(help="Where to send webhooks.")] = None,
+) -> None:
+    """Run the stand-in for GitHub alone."""
+    from boardbot.demo.main import stand_in
+
+    stand_in(port, webhook_url)
+
+
+def main() -> None:
     try:
         app()
     except OperatorError as error:

@@ -40,6 +40,15 @@ def sole_use(settings: Settings) -> Iterator[None]:
         yield
 
 
+def is_served(settings: Settings) -> bool:
+    """Whether a service is using the data folder."""
+    try:
+        with sole_use(settings):
+            return False
+    except OperatorError:
+        return True
+
+
 @contextlib.contextmanager
 def open_desk(settings: Settings, clock: Clock = system_clock) -> Iterator[Desk]:
     """The database, migrated."""

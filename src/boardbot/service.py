@@ -21,7 +21,16 @@ from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.resources import open_desk, open_github, sole_use
 from boardbot.settings import Settings
-from boardbot.sync import apply, configs, converge, discovery, dispatch, reconcile, watch
+from boardbot.sync import (
+    apply,
+    board_poll,
+    configs,
+    converge,
+    discovery,
+    dispatch,
+    reconcile,
+    watch,
+)
 from boardbot.sync.context import Context
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
@@ -97,7 +106,7 @@ class Service:
             Job.WATCH_CARD: watch.watch_card,
             Job.CONFIGURE: configs.configure,
             Job.RECONCILE: reconcile.reconcile,
-            Job.WATCH_BOARD: reconcile.watch_board,
+            Job.WATCH_BOARD: board_poll.watch_board,
         }
         handlers: dict[Job, Handler] = {
             Job.DIGEST: self._digest,

@@ -64,6 +64,12 @@ class Worker:
         if await self._database.read(lambda tx: tx.execute(due.limit(1)).first()):
             await self._database.write(start)
 
+    async def is_idle(self) -> bool:
+        """Whether no job is queued, running, or due in the next few seconds."""
+        soon = self._clock() + timedelta(seconds=5)
+        busy = sa.select(jobs.c.kind).where(jobs.c.job_id.is_not(None) | (jobs.c.due_at <= soon))
+        return not await self._database.read(lambda tx: tx.execute(busy.limit(1)).first())
+
     def _launch(self, loop: asyncio.AbstractEventLoop) -> None:
         DBOS(
             config={

@@ -75,14 +75,13 @@ def named(tx: Tx, full_name: str) -> Repository | None:
     return _with_policy(tx, repository) if repository else None
 
 
-def active(tx: Tx, installation_id: int | None = None) -> list[Repository]:
+def every(tx: Tx) -> list[Repository]:
     rows = tx.execute(sa.select(repositories.c.data).order_by(repositories.c.name)).scalars()
-    found = (Repository.model_validate_json(data) for data in rows.all())
-    return [
-        _with_policy(tx, repository)
-        for repository in found
-        if repository.active and installation_id in (None, repository.installation_id)
-    ]
+    return [_with_policy(tx, Repository.model_validate_json(data)) for data in rows.all()]
+
+
+def active(tx: Tx, installation_id: int | None = None) -> list[Repository]:
+    return [r for r in every(tx) if r.active and installation_id in (None, r.installation_id)]
 
 
 def save(tx: Tx, repository: Repository) -> None:

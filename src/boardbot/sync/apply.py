@@ -5,7 +5,7 @@ from functools import partial
 import structlog
 from sqlalchemy.exc import OperationalError
 
-from boardbot.agents.workspaces import GitUnavailable
+from boardbot.agents.git import GitError
 from boardbot.github import GitHubError, Later
 from boardbot.jobs.kinds import Job
 from boardbot.store import inbox, shown, tickets
@@ -31,7 +31,7 @@ async def apply_inbox(context: Context, key: str) -> None:
                 events, effects = await _prepare(context, key, waiting)
                 await database.write(partial(_commit, context, key, waiting, events, effects))
                 log.info("event applied", kind=waiting.kind)
-            except (GitHubError, GitUnavailable, OperationalError):
+            except (GitHubError, GitError, OperationalError):
                 raise  # it may well work later, and what follows it must wait its turn
             except Exception as error:
                 log.exception("event parked", kind=waiting.kind)

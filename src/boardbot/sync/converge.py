@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 
-from boardbot.agents.workspaces import GitUnavailable
+from boardbot.agents.git import GitError
 from boardbot.github import Later, Refused
 from boardbot.store import outbox, repositories, shown, tickets
 from boardbot.store.database import Tx
@@ -50,7 +50,7 @@ async def converge(context: Context, key: str) -> datetime | None:
             if refusal.missing and await read_issue(context, scene.repository, ticket) is None:
                 return None
             failure = refusal
-        except GitUnavailable as error:
+        except GitError as error:
             failure = error
         # Writes are scarce: where the ticket has moved on, spend none on how it stood before.
         ticket = await context.desk.ticket(key) or ticket

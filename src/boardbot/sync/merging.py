@@ -77,7 +77,9 @@ class _Attempt:
 
     async def _refused(self, refusal: Refused) -> None:
         said = refusal.message.lower()
-        if refusal.status == 409:
+        if (await read_pull(self.scene.context, self.ticket)).standing == "merged":
+            await self._merged()  # an earlier try got through, though its answer did not
+        elif refusal.status == 409:
             await self._branch_moved()
         elif refusal.status != 405 or "not allowed" in said:
             await self._fail(refusal.message)

@@ -1,29 +1,27 @@
 """Finding what webhooks missed. With no webhooks at all, this alone runs the product."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
 from boardbot.checkpoints import comments as words
 from boardbot.checkpoints.boxes import digest
 from boardbot.checkpoints.markers import marker
-from boardbot.github import Client, Refused, projects, segment
+from boardbot.github import Client, Refused, segment
 from boardbot.github.edits import edits
 from boardbot.jobs.kinds import Job
 from boardbot.store import records, repositories, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
-from boardbot.sync.boards import board_of
 from boardbot.sync.configs import configured
 from boardbot.sync.context import Context
-from boardbot.sync.feeds import OVERLAP, Feed
+from boardbot.sync.feeds import Feed
 from boardbot.sync.labels import define_labels
 from boardbot.sync.watch import reviews_of
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
-from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model import Pull, Ticket, ticket_id
 from boardbot.webhooks import payloads as p
 from boardbot.webhooks import sightings
@@ -219,33 +217,3 @@ def _mentions(repository: Repository, issue: p.Issue) -> list[Sighting]:
     event = e.PullChanged(at=issue.updated_at, pull=pull)
     numbers = sightings.numbers_named(f"{issue.title}\n{issue.body}")
     return [Sighting(ticket_id(repository.id, number), event, polled=True) for number in numbers]
-
-
-async def watch_board(context: Context, key: str) -> None:
-    """Find the cards that have moved. Each one's own job then asks who moved it."""
-    desk = context.desk
-    repository = await desk.repository(int(key))
-    where = await board_of(context, repository) if repository.active else None
-    if where is None or not await where.client.may_poll():
-        return
-    name, began = f"board-cursor:{where.board.id}", desk.clock()
-    last = (await desk.records.read(name)).get("at")
-    since = (datetime.fromisoformat(last) if last else repository.since) - OVERLAP
-    try:
-        cards = await projects.changed_cards(where.client, where.board, since)
-    except Refused as refusal:
-        context.warn_once("cannot poll the board", refusal)
-        return
-
-    def note(tx: Tx) -> None:
-        for card in cards:
-            ticket = tickets.with_node(tx, card.content_node_id or "")
-            known = shown.get(tx, ticket).card if ticket else None
-            if known is None:
-                continue
-            # A card in the right column may still have been dragged before our own last move.
-            if known.moves > 1 or squeeze(known.column or "") != squeeze(card.column or ""):
-                desk.queue.want(tx, Job.WATCH_CARD, ticket)
-        records.save(tx, name, {"at": began.isoformat()})
-
-    await desk.database.write(note)

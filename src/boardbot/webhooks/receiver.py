@@ -33,7 +33,7 @@ class Receiver:
 
     async def receive(self, request: Request) -> Response:
         try:
-            body = await _read(request)
+            body = await read_body(request, MAX_BODY)
         except ClientDisconnect:
             return PlainTextResponse("The body was cut short.", 400)
         if body is None:
@@ -79,13 +79,14 @@ class Receiver:
         self._desk.queue.want(tx, Job.DIGEST)
 
 
-async def _read(request: Request) -> bytes | None:
+async def read_body(request: Request, limit: int) -> bytes | None:
+    """None as soon as it proves longer than `limit`."""
     declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BODY:
+    if declared.isdecimal() and int(declared) > limit:
         return None
     chunks, size = [], 0
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > MAX_BODY:
+        if (size := size + len(chunk)) > limit:
             return None
         chunks.append(chunk)
     return b"".join(chunks)

@@ -1,0 +1,122 @@
+"""`boardbot import`: a repository's open issues become tickets in Backlog."""
+
+import asyncio
+import contextlib
+import re
+from datetime import timedelta
+from functools import partial
+
+from rich.console import Console
+from rich.progress import Progress
+
+from boardbot.desk import Desk
+from boardbot.errors import OperatorError
+from boardbot.github import GitHubApp, GitHubError, Later, Refused
+from boardbot.jobs.kinds import Job
+from boardbot.resources import is_served, open_desk, open_github
+from boardbot.settings import Settings, load_settings
+from boardbot.store import inbox, repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.tickets.model import ticket_id
+from boardbot.webhooks import payloads, sightings
+from boardbot.webhooks.translate import described, is_ticket
+
+# A label, a card and its column, at half the allowed pace, which leaves the rest for live tickets.
+_WRITES_SPENT_ON_EACH = 3 * 2
+
+
+def repository_name(typed: str) -> str:
+    found = re.fullmatch(r"(?:https?://[^/]+/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", typed.strip())
+    if found is None:
+        raise OperatorError(f"{typed!r} is not a repository. Write it as OWNER/REPO.")
+    return found[1]
+
+
+def import_issues(name: str, dry_run: bool) -> None:
+    settings, name = load_settings(), repository_name(name)
+    with open_desk(settings) as desk:
+        try:
+            asyncio.run(_import(settings, desk, name, dry_run))
+        except GitHubError as error:
+            hint = (
+                "Run it again later." if isinstance(error, Later) else "Check the App's settings."
+            )
+            raise OperatorError(f"GitHub: {error}. {hint}") from None
+
+
+async def _import(settings: Settings, desk: Desk, name: str, dry_run: bool) -> None:
+    console = Console(highlight=False, markup=False)
+    async with contextlib.aclosing(open_github(settings, desk)) as github:
+        repository = await _find(github, desk, name)
+        own_login, issues = (await github.identity()).login, []
+        listed = github.installation(repository.installation_id).pages(
+            f"{repository.path}/issues", state="open", direction="asc"
+        )
+        with Progress(console=console, transient=True) as progress:
+            reading = progress.add_task("Reading issues", total=None)
+            async for item in listed:
+                issue = payloads.Issue.model_validate(item)
+                if issue.pull_request is None and issue.user.login != own_login:
+                    issues.append(issue)
+                progress.advance(reading)
+    new = await desk.database.read(
+        lambda tx: [i for i in issues if not is_ticket(tx, ticket_id(repository.id, i.number))]
+    )
+    if dry_run:
+        for issue in new:
+            console.print(f"#{issue.number} {''.join(filter(str.isprintable, issue.title))}")
+    else:
+        await desk.database.write(partial(_file, desk, settings, repository, new))
+    verb = "Would import" if dry_run else "Importing"
+    console.print(
+        f"{verb} {len(new)} of {len(issues)} open issues of {repository.full_name} into Backlog."
+    )
+    if new and not dry_run:
+        await _follow(
+            console, settings, desk, {ticket_id(repository.id, i.number) for i in new}, repository
+        )
+
+
+async def _find(github: GitHubApp, desk: Desk, name: str) -> Repository:
+    try:
+        installation = (await github.as_app().get(f"/repos/{name}/installation"))["id"]
+    except Refused as refusal:
+        if refusal.missing:
+            raise OperatorError(
+                f"The App is not installed on {name}. Install it there first."
+            ) from None
+        raise
+    found = payloads.Repository.model_validate(
+        await github.installation(installation).get(f"/repos/{name}")
+    )
+    return described(installation, found, desk.clock().replace(microsecond=0))
+
+
+def _file(
+    desk: Desk, settings: Settings, repository: Repository, issues: list[payloads.Issue], tx: Tx
+) -> None:
+    if repositories.get(tx, repository.id) is None:
+        repositories.save(tx, repository)
+    pace = settings.writes_per_minute
+    gap = timedelta(minutes=_WRITES_SPENT_ON_EACH / pace if pace else 0)
+    for index, issue in enumerate(issues):
+        seen = sightings.opened(repository.id, issue, polled=True, origin="import")
+        if inbox.add(tx, seen):
+            desk.queue.want(tx, Job.APPLY, seen.ticket_id, desk.clock() + index * gap)
+
+
+async def _follow(
+    console: Console, settings: Settings, desk: Desk, keys: set[str], repository: Repository
+) -> None:
+    if not is_served(settings):
+        console.print("`boardbot serve` labels them and adds their cards when it next runs.")
+        return
+    console.print("The service is adding them now, and carries on if you press Ctrl-C.")
+    with Progress(console=console) as progress:
+        adding, done = progress.add_task("Adding tickets", total=len(keys)), 0
+        while done < len(keys) and is_served(settings):
+            await asyncio.sleep(0.5)
+            present = await desk.database.read(lambda tx: tickets.in_repository(tx, repository.id))
+            done = len(keys.intersection(present))
+            progress.update(adding, completed=done)

@@ -1,0 +1,60 @@
+"""`boardbot logs`: what a ticket's agent said and did."""
+
+import asyncio
+import re
+from functools import partial
+
+from boardbot.desk import Desk
+from boardbot.errors import OperatorError
+from boardbot.resources import open_desk
+from boardbot.settings import load_settings
+from boardbot.store import repositories, tickets, transcripts
+from boardbot.store.database import Tx
+from boardbot.tickets.base import Stage
+from boardbot.tickets.model import ticket_id
+
+_TICKET = re.compile(r"(?:(?:https?://[^/]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|\s+))?#?(\d{1,9})")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an agent must not drive the terminal
+_POLL_SECONDS = 0.5
+
+
+def find_ticket(typed: str, tx: Tx) -> str:
+    found = _TICKET.fullmatch(typed.strip())
+    if found is None:
+        raise OperatorError(f"{typed!r} is not a ticket. Write it as OWNER/REPO#NUMBER.")
+    name, number = found[1], int(found[2])
+    places = [
+        r for r in repositories.every(tx) if name is None or r.full_name.lower() == name.lower()
+    ]
+    holders = [r for r in places if tickets.exists(tx, ticket_id(r.id, number))]
+    if not holders:
+        raise OperatorError(f"There is no ticket {typed.strip()}.")
+    if len(holders) > 1:
+        choices = ", ".join(f"{r.full_name}#{number}" for r in holders)
+        raise OperatorError(f"Say which ticket: {choices}.")
+    return ticket_id(holders[0].id, number)
+
+
+def show_logs(typed: str, follow: bool) -> None:
+    with open_desk(load_settings()) as desk:
+        asyncio.run(_show(desk, typed, follow))
+
+
+async def _show(desk: Desk, typed: str, follow: bool) -> None:
+    key = await desk.database.read(partial(find_ticket, typed))
+    seq = run = 0
+    while True:
+        ticket = await desk.ticket(key)  # before the lines, so that a run's last ones are shown
+        lines = await desk.database.read(partial(transcripts.after, ticket_id=key, seq=seq))
+        for line in lines:
+            if line.run != run:
+                print(f"--- run {line.run}, {line.at:%Y-%m-%d %H:%M:%S} UTC")
+            for text in line.text.splitlines():
+                print(f"{line.kind:>8} | {_CONTROL.sub('', text)}", flush=True)
+            seq, run = line.seq, line.run
+        if not lines:
+            if not (follow and ticket and ticket.stage is Stage.RUNNING):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+    if seq == 0:
+        print("This ticket has no transcript.")

@@ -1,0 +1,55 @@
+"""The demo's scripted agent. It is no model: it knows one task, and two ways to be asked again.
+
+It is an ordinary command agent, and uses nothing but the standard library.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+CART, TESTS, NOTES = Path("shop/cart.py"), Path("tests/test_cart.py"), Path("NOTES.md")
+TOTAL = """
+    def total(self) -> Decimal:
+        return sum((line.price * line.quantity for line in self.lines.values()), Decimal(0))
+"""
+ROUNDED = """
+    def total(self) -> Decimal:
+        exact = sum((line.price * line.quantity for line in self.lines.values()), Decimal(0))
+        return exact.quantize(Decimal("0.01"), "ROUND_HALF_UP")
+"""
+TEST = """
+    def test_{name}(self) -> None:
+        cart = Cart()
+        cart.add("tea", "{price}", quantity=3)
+        self.assertEqual(str(cart.total()), "{total}")
+"""
+
+
+def append(path: Path, text: str) -> None:
+    with path.open("a") as file:
+        file.write(text)
+
+
+def work(prompt: str) -> str:
+    cart = CART.read_text() if CART.exists() else ""
+    if cart and "def total" not in cart:
+        append(CART, TOTAL)
+        append(TESTS, TEST.format(name="the_total_counts_quantities", price="3.50", total="10.50"))
+        return "Added `Cart.total()`, which sums price times quantity, and a test for it."
+    if TOTAL in cart and "round" in prompt.lower().rpartition("cart.total()")[2]:
+        CART.write_text(cart.replace(TOTAL, ROUNDED))
+        append(TESTS, TEST.format(name="the_total_is_in_cents", price="0.335", total="1.01"))
+        return "`Cart.total()` now rounds half up to cents, with a test for that."
+    append(NOTES, "- A scripted agent was here, and left the real work to a real one.\n")
+    return "I am only a script and cannot do that, so I left a line in `NOTES.md`."
+
+
+def main() -> None:
+    print(work(sys.stdin.read()))
+    if TESTS.exists():
+        tests = subprocess.run([sys.executable, "-B", "-m", "unittest"], capture_output=True)
+        print("The tests pass." if tests.returncode == 0 else "The tests fail.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+"""The real service, the stand-in and a team of people, on one controlled clock."""
+
+import asyncio
+import contextlib
+import os
+from datetime import timedelta
+from functools import cache
+
+import sqlalchemy as sa
+
+from boardbot.agents.sandbox import Sandbox
+from boardbot.app import listen, serving
+from boardbot.clock import system_clock
+from boardbot.jobs.kinds import Job
+from boardbot.service import Service
+from boardbot.settings import Settings
+from boardbot.store import tables
+from boardbot.tickets.model import ticket_id
+from tests.stories.people import Issue, Person, git
+
+SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
+
+
+class Clock:
+    def __init__(self):
+        self.offset = timedelta()
+
+    def __call__(self):
+        return system_clock() + self.offset
+
+    def advance(self, seconds):
+        self.offset += timedelta(seconds=seconds)
+
+
+@cache
+def sandbox_kind():
+    works = Sandbox("bubblewrap", hidden=[]).problem() is None
+    return "bubblewrap" if works or os.environ.get("CI") else "none"
+
+
+class Team:
+    def __init__(self, hub, clock, agent, http, folder, database_url=None):
+        self.hub, self.clock, self.agent, self.http = hub, clock, agent, http
+        self.admin, self.writer = Person(self, "admin"), Person(self, "write")
+        self.triager, self.stranger = Person(self, "triage"), Person(self, "stranger")
+        self.repo = hub.world.repo("acme/shop")
+        self.read = set()
+        self.service = None
+        self.webhooks = True
+        self.environ = {"PATH": os.environ["PATH"]}
+        self.settings = {
+            **{name.removeprefix("BOARDBOT_").lower(): value for name, value in hub.env().items()},
+            "data_dir": folder / "data",
+            "database_url": database_url,
+            "agent_command": agent.command,
+            "sandbox": sandbox_kind(),
+            "writes_per_minute": 0,
+            "reconcile_seconds": 10**7,  # a story polls when it means to
+        }
+        self._running = contextlib.AsyncExitStack()
+        self._paused = False
+
+    @property
+    def repos(self):
+        return list(dict.fromkeys(self.hub.world.repos.values()))
+
+    def person(self, login):
+        return Person(self, login)
+
+    def issue(self, number, repo=None):
+        return Issue(self, (repo or self.repo).issues[number])
+
+    def git(self, repo, *arguments):
+        return git("--git-dir", str(repo.git.path), *arguments)
+
+    async def ticket(self, issue):
+        return await self.service.desk.ticket(ticket_id(issue.model.repo.id, issue.number))
+
+    async def start(self, **settings):
+        self.settings |= settings
+        service = await asyncio.to_thread(
+            Service, Settings(_env_file=None, **self.settings), self.environ, self.clock
+        )
+        self._running.callback(service.close)
+        listener = self._running.enter_context(listen("127.0.0.1", 0))
+        self.url = await self._running.enter_async_context(serving(service, listener))
+        self.service = service
+        self.hub.webhook_url = f"{self.url}/webhooks/github" if self.webhooks else None
+        await self.settle()
+
+    async def stop(self):
+        self.service = self.hub.webhook_url = None
+        await self._running.aclose()
+
+    async def restart(self, **settings):
+        await self.stop()
+        await self.start(**settings)
+
+    def without_webhooks(self):
+        self.webhooks, self.hub.webhook_url = False, None
+
+    async def polls(self):
+        await self.service.desk.want(Job.DISCOVER)
+        await self.settle()
+
+    async def waits(self, **duration):
+        self.clock.advance(timedelta(**duration).total_seconds())
+        await self.settle()
+
+    @contextlib.asynccontextmanager
+    async def at_once(self):
+        """Acts within this do not wait for the service."""
+        self._paused = True
+        yield
+        self._paused = False
+        await self.settle()
+
+    async def settle(self):
+        while self.service and not self._paused:
+            await self.hub.deliveries_settled()
+            sent = len(self.hub.deliveries)
+            jobs = await self.rows(tables.jobs)
+            assert not self.agent.errors, self.agent.errors
+            active = [job for job in jobs if job.job_id]
+            runs = [job for job in active if job.kind == Job.RUN]
+            if len(active) > len(runs) or len(runs) > await self._busy_runs():
+                await asyncio.sleep(0.01)
+                continue
+            due = min((job.due_at for job in jobs if job.due_at), default=None)
+            if due and due <= self.clock() + SOON:
+                self.clock.advance(max((due - self.clock()).total_seconds(), 0))
+                await self.service.worker.start_due()
+                continue
+            await self.hub.deliveries_settled()
+            if sent == len(self.hub.deliveries) and jobs == await self.rows(tables.jobs):
+                return
+
+    async def _busy_runs(self):
+        if not self.agent.busy:
+            return 0
+        return min(self.agent.busy, len(await self.rows(tables.tickets, tables.tickets.c.running)))
+
+    async def rows(self, table, *conditions):
+        query = sa.select(table).where(*conditions).order_by(*table.primary_key)
+        return await self.service.desk.database.read(lambda tx: tx.execute(query).all())
+
+    async def troubles(self):
+        """Whatever a story left parked, failing or unread."""
+        found = []
+        for table in (tables.jobs, tables.inbox, tables.deliveries):
+            found += [row.error for row in await self.rows(table, table.c.error.is_not(None))]
+        for repo in self.repos:
+            for model in (*repo.issues.values(), *repo.pulls.values()):
+                found += Issue(self, model).replies()
+        return found

@@ -68,6 +68,8 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert "I have asked." not in heard.text("message")
         second = heard.total(result)
         assert 0 < second.usd < first.usd or 0 < second.tokens < first.tokens
+        result, heard = await take_turn(Say("Still in euros."))
+        assert dict(heard.total(result)) == pytest.approx(dict(second))
 
         # A command waits for a person where policy says so. Codex never asks.
         if name != "codex":

@@ -79,6 +79,7 @@ class Definition(Value):
     model_flag: str = ""
     session_mode: str = ""
     session_meta: dict[str, JsonValue] = {}
+    save_seconds: float = Field(default=0, ge=0, le=60)
     error_meta: dict[str, JsonValue] = {}
     error_pattern: re.Pattern[str] | None = None
 

@@ -14,6 +14,7 @@ claude:
     DISABLE_ERROR_REPORTING: "1"
     DISABLE_AUTOUPDATER: "1"
   session_mode: default  # so that boardbot answers permission requests, and not a model
+  save_seconds: 1  # it saves its running cost only as it closes
   session_meta:
     claudeCode:
       options:

@@ -76,7 +76,8 @@ class _Conversation:
 
     async def _outcome(self) -> TurnResult:
         try:
-            response = await self._prompt(*await self._open_session())
+            session_id, resumed = await self._open_session()
+            response = await self._prompt(session_id, resumed)
         except acp_options.BadOption as error:
             return _failed(str(error), cause=Cause.CANNOT_START)
         except RequestError as error:
@@ -85,6 +86,7 @@ class _Conversation:
             return _failed(f"The agent's {error.title} is not valid ACP.")
         except ConnectionError:
             return await self._lost()
+        await self._let_it_save(session_id)
         return self._ended(response)
 
     async def _open_session(self) -> tuple[str, bool]:
@@ -186,6 +188,14 @@ class _Conversation:
         how = "closed its output" if code is None else exit_words(code)
         cause = Cause.CANNOT_START if code in NOT_RUNNABLE else Cause.FAILED
         return _failed(f"The agent {how} before its turn ended.", words, cause=cause)
+
+    async def _let_it_save(self, session_id: str) -> None:
+        """An agent's exit ends its sandbox, and with it any child that is still saving."""
+        if seconds := self._launch.definition.save_seconds:
+            with suppress(TimeoutError, ConnectionError, RequestError, ValidationError):
+                async with asyncio.timeout(seconds + EXIT_SECONDS):
+                    await self._agent.close_session(session_id=session_id)
+                    await asyncio.sleep(seconds)
 
     async def _let_it_exit(self) -> None:
         await self._wire.close()

@@ -118,10 +118,11 @@ def _snake(name: str) -> str:
     return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", name)
 
 
-def _resolve(parent: Any, info: gql.GraphQLResolveInfo, **given: Any) -> Any:
+def _resolve(parent: Any, info: "gql.GraphQLResolveInfo[Context]", **given: Any) -> Any:
     name = info.field_name
     paging = {key: given.pop(key, None) for key in ("first", "last", "after", "before")}
     resolver = RESOLVERS.get(f"{info.parent_type.name}.{name}") or RESOLVERS.get(name)
+    value: Any
     if isinstance(parent, dict):
         value = parent.get(name)
     elif resolver is None:

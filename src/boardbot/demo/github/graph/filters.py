@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from boardbot.demo.github.errors import Refusal
 from boardbot.demo.github.model import Pull
@@ -45,13 +45,10 @@ def _test(term: str, now: datetime) -> Test:
 
 
 def _updated(text: str, now: datetime) -> Test:
+    """By whole days: nothing shows that GitHub takes a time of day here."""
     bound = text.lstrip("<>=")
     compare = _COMPARISONS.get(text.removesuffix(bound), operator.eq)
     try:
-        if "T" in bound:
-            moment = datetime.fromisoformat(bound)
-            moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-            return lambda item: bool(compare(item.updated_at, moment))
         if relative := re.fullmatch(r"@today(?:-(\d+)([dw]?))?", bound):
             days = int(relative[1] or 0) * (7 if relative[2] == "w" else 1)
             day = now.date() - timedelta(days=days)

@@ -2,7 +2,7 @@
 
 from boardbot.demo.github import render
 from boardbot.demo.github.acts import issues
-from boardbot.demo.github.errors import Json, Refusal, found
+from boardbot.demo.github.errors import Json, Refusal, found, invalid
 from boardbot.demo.github.model import Label
 from boardbot.demo.github.rest.routing import (
     ISSUE,
@@ -15,8 +15,13 @@ from boardbot.demo.github.rest.routing import (
 )
 
 
+def _shown(call: Call, label: Label) -> Json:
+    archived = {"archived_at": render.stamp(label.archived_at)}
+    return render.label(call.world, call.repo, label) | archived
+
+
 def _page(call: Call, labels: list[Label]) -> Reply:
-    return call.page(labels, lambda label: render.label(call.world, call.repo, label))
+    return call.page(labels, lambda label: _shown(call, label))
 
 
 @route("GET", REPO + "/labels", READ_EITHER)
@@ -27,7 +32,7 @@ def list_labels(call: Call) -> Reply:
 @route("GET", REPO + "/labels/{name}", READ_EITHER)
 def get_label(call: Call) -> Json:
     label = found(call.repo.labels.get(call.params["name"].lower()))
-    return render.label(call.world, call.repo, label)
+    return _shown(call, label)
 
 
 @route("POST", REPO + "/labels", WRITE_EITHER, "write")
@@ -35,7 +40,26 @@ def create_label(call: Call) -> Reply:
     name, color = call.required("name", str), call.optional("color", str) or "ededed"
     description = call.optional("description", str)
     label = issues.create_label(call.world, call.repo, name, color, description)
-    return Reply(render.label(call.world, call.repo, label), 201)
+    return Reply(_shown(call, label), 201)
+
+
+@route("PATCH", REPO + "/labels/{name}", WRITE_EITHER, "write")
+def update_label(call: Call) -> Json:
+    labels = call.repo.labels
+    label = found(labels.get(call.params["name"].lower()))
+    name = call.optional("new_name", str) or label.name
+    color = call.optional("color", str) or label.color
+    description = (
+        call.optional("description", str) if call.has("description") else label.description
+    )
+    issues.check_label(name, color, description)
+    if labels.get(name.lower(), label) is not label:
+        raise invalid("Label", "name", "already_exists")
+    labels[name.lower()] = labels.pop(label.name.lower())
+    label.name, label.color, label.description = name, color, description
+    if (archived := call.optional("archived", bool)) is not None:
+        label.archived_at = call.world.now() if archived else None
+    return _shown(call, label)
 
 
 @route("GET", ISSUE + "/labels", READ_EITHER)
@@ -45,7 +69,7 @@ def list_issue_labels(call: Call) -> Reply:
 
 def _apply(call: Call, labels: list[Label]) -> Reply:
     issues.set_labels(call.world, call.actor, call.issue, labels)
-    return Reply([render.label(call.world, call.repo, label) for label in call.issue.labels])
+    return Reply([_shown(call, label) for label in call.issue.labels])
 
 
 @route("POST", ISSUE + "/labels", WRITE_EITHER, "triage")

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from boardbot.agents.tools import BoardTools
 from boardbot.errors import OperatorError
 from boardbot.service import Service
-from boardbot.web import interactions
+from boardbot.web import machines
 from boardbot.webhooks.receiver import Receiver
 
 _SHUTDOWN_SECONDS = 5
@@ -37,7 +37,7 @@ def create_app(service: Service, tools: BoardTools) -> Starlette:
             Route("/webhooks/github", receiver.receive, methods=["POST"]),
             Route("/healthz", healthz),
             Route("/mcp", tools.app),
-            *interactions.routes(service),
+            *machines.routes(service),
         ]
     )
 

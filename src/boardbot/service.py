@@ -1,6 +1,7 @@
 """Wiring: the parts of a running boardbot, and which job each one does."""
 
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import datetime
 from functools import partial
@@ -21,7 +22,8 @@ from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.resources import open_desk, open_github, sole_use
 from boardbot.settings import Settings
-from boardbot.sync import (
+from boardbot.store.database import Tx
+from boardbot.sync.handlers import HANDLERS
     apply,
     board_poll,
     configs,
@@ -37,6 +39,8 @@ from boardbot.tickets.events import Tick
 from boardbot.webhooks.digest import digest_all
 
 log = structlog.get_logger()
+
+_CATCH_UP_SECONDS = 120
 
 
 class Service:
@@ -90,29 +94,22 @@ class Service:
         self.worker = Worker(desk.database, desk.queue, self._handlers(), desk.clock)
         if problem := self.sandbox.problem():
             log.error(f"No agent will run. {problem}")
+        self.context.catching_up_until = self.context.after(_CATCH_UP_SECONDS)
+        await desk.database.write(self._want_first_jobs)
         async with contextlib.aclosing(github), self.worker.running():
-            for kind in (Job.DISCOVER, Job.DISPATCH):
-                await desk.want(kind)
             yield
 
+    def _want_first_jobs(self, tx: Tx) -> None:
+        self.desk.queue.revive_parked(tx)
+        for kind in (Job.DISCOVER, Job.DISPATCH):
+            self.desk.queue.want(tx, kind)
+
     def _handlers(self) -> dict[Job, Handler]:
-        with_context: dict[Job, Callable[[Context, str], Awaitable[datetime | None]]] = {
-            Job.DISPATCH: dispatch.dispatch,
-            Job.DISCOVER: discovery.discover,
-            Job.APPLY: apply.apply_inbox,
-            Job.SYNC: converge.converge,
-            Job.WATCH_PULL: watch.watch_pull,
-            Job.WATCH_BLOCKERS: watch.watch_blockers,
-            Job.WATCH_CARD: watch.watch_card,
-            Job.CONFIGURE: configs.configure,
-            Job.RECONCILE: reconcile.reconcile,
-            Job.WATCH_BOARD: board_poll.watch_board,
-        }
         handlers: dict[Job, Handler] = {
             Job.DIGEST: self._digest,
             Job.WAKE: self._wake,
             Job.RUN: self._run,
-            **{kind: partial(handler, self.context) for kind, handler in with_context.items()},
+            **{kind: partial(handler, self.context) for kind, handler in HANDLERS.items()},
         }
         return {kind: partial(self._patiently, handler) for kind, handler in handlers.items()}
 
@@ -121,7 +118,11 @@ class Service:
         try:
             return await handler(key)
         except Later as later:
-            log.info("job delayed", reason=str(later))
+            log.log(
+                logging.INFO if later.seconds > 5 else logging.DEBUG,
+                "job delayed",
+                reason=str(later),
+            )
             return self.context.after(later.seconds)
         except Uninstalled:
             await self.desk.want(Job.DISCOVER)  # which tells the tickets

@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     max_concurrent_runs: int = Field(default=4, ge=1)
     writes_per_minute: int = Field(default=60, ge=0)
     reconcile_seconds: float = Field(default=60, gt=0)
+    retention_days: float = Field(default=30, ge=7)  # GitHub redelivers for up to seven
     projects_token: str | None = Field(default=None, repr=False)
     api_token: str | None = Field(default=None, repr=False)
 

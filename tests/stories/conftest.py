@@ -1,28 +1,13 @@
-import httpx
 import pytest
 
-from boardbot.demo.github import StandIn
-from tests.stories.puppet import Puppet
-from tests.stories.team import Clock, Team
+from tests.stories.team import assemble
 
 
 @pytest.fixture
 async def idle_team(tmp_path):
     """Everything but the service, for a story that begins before it starts."""
-    clock = Clock()
-    hub = StandIn(tmp_path / "github", clock=clock)
-    async with (
-        httpx.AsyncClient(trust_env=False, verify=False) as http,
-        hub.serving(),
-        Puppet(http).serving() as agent,
-    ):
-        team = Team(hub, clock, agent, http, tmp_path)
-        try:
-            yield team
-            troubles = await team.troubles() if team.service else []
-        finally:
-            await team.stop()
-    assert troubles == []
+    async with assemble(tmp_path) as team:
+        yield team
 
 
 @pytest.fixture

@@ -219,7 +219,14 @@ class Person:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(text)
             git("add", "-A", cwd=folder)
-            git("commit", "-qm", f"Change {', '.join(files)}", cwd=folder)
+            git(
+                "-c",
+                f"user.name={self.login}",
+                "commit",
+                "-qm",
+                f"Change {', '.join(files)}",
+                cwd=folder,
+            )
             git("push", "-q", "origin", f"HEAD:refs/heads/{branch}", cwd=folder)
 
     def _comment_path(self, comment):

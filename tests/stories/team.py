@@ -6,17 +6,21 @@ import os
 from datetime import timedelta
 from functools import cache
 
+import httpx
 import sqlalchemy as sa
 
 from boardbot.agents.sandbox import Sandbox
 from boardbot.app import listen, serving
 from boardbot.clock import system_clock
+from boardbot.demo.github import StandIn
 from boardbot.jobs.kinds import Job
 from boardbot.service import Service
 from boardbot.settings import Settings
 from boardbot.store import tables
 from boardbot.tickets.model import ticket_id
+from tests.contract.checker import violations
 from tests.stories.people import Issue, Person, git
+from tests.stories.puppet import Puppet
 
 SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
 
@@ -153,3 +157,25 @@ class Team:
             for model in (*repo.issues.values(), *repo.pulls.values()):
                 found += Issue(self, model).replies()
         return found
+
+
+@contextlib.asynccontextmanager
+async def assemble(folder):
+    """A story ends with nothing parked or unread. In CI its traffic is held to GitHub's specs."""
+    clock = Clock()
+    hub = StandIn(folder / "github", clock=clock)
+    hub.record = bool(os.environ.get("CI"))
+    async with (
+        httpx.AsyncClient(trust_env=False, verify=False) as http,
+        hub.serving(),
+        Puppet(http).serving() as agent,
+    ):
+        team = Team(hub, clock, agent, http, folder)
+        try:
+            yield team
+            troubles = await team.troubles() if team.service else []
+        finally:
+            await team.stop()
+    assert troubles == []
+    if hub.record:
+        assert violations(hub.exchanges, hub.deliveries) == []

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.stories.people import reactions
+from tests.stories.puppet import Busy
 
 
 async def test_polling_alone_runs_the_product(team):
@@ -174,3 +175,43 @@ async def test_a_bad_config_is_reported_and_the_last_good_one_stays(team):
     await team.admin.configures("default_column: To Do\n")
     assert (report.state, report.labels) == ("completed", set())
     assert (await team.writer.opens()).column == "In Review"
+
+
+async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_team):
+    team = idle_team
+    await team.start(max_concurrent_runs=1)
+    merging = await team.writer.opens()
+    team.hub.check_run(merging.pull.model.head_sha, "tests", None)
+    await team.writer.comments(merging, "/merge")
+    team.agent.will(Busy())
+    running, queued = await team.writer.opens(), await team.writer.opens()
+    await team.stop()
+    await team.writer.comments(merging, "/reject")
+    await team.writer.labels(queued, "backlog")
+    team.hub.check_run(merging.pull.model.head_sha, "tests", "success")
+    team.clock.advance(600)
+    team.hub.faults.fail("GET", "/permission$", times=3)
+    await team.start(max_concurrent_runs=4)
+    await team.waits(minutes=2)
+    assert (merging.pull.state, running.column, queued.column) == ("closed", "In Review", "Backlog")
+
+
+async def test_an_act_that_cannot_be_checked_is_answered_and_holds_nothing_up(team):
+    issue = await team.writer.opens()
+    team.hub.faults.fail("GET", "/write/permission$", 403, times=None)
+    await team.writer.comments(issue, "/approve")
+    await team.admin.comments(issue, "/reject")
+    for _ in range(2):
+        await team.waits(minutes=4)
+    assert ("nothing was done" in issue.reply(), issue.labels) == (True, {"rejected"})
+    await team.stop()
+
+
+async def test_a_poll_restores_a_deleted_checkpoint_and_survives_a_failing_look_up(team):
+    issue = await team.writer.opens()
+    team.without_webhooks()
+    team.hub.faults.fail("POST", "graphql", 403, query="userContentEdits", times=None)
+    await team.admin.edits_comment(issue.posted("status")[0], "Gone.")
+    await team.admin.deletes_comment(issue.posted("checkpoint")[0])
+    await team.polls()
+    assert ("In Review" in issue.status, len(issue.checkpoints)) == (True, 1)

@@ -55,7 +55,8 @@ async def test_rejecting_is_final(team):
     await team.admin.reopens(issue)
     await team.admin.labels(issue, "todo")
     await team.admin.comments(issue, "/start")
-    assert ["rejected" in reply for reply in issue.replies()] == [True] * 3
+    assert "rejected" in (replies := issue.replies())[0], replies
+    assert ["rejected" in reply for reply in replies] == [True] * 3, replies
     assert (issue.stands, issue.state) == (("Discarded", "rejected"), "not_planned")
     assert len(team.agent.turns) == 1
 

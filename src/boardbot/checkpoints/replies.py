@@ -113,6 +113,15 @@ _SENTENCES = {
         "This comment was edited, and an edited comment never runs a command. "
         "Send the command again in a new comment."
     ),
+    Notice.COULD_NOT_CHECK: (
+        "GitHub would not tell boardbot what it must know to act on that, so nothing was done: "
+        "{cause}. Try again once that is put right."
+    ),
+    Notice.COULD_NOT_CREATE: "GitHub refused the agent’s new issue “{title}”: {cause}.",
+    Notice.STILL_IN_MERGE_QUEUE: (
+        "The merge is called off, but the pull request may still be in the merge queue: {cause}. "
+        "Take it out by hand, or it may merge."
+    ),
     Notice.SET_USAGE: (
         "`/set` takes `KEY=VALUE`, as in `/set mode=plan_required`. The keys are: {valid}."
     ),

@@ -101,7 +101,13 @@ def _file(
     pace = settings.writes_per_minute
     gap = timedelta(minutes=_WRITES_SPENT_ON_EACH / pace if pace else 0)
     for index, issue in enumerate(issues):
-        seen = sightings.opened(repository.id, issue, polled=True, origin="import")
+        seen = sightings.opened(
+            repository.id,
+            issue,
+            polled=True,
+            origin="import",
+            at=desk.clock().replace(microsecond=0),
+        )
         if inbox.add(tx, seen):
             desk.queue.want(tx, Job.APPLY, seen.ticket_id, desk.clock() + index * gap)
 

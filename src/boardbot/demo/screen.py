@@ -49,7 +49,7 @@ class Screen:
         table = Table(box=box.ROUNDED, border_style="dim", expand=True, padding=0)
         for name in sight.columns:
             style = "bold magenta" if name == sight.column else "dim"
-            table.add_column(name, header_style=style, justify="center", ratio=len(name) + 2)
+            table.add_column(name, header_style=style, justify="center", ratio=len(name) + 3)
         card = Text(f" #{number} ", "bold reverse magenta")
         table.add_row(*(card if name == sight.column else "" for name in sight.columns))
         self.console.print(Padding(table, (1, 0, 0, 0)))

@@ -9,7 +9,7 @@ from boardbot.demo.person import Person, Sight
 from boardbot.demo.screen import Screen
 
 IsIdle = Callable[[], Awaitable[bool]]
-_LOOK_SECONDS = 0.1
+_LOOK_SECONDS = 0.25
 _WAITING = ("Pending Action", "In Review")
 _HINT = (
     "Answer as you would on GitHub. Type [bold]diff[/] to see the change, or [bold]q[/] to leave."

@@ -8,6 +8,7 @@ class Job(StrEnum):
     DIGEST = "digest"
     DISPATCH = "dispatch"
     DISCOVER = "discover"
+    TIDY = "tidy"
     # Keyed by ticket.
     APPLY = "apply"
     SYNC = "sync"

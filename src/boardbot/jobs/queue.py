@@ -6,7 +6,7 @@ lost, bursts coalesce, and no two jobs share a key.
 """
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -66,6 +66,16 @@ class Queue:
             self.update(tx, kind, key, wants=row.wants + 1)
         else:
             self.update(tx, kind, key, job_id=self._enqueue(tx, kind, key), due_at=None)
+
+    def has_live(self, tx: Tx, kinds: Iterable[Job]) -> bool:
+        live = sa.select(jobs.c.key).where(jobs.c.kind.in_(kinds), jobs.c.job_id.is_not(None))
+        return tx.execute(live.limit(1)).first() is not None
+
+    def revive_parked(self, tx: Tx) -> None:
+        parked = jobs.c.job_id.is_(None) & jobs.c.due_at.is_(None)
+        for kind, key in tx.execute(sa.select(jobs.c.kind, jobs.c.key).where(parked)).all():
+            self.update(tx, Job(kind), key, failures=0)
+            self.want(tx, Job(kind), key)
 
     def row(self, tx: Tx, kind: Job, key: str) -> Any:
         return tx.execute(_READ, {"of_kind": kind, "of_key": key}).first()

@@ -136,9 +136,9 @@ class Worker:
             raise
         except Exception as failure:
             failures, error = before.failures + 1, repr(failure)
-            parked = failures >= MAX_FAILURES
+            parked = failures >= MAX_FAILURES and kind is not Job.DISCOVER  # polls must go on
             log.exception("job parked" if parked else "job failed", failures=failures)
-            wait = timedelta(seconds=min(2**failures, _MAX_BACKOFF))
+            wait = timedelta(seconds=min(2 ** min(failures, MAX_FAILURES), _MAX_BACKOFF))
             again_at = None if parked else self._clock() + wait
 
         def settle(tx: Tx) -> bool:

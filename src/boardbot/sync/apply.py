@@ -1,12 +1,13 @@
 """A ticket's inbox: fetch each event's facts, then apply it, in order."""
 
+from datetime import timedelta
 from functools import partial
 
 import structlog
 from sqlalchemy.exc import OperationalError
 
 from boardbot.agents.git import GitError
-from boardbot.github import GitHubError, Later
+from boardbot.github import Later, Refused, Uninstalled
 from boardbot.jobs.kinds import Job
 from boardbot.store import inbox, shown, tickets
 from boardbot.store.database import Tx
@@ -16,11 +17,14 @@ from boardbot.sync.context import Context
 from boardbot.sync.facts import Facts, with_access
 from boardbot.tickets import events as e
 from boardbot.tickets import outside, view
-from boardbot.tickets.effects import Effect
+from boardbot.tickets.effects import RECHECK_ALL, Effect, Recheck, Reply
 from boardbot.tickets.model import Ticket, number_of, repository_of
+from boardbot.tickets.notices import Notice
 from boardbot.webhooks import payloads, sightings
 
 log = structlog.get_logger()
+
+_REFUSAL_LASTS = timedelta(minutes=3)
 
 
 async def apply_inbox(context: Context, key: str) -> None:
@@ -31,16 +35,35 @@ async def apply_inbox(context: Context, key: str) -> None:
                 events, effects = await _prepare(context, key, waiting)
                 await database.write(partial(_commit, context, key, waiting, events, effects))
                 log.info("event applied", kind=waiting.kind)
-            except (GitHubError, GitError, OperationalError):
-                raise  # it may well work later, and what follows it must wait its turn
+            except (Later, Uninstalled, OperationalError):
+                raise  # it will work later, and what follows it must wait its turn
+            except (Refused, GitError) as error:
+                now = context.desk.clock()
+                if now - context.refused_since.setdefault(waiting.seq, now) < _REFUSAL_LASTS:
+                    raise
+                log.warning("event given up", kind=waiting.kind, error=str(error))
+                await database.write(partial(_give_up, context, key, waiting, error))
             except Exception as error:
                 log.exception("event parked", kind=waiting.kind)
                 await database.write(partial(inbox.park, seq=waiting.seq, error=repr(error)))
+            context.refused_since.pop(waiting.seq, None)
     ticket = await context.desk.ticket(key)
     if ticket and view.wants_slot(
         ticket, (await context.desk.repository(repository_of(key))).policy
     ):
         await context.desk.want(Job.DISPATCH)  # it was passed over while it had unread events
+
+
+def _give_up(context: Context, key: str, waiting: Waiting, error: Exception, tx: Tx) -> None:
+    """An act that cannot be checked must not hold up those behind it, such as a `/stop`."""
+    event = waiting.event()
+    if isinstance(event, e.Opened):  # with no access known, it lands in Backlog
+        _commit(context, key, waiting, [event], [], tx)
+        return
+    inbox.park(tx, waiting.seq, repr(error))
+    if isinstance(event, e.Act) and not isinstance(event, e.Remarked):
+        reply = Reply(notice=Notice.COULD_NOT_CHECK, to=event.by.login, about={"cause": str(error)})
+        context.desk.file(tx, key, [reply, *(RECHECK_ALL if tickets.exists(tx, key) else ())])
 
 
 def _commit(
@@ -62,8 +85,10 @@ async def _prepare(
 ) -> tuple[list[e.Event], list[Effect]]:
     event = waiting.event()
     repository = await context.desk.repository(repository_of(key))
+    if not repository.active:
+        return [], []
     ticket = await context.desk.database.read(partial(_settled_ticket, key))
-    if not repository.active or (ticket and ticket.gone):
+    if ticket and ticket.gone:
         return [], []
     repository = await configured(context, repository)
     facts = Facts(context, repository, ticket, waiting.polled)
@@ -75,9 +100,9 @@ async def _prepare(
 def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
     """A quick answer can overtake our own note that its checkpoint was posted."""
     unclear, ticket = shown.get(tx, key).unclear, tickets.get(tx, key)
-    checkpoint = ticket.checkpoint if ticket else None
+    checkpoint = ticket.checkpoint if ticket and not ticket.gone else None
     if checkpoint and checkpoint.posted is None and f"checkpoint-{checkpoint.id}" in unclear:
-        raise Later(0.2, "a checkpoint is being posted")
+        raise Later(0.5, "a checkpoint is being posted")
     return ticket
 
 
@@ -93,10 +118,10 @@ async def _outside(
             await facts.client.get(f"{repository.path}/issues/{number_of(key)}")
         )
         if issue.pull_request is None:
-            opened = sightings.opened_event(repository.id, issue, origin="import")
-            facts.ticket = Ticket(issue=opened.issue, text=opened.text)
-            adopted = opened.model_copy(
-                update={"at": event.at, "by": event.by, "agents": facts.context.catalog.names}
+            opened = sightings.opened_event(
+                repository.id, issue, origin="import", at=event.at, by=event.by
             )
-            return [adopted, *await facts.complete(event)], []
+            facts.ticket = Ticket(issue=opened.issue, text=opened.text)
+            reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
+            return [opened, *await facts.complete(event)], reopening
     return [], outside.respond(event)

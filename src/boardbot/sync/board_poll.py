@@ -11,9 +11,9 @@ from boardbot.store.database import Tx
 from boardbot.store.inbox import Sighting
 from boardbot.sync.boards import board_of
 from boardbot.sync.context import Context
-from boardbot.tickets.access import Actor
 from boardbot.tickets.events import Dragged
 from boardbot.tickets.layouts import squeeze
+from boardbot.webhooks.sightings import NOBODY
 
 # GitHub's filter for changed cards can lag by a quarter of an hour.
 OVERLAP = timedelta(minutes=30)
@@ -53,7 +53,7 @@ async def watch_board(context: Context, key: str) -> None:
             if differs or (is_new and known.moves > 1):
                 desk.queue.want(tx, Job.WATCH_CARD, ticket)
             if differs and not is_new and now - card.updated_at > UNCLAIMED_AFTER:
-                cleared = Dragged(at=now, by=Actor(login="", is_bot=True), column=None)
+                cleared = Dragged(at=now, by=NOBODY, column=None)
                 desk.receive(tx, [Sighting(ticket, cleared, f"unclaimed:{card.updated_at}")])
         seen = {card.item_id: card.updated_at for card in cards}
         records.save(tx, name, BoardCursor(at=now, seen=seen))

@@ -7,13 +7,14 @@ from boardbot.github import Refused
 from boardbot.store.repositories import Repository
 from boardbot.sync.conditional import read_cached
 from boardbot.sync.context import Context
+from boardbot.tickets.asks import Cause
 from boardbot.tickets.events import ChecksReported
 from boardbot.tickets.model import Check, Checks, Ticket
 
 LOG_TAIL = 4000
 MAX_LOGS = 3
 _FAILED = ("failure", "timed_out", "startup_failure", "error")
-# A check that was cancelled or waits for a person is no fault of the work, but has not passed.
+_CANCELLED = ("cancelled", "stale")
 _PASSED = ("success", "neutral", "skipped")
 _LOG_NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
 
@@ -36,7 +37,7 @@ async def read_checks(context: Context, repository: Repository, ticket: Ticket) 
     ]
     checks = Checks(commit=commit, results=tuple(sorted(results, key=lambda check: check.name)))
     details = []
-    if checks != ticket.checks:
+    if f"{Cause.CHECKS}:{commit}" not in ticket.repaired:
         for run in [run for run in runs if run["conclusion"] in _FAILED][:MAX_LOGS]:
             details.append(f"{run['name']}:\n{await _log_tail(context, repository, run)}")
     details += [
@@ -46,7 +47,9 @@ async def read_checks(context: Context, repository: Repository, ticket: Ticket) 
     return ChecksReported(at=context.desk.clock(), checks=checks, log=log)
 
 
-def _state(result: str | None) -> Literal["pending", "passed", "failed"]:
+def _state(result: str | None) -> Literal["pending", "passed", "failed", "cancelled"]:
+    if result in _CANCELLED:
+        return "cancelled"
     return "failed" if result in _FAILED else "passed" if result in _PASSED else "pending"
 
 

@@ -1,5 +1,7 @@
 """boardbot's standing comments, its replies and its reactions."""
 
+import asyncio
+import contextlib
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 from functools import partial
@@ -23,7 +25,7 @@ mutation($subject: ID!, $content: ReactionContent!) {
 
 async def sync_standing(scene: Scene, ticket: Ticket) -> None:
     """New comments go first: someone is waiting for them, and an edit can wait."""
-    standing = words.standing(ticket, scene.policy, scene.site)
+    standing = await asyncio.to_thread(words.standing, ticket, scene.policy, scene.site)
     for comment in standing:
         known = scene.shown.comments.get(comment.key)
         if known is None or known.id is None:
@@ -32,6 +34,12 @@ async def sync_standing(scene: Scene, ticket: Ticket) -> None:
         known = scene.shown.comments.get(comment.key)
         if known and known.id:
             await _edit(scene, ticket, comment, known)
+    for key in scene.shown.comments.keys() - {comment.key for comment in standing}:
+        if surplus := scene.shown.comments[key].id:  # a continuation that is no longer needed
+            with contextlib.suppress(Refused):
+                await scene.client.delete(f"{scene.repository.path}/issues/comments/{surplus}")
+        del scene.shown.comments[key]
+        await scene.save()
 
 
 async def _post(scene: Scene, ticket: Ticket, comment: words.Standing) -> None:
@@ -100,7 +108,7 @@ async def send_replies(scene: Scene, ticket: Ticket | None) -> None:
         if isinstance(effect, Reply):
             bodies = [words.reply(effect, ticket, scene.policy, scene.site)]
             if effect.pull:
-                client = scene.context.client(scene.work_repository)
+                client = scene.work_client
                 path = f"{scene.work_repository.path}/issues/{effect.pull}"
         elif isinstance(effect, Answer):
             bodies = words.answer(effect, scene.site)

@@ -11,12 +11,15 @@ from boardbot.agents.catalog import AgentUnavailable, Catalog
 from boardbot.agents.workspaces import Workspaces
 from boardbot.checkpoints.site import Site
 from boardbot.desk import Desk
-from boardbot.github import Client, GitHubApp
+from boardbot.github import Client, GitHubApp, Later
+from boardbot.jobs.kinds import Job
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
 from boardbot.store.repositories import Repository
 
 log = structlog.get_logger()
+
+_POLLS = (Job.DISCOVER, Job.RECONCILE, Job.WATCH_BOARD, Job.WATCH_CARD)
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Context:
     redactor: Redactor
     catalog: Catalog
     locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    refused_since: dict[int, datetime] = field(default_factory=dict)  # by place in the inbox
+    catching_up_until: datetime | None = None
     _logged: set[tuple[str, str]] = field(default_factory=set)
 
     def client(self, repository: Repository) -> Client:
@@ -49,6 +54,13 @@ class Context:
             return self.catalog.choose(name).name
         except AgentUnavailable:
             return None  # the run says so on the ticket
+
+    async def require_caught_up(self) -> None:
+        """After a start, hear what people did meanwhile before claiming or merging anything."""
+        if self.catching_up_until and self.desk.clock() < self.catching_up_until:
+            if await self.desk.database.read(lambda tx: self.desk.queue.has_live(tx, _POLLS)):
+                raise Later(0.3, "catching up")
+            self.catching_up_until = None
 
     def after(self, seconds: float) -> datetime:
         return self.desk.clock() + timedelta(seconds=seconds)

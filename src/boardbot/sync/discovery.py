@@ -8,27 +8,28 @@ import structlog
 
 from boardbot.github import GitHubError, Uninstalled
 from boardbot.jobs.kinds import Job
-from boardbot.store import records, repositories, tickets
+from boardbot.store import repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.boards import board_key
 from boardbot.sync.conditional import read_all_cached
 from boardbot.sync.context import Context
-from boardbot.tickets.events import Event, Gone, Reinstalled
+from boardbot.tickets.events import Closed, Gone, Reinstalled
+from boardbot.tickets.model import number_of
 from boardbot.webhooks import payloads
+from boardbot.webhooks.sightings import NOBODY
 from boardbot.webhooks.translate import described
 
 log = structlog.get_logger()
 
-# A new database on an old installation must not take past issues and commands for new ones.
-FIRST_LOOK_BACK = timedelta(minutes=10)
+# GitHub does not say when a repository was added, and its older issues must start nothing.
+LOOK_BACK = timedelta(minutes=10)
 _DESCRIBED = {"installation_id", "full_name", "default_branch", "private", "personal"}
 
 
 async def discover(context: Context, key: str) -> datetime:
     desk, began = context.desk, context.desk.clock()
-    last = (await desk.records.read("discovery")).get("at")
-    floor = datetime.fromisoformat(last) if last else began - FIRST_LOOK_BACK
+    floor = began - LOOK_BACK
     known = await desk.database.read(repositories.active)
     found: list[Repository] = []
     unreached: set[int] = set()
@@ -46,8 +47,17 @@ async def discover(context: Context, key: str) -> datetime:
             unreached.add(installation["id"])
     present = {repository.id for repository in found}
     lost = [r for r in known if r.id not in present and r.installation_id not in unreached]
-    await desk.database.write(partial(_note, context, found, lost, floor if unreached else began))
+    returning = await desk.database.read(
+        lambda tx: [r for r in found if (was := repositories.get(tx, r.id)) and not was.active]
+    )
+    still_open = {r.id: await _open_issues(context, r) for r in returning}
+    await desk.database.write(partial(_note, context, found, lost, still_open))
     return context.after(context.settings.reconcile_seconds)
+
+
+async def _open_issues(context: Context, repository: Repository) -> set[int]:
+    issues = context.client(repository).pages(f"{repository.path}/issues", state="open")
+    return {issue["number"] async for issue in issues}
 
 
 async def _repositories(
@@ -70,26 +80,31 @@ async def _repositories(
 
 
 def _note(
-    context: Context, found: list[Repository], lost: list[Repository], at: datetime, tx: Tx
+    context: Context,
+    found: list[Repository],
+    lost: list[Repository],
+    still_open: dict[int, set[int]],
+    tx: Tx,
 ) -> None:
     now, queue = context.desk.clock(), context.desk.queue
     for gone in lost:
         repositories.save(
             tx, repositories.require(tx, gone.id).model_copy(update={"active": False})
         )
-        _tell_tickets(context, tx, gone, Gone(at=now, how="uninstalled"))
+        for key in tickets.in_repository(tx, gone.id):
+            context.desk.apply_in(tx, key, Gone(at=now, how="uninstalled"))
     boards: dict[str, int] = {}
     for fresh in found:
         known = repositories.get(tx, fresh.id) or fresh
         updated = known.model_copy(update=fresh.model_dump(include=_DESCRIBED))
         if not known.active:
-            updated.active, updated.since = True, fresh.since
+            updated.active, updated.since = True, now.replace(microsecond=0)
         if not known.active or known.default_branch != updated.default_branch:
             updated.config_wanted += 1
         if known is fresh or updated != known:
             repositories.save(tx, updated)
         if not known.active:
-            _tell_tickets(context, tx, updated, Reinstalled(at=now))
+            _welcome_back(context, tx, updated, still_open[updated.id])
         queue.want(tx, Job.RECONCILE, updated.id)
         if tickets.any_in(tx, updated.id):
             boards.setdefault(board_key(updated), updated.id)
@@ -97,9 +112,12 @@ def _note(
         queue.want(tx, Job.WATCH_BOARD, repository_id)
     for key in tickets.blocked(tx):
         queue.want(tx, Job.WATCH_BLOCKERS, key)
-    records.save(tx, "discovery", {"at": at.isoformat()})
 
 
-def _tell_tickets(context: Context, tx: Tx, repository: Repository, event: Event) -> None:
+def _welcome_back(context: Context, tx: Tx, repository: Repository, still_open: set[int]) -> None:
+    """What people did while the App was away decides nothing, but a closed issue stays closed."""
+    now = context.desk.clock()
     for key in tickets.in_repository(tx, repository.id):
-        context.desk.apply_in(tx, key, event)
+        context.desk.apply_in(tx, key, Reinstalled(at=now))
+        if number_of(key) not in still_open:
+            context.desk.apply_in(tx, key, Closed(at=now, by=NOBODY, completed=False))

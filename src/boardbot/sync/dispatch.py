@@ -5,7 +5,7 @@ from functools import partial
 
 from boardbot.github import GitHubError, Later
 from boardbot.jobs.kinds import Job
-from boardbot.store import inbox, tickets
+from boardbot.store import inbox, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
@@ -14,7 +14,7 @@ from boardbot.tickets.base import Stage
 from boardbot.tickets.events import Assigned, Claimed
 from boardbot.tickets.model import Ticket
 
-_RETRY_SECONDS = 30
+_RETRY_SECONDS = 300
 
 
 async def dispatch(context: Context, key: str) -> datetime | None:
@@ -36,24 +36,28 @@ async def dispatch(context: Context, key: str) -> datetime | None:
             full.add(repository.id)
             continue
         try:
+            await context.require_caught_up()
             if ticket.stage is Stage.RUNNING or await _is_claimable(context, repository, ticket):
                 await _claim(context, repository, ticket)
-        except GitHubError as error:
+            else:
+                waits.append(context.settings.reconcile_seconds)
+        except Later as later:
             full.add(repository.id)
-            waits.append(error.seconds if isinstance(error, Later) else _RETRY_SECONDS)
+            waits.append(later.seconds)
+        except GitHubError as error:
+            context.warn_once(f"cannot claim {repository.full_name}#{ticket.issue.number}", error)
+            waits.append(_RETRY_SECONDS)
     return context.after(min(waits)) if waits else None
 
 
 async def _is_claimable(context: Context, repository: Repository, ticket: Ticket) -> bool:
     """Nobody has said "now" about a queued ticket, so look at how it stands now."""
+    known = await context.desk.database.read(lambda tx: shown.get(tx, ticket.id))
     issue = await read_issue(context, repository, ticket)
     if issue is None:
         return False
-    if issue.state != "open":  # who closed it, or that we have yet to reopen it, is still to come
-        await context.desk.want(Job.RECONCILE, repository.id)
-        await context.desk.database.write(
-            lambda tx: context.desk.queue.want(tx, Job.DISPATCH, at=context.after(2))
-        )
+    if issue.state != "open" and known.state == "open":  # else it is we who have yet to reopen it
+        await context.desk.want(Job.RECONCILE, repository.id)  # to hear who closed it
         return False
     if issue.people_assigned != ticket.assignees:
         await context.desk.apply(

@@ -10,6 +10,7 @@ from boardbot.sync.scene import Json, Scene
 from boardbot.tickets.effects import CreateIssue
 from boardbot.tickets.events import Event, SubtaskOpened
 from boardbot.tickets.model import Ticket, ticket_id
+from boardbot.tickets.notices import Notice
 from boardbot.webhooks import payloads, sightings
 
 
@@ -33,7 +34,7 @@ async def _create(
     try:
         made = await scene.create_once(name, create, partial(_recent, scene))
     except Refused as refusal:
-        scene.context.warn_once(f"cannot create an issue for {scene.issue_path}", refusal)
+        await scene.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(refusal))
         return ()
     issue = payloads.Issue.model_validate(made)
     opened = sightings.opened_event(

@@ -1,6 +1,7 @@
 """Merging the approved commit, and no other, once GitHub allows it."""
 
-from boardbot.github import Refused
+from boardbot.github import Later, Refused
+from boardbot.sync import merge_queue
 from boardbot.sync.checks import read_checks
 from boardbot.sync.conditional import read_cached
 from boardbot.sync.scene import Scene
@@ -17,6 +18,8 @@ _METHODS = {
 
 
 async def merge(scene: Scene, ticket: Ticket) -> None:
+    if scene.shown.queued and (ticket.merge is None or ticket.merge.waiting_since is None):
+        await merge_queue.leave(scene, ticket)  # the merge that put it there was withdrawn
     if ticket.merge and ticket.pull and ticket.merge.look_again_at is None:
         await _Attempt(scene, ticket, ticket.merge, ticket.pull).run()
 
@@ -25,23 +28,24 @@ class _Attempt:
     def __init__(self, scene: Scene, ticket: Ticket, merge: Merge, pull: Pull) -> None:
         self.scene, self.ticket, self.merge, self.pull = scene, ticket, merge, pull
         self.repository = scene.work_repository
-        self.client = scene.context.client(self.repository)
+        self.client = scene.work_client
         self.path = f"{self.repository.path}/pulls/{pull.number}"
 
     async def run(self) -> None:
         scene, context, commit = self.scene, self.scene.context, self.merge.commit
-        if self.merge.waiting_since is None:
-            scene.shown.merge_request = None
         try:
             pull = await read_pull(context, self.ticket)
             if pull.standing != "open":
                 await scene.report(sightings.pull_changed(self.repository.id, pull))
             elif pull.head.sha != commit:
                 await self._branch_moved()
-            elif scene.shown.merge_request:
-                await self._follow(
-                    await self.client.get(f"{self.path}/merge-async/{scene.shown.merge_request}")
+            elif scene.shown.pull_base not in (None, pull.base.ref):
+                await self._fail(
+                    f"The pull request now goes into {pull.base.ref}, but was opened against "
+                    f"{scene.shown.pull_base}. Change its base back, or merge it by hand."
                 )
+            elif scene.shown.queued:
+                await self._queued(await merge_queue.follow(scene, self.path))
             elif pull.mergeable is None:
                 await self._wait("github")
             elif not pull.mergeable:
@@ -65,6 +69,9 @@ class _Attempt:
 
     async def _merge(self) -> None:
         request = {"sha": self.merge.commit, "merge_method": await self._method()}
+        await self.scene.context.require_caught_up()
+        if await self.scene.has_unread_events():
+            raise Later(1, "an event that is waiting may call the merge off")
         current = await self.scene.context.desk.ticket(self.ticket.id)
         if current is None or current.merge is None or current.merge.commit != self.merge.commit:
             return  # it was withdrawn while we looked
@@ -77,29 +84,26 @@ class _Attempt:
 
     async def _refused(self, refusal: Refused) -> None:
         said = refusal.message.lower()
-        if (await read_pull(self.scene.context, self.ticket)).standing == "merged":
+        pull = await read_pull(self.scene.context, self.ticket)
+        if pull.standing == "merged":
             await self._merged()  # an earlier try got through, though its answer did not
         elif refusal.status == 409:
             await self._branch_moved()
         elif refusal.status != 405 or "not allowed" in said:
             await self._fail(refusal.message)
         elif "merge queue" in said:
-            await self._follow(
-                await self.client.put(f"{self.path}/merge-async", {"sha": self.merge.commit})
-            )
+            await self._wait("queue")
+            await self._queued(await merge_queue.join(self.scene, self.path, pull))
         else:
             await self._wait("protection", refusal.message)
 
-    async def _follow(self, answer: dict[str, object]) -> None:
-        details = answer.get("details")
-        details = details if isinstance(details, dict) else {}
-        self.scene.shown.merge_request = details.get("uuid") or self.scene.shown.merge_request
-        if answer["status"] == "merged":
-            await self._merged()
-        elif answer["status"] == "failed":
-            await self._fail(details.get("message", ""))
-        else:
+    async def _queued(self, failure: str | None) -> None:
+        if failure is None:
             await self._wait("queue")
+        elif (await read_pull(self.scene.context, self.ticket)).standing == "merged":
+            await self._merged()
+        else:
+            await self._fail(failure)
 
     async def _method(self) -> str:
         if self.scene.policy.merge.method != "auto":

@@ -42,9 +42,7 @@ def _open_on_branch(
     # Naming the owner leaves out forks that have a branch of the same name.
     repository = scene.work_repository
     head = f"{repository.owner}:{ticket.branch}"
-    return scene.context.client(repository).pages(
-        f"{repository.path}/pulls", head=head, state="open"
-    )
+    return scene.work_client.pages(f"{repository.path}/pulls", head=head, state="open")
 
 
 async def _open_pull(scene: Scene, ticket: Ticket) -> Pull:
@@ -55,7 +53,8 @@ async def _open_pull(scene: Scene, ticket: Ticket) -> Pull:
         "head": ticket.branch,
         "base": await scene.context.workspaces.base(ticket, scene.policy),
     }
-    create = partial(scene.context.client(repository).post, f"{repository.path}/pulls", request)
+    scene.shown.pull_base = request["base"]
+    create = partial(scene.work_client.post, f"{repository.path}/pulls", request)
     try:
         return _pull(
             scene, await scene.create_once(name, create, partial(_open_on_branch, scene, ticket))
@@ -83,7 +82,7 @@ async def close_rejected(scene: Scene, ticket: Ticket) -> None:
     if ticket.rejection and (pull := ticket.open_pull):
         repository = scene.work_repository
         try:
-            await scene.context.client(repository).patch(
+            await scene.work_client.patch(
                 f"{repository.path}/pulls/{pull.number}", {"state": "closed"}
             )
         except Refused as refusal:

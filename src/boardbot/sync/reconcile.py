@@ -15,6 +15,7 @@ from boardbot.store import records, repositories, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
+from boardbot.sync.conditional import read_cached
 from boardbot.sync.configs import configured
 from boardbot.sync.context import Context
 from boardbot.sync.feeds import Feed
@@ -27,7 +28,6 @@ from boardbot.webhooks import payloads as p
 from boardbot.webhooks import sightings
 from boardbot.webhooks.translate import is_ticket
 
-_NOBODY = Actor(login="", is_bot=True)
 _EMPTY_FOR = timedelta(minutes=30)
 
 
@@ -37,7 +37,6 @@ class Cursors(BaseModel):
     issues: Feed = Feed()
     head_etag: str | None = None
     empty_until: AwareDatetime | None = None
-    polled_at: AwareDatetime | None = None
 
 
 async def reconcile(context: Context, key: str) -> None:
@@ -62,9 +61,6 @@ class _Poll:
 
     async def run(self) -> None:
         desk, cursors = self.context.desk, self.cursors
-        if await self._default_branch_moved():
-            await desk.database.write(self._note_push)
-        self.repository = await configured(self.context, await desk.repository(self.repository.id))
         path, floor = f"{self.repository.path}/issues", self.repository.since
         newest_first = {"sort": "updated", "direction": "desc"}
         # Issues last, so that every comment and event read is of an issue that is then known.
@@ -75,6 +71,11 @@ class _Poll:
         issues = await cursors.issues.read(
             self.client, path, "updated_at", floor, state="all", **newest_first
         )
+        if issues:
+            cursors.empty_until = None
+        if await self._default_branch_moved():
+            await desk.database.write(self._note_push)
+        self.repository = await configured(self.context, await desk.repository(self.repository.id))
         for issue in issues:
             await self._issue(p.Issue.model_validate(issue))
         for line in history:
@@ -115,7 +116,6 @@ class _Poll:
             or is_ticket(tx, s.ticket_id)
         ]
         desk.receive(tx, sorted(heard, key=lambda sighting: sighting.event.at))
-        self.cursors.polled_at = desk.clock()
         for key in {*self.pulls_changed, *tickets.awaiting_checks(tx, repository.id, desk.clock())}:
             desk.queue.want(tx, Job.WATCH_PULL, key)
         records.save(tx, f"cursors:{repository.id}", self.cursors)
@@ -135,8 +135,12 @@ class _Poll:
         is_own = issue.user.login == self.own_login
         if ticket and is_its_pull:
             self.pulls_changed.add(ticket.id)
-            self.seen += await reviews_of(self.context, ticket)
+            try:
+                self.seen += await reviews_of(self.context, ticket)
+            except Refused as refusal:
+                self.context.warn_once("cannot poll reviews", refusal)
         elif ticket:
+            await self._look_for_checkpoint(ticket)
             self.seen += [
                 Sighting(ticket.id, event, polled=True) for event in _differences(ticket, issue)
             ]
@@ -144,6 +148,20 @@ class _Poll:
             self.seen += [] if is_own else _mentions(self.repository, issue)
         elif not is_own and issue.created_at >= self.repository.since:
             self.seen.append(sightings.opened(self.repository.id, issue, polled=True))
+
+    async def _look_for_checkpoint(self, ticket: Ticket) -> None:
+        """No list shows that a comment was deleted."""
+        posted = ticket.checkpoint.posted if ticket.checkpoint else None
+        if posted is None or ticket.gone:
+            return
+        path = f"{self.repository.path}/issues/comments/{posted.comment_id}"
+        try:
+            await read_cached(self.context, self.client, f"{ticket.id}:checkpoint", path)
+        except Refused as refusal:
+            if refusal.missing:
+                now, comment_id = self.context.desk.clock(), posted.comment_id
+                deleted = e.CommentChanged(at=now, by=sightings.NOBODY, comment_id=comment_id)
+                self.seen.append(Sighting(ticket.id, deleted, f"deleted:{comment_id}"))
 
     def _history(self, line: p.IssueEvent) -> None:
         if line.issue is None or line.actor.login == self.own_login:
@@ -175,7 +193,13 @@ class _Poll:
         if name is None or known.comments[name].digest == digest(comment.body):
             return
         editors: list[Actor] = []
-        for edit in await edits(self.client, comment.node_id):
+        history = []
+        try:
+            history = await edits(self.client, comment.node_id)
+        except Refused as refusal:
+            self.context.warn_once("cannot read who edited a comment", refusal)
+            editors.append(sightings.NOBODY)
+        for edit in history:
             if edit.login == self.own_login:
                 editors = []
             elif edit.at >= (known.comments[name].seen_at or edit.at):
@@ -187,7 +211,7 @@ class _Poll:
             ticket, self.repository.policy, self.context.site(self.repository, work)
         )
         before = next((f"{marker(name)}\n{c.body}" for c in standing if c.key == name), None)
-        by = editors[0] if len(set(editors)) == 1 else _NOBODY
+        by = editors[0] if len(set(editors)) == 1 else sightings.NOBODY
         self.seen.append(sightings.own_comment_changed(ticket.id, comment, by, before))
 
 

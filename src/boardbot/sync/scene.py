@@ -13,9 +13,10 @@ from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.store.shown import Shown
 from boardbot.sync.context import Context
-from boardbot.tickets.effects import Effect
+from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.events import Event
 from boardbot.tickets.model import number_of
+from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
 
 Json = dict[str, Any]
@@ -35,6 +36,10 @@ class Scene:
     @property
     def client(self) -> Client:
         return self.context.client(self.repository)
+
+    @property
+    def work_client(self) -> Client:
+        return self.context.client(self.work_repository)
 
     @property
     def policy(self) -> Policy:
@@ -70,6 +75,10 @@ class Scene:
 
     async def report(self, event: Event) -> None:
         await self.save(events=((self.key, event),))
+
+    async def tell(self, notice: Notice, **about: str) -> None:
+        desk, reply = self.context.desk, Reply(notice=notice, about=about)
+        await desk.database.write(lambda tx: desk.file(tx, self.key, [reply]))
 
     def come_back_in(self, wait: timedelta) -> None:
         self.again_at = min(self.now + wait, self.again_at or self.now + wait)

@@ -1,6 +1,7 @@
 """Looking at one thing on GitHub now: a ticket's issue, its blockers, its PR or its card."""
 
 from datetime import datetime
+from typing import Literal
 
 from boardbot.github import Refused, projects
 from boardbot.store import repositories, shown
@@ -26,9 +27,13 @@ async def read_issue(
     try:
         found = await context.client(repository).get(path)
     except Refused as refusal:
-        if refusal.status != 410:
+        if not refusal.missing:
             raise
-        gone = e.Gone(at=context.desk.clock(), how="deleted")
+        await context.client(repository).get(repository.path)  # or it is all out of reach
+        how: Literal["deleted", "transferred"] = (
+            "deleted" if refusal.status == 410 else "transferred"
+        )
+        gone = e.Gone(at=context.desk.clock(), how=how)
     else:
         if found["node_id"] == ticket.issue.node_id or found["id"] == ticket.issue.id:
             return payloads.Issue.model_validate(found)

@@ -46,6 +46,9 @@ class Recheck(Effect):
     at: AwareDatetime | None = None
 
 
+RECHECK_ALL = (Recheck(what="labels"), Recheck(what="column"), Recheck(what="state"))
+
+
 class CreateIssue(Effect):
     key: str
     request: Request

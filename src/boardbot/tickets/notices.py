@@ -60,6 +60,11 @@ class Notice(StrEnum):
     REPO_NEEDS_WRITE = auto()  # repo
     REPO_IS_PRIVATE = auto()  # repo
 
+    # GitHub refused something. Each comes with `cause`.
+    COULD_NOT_CHECK = auto()
+    COULD_NOT_CREATE = auto()  # title
+    STILL_IN_MERGE_QUEUE = auto()
+
     # Not refusals.
     REQUEST_IS_FROZEN = auto()
     ANSWERED_ON_PAGE = auto()  # command, text

@@ -91,10 +91,12 @@ class Review(BaseModel):
 
 
 class Ref(BaseModel):
+    ref: str
     sha: str
 
 
 class PullRequest(BaseModel):
+    node_id: str
     number: int
     html_url: str
     title: Text = ""
@@ -102,6 +104,7 @@ class PullRequest(BaseModel):
     user: Account = User()
     state: str
     head: Ref
+    base: Ref
     updated_at: AwareDatetime
     merged_at: AwareDatetime | None = None
     merged_by: User | None = None

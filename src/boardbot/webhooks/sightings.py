@@ -19,14 +19,13 @@ from boardbot.tickets.policy import Policy
 from boardbot.webhooks import payloads
 
 OPENED = "opened"
+NOBODY = Actor(login="", is_bot=True)  # where GitHub does not say who
 _MAX_MENTIONS = 20
 _VERDICTS = {"approved": "approve", "changes_requested": "request-changes"}
 
 
 def opened_event(repository_id: int, issue: payloads.Issue, **details: Any) -> e.Opened:
     return e.Opened(
-        at=issue.created_at,
-        by=issue.user.actor,
         issue=Issue(
             repository_id=repository_id,
             number=issue.number,
@@ -38,7 +37,7 @@ def opened_event(repository_id: int, issue: payloads.Issue, **details: Any) -> e
         text=issue.text,
         labels=tuple(label.name for label in issue.labels),
         assignees=issue.people_assigned,
-        **details,
+        **{"at": issue.created_at, "by": issue.user.actor} | details,
     )
 
 

@@ -1,0 +1,95 @@
+import os
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from boardbot.errors import OperatorError
+from boardbot.redaction import Redactor
+from boardbot.resources import credentials, open_desk, sole_use
+from boardbot.settings import environment, load_settings
+from boardbot.store.tables import metadata
+
+
+@pytest.fixture
+def env_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("BOARDBOT_")]:
+        monkeypatch.delenv(name)
+    return tmp_path / ".env"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"BOARDBOT_APP_ID=7\nBOARDBOT_SANDBOX=none\nMODEL_KEY=k\n",
+        b"\xef\xbb\xbfBOARDBOT_APP_ID=7\r\n\r\nBOARDBOT_SANDBOX=None\r\nMODEL_KEY=k\r\n",
+        b" boardbot_app_id = 7 \nexport BOARDBOT_SANDBOX='none ' # mine\n"
+        b"MODEL_KEY=k\nBOARDBOT_DATA_DIR=",
+    ],
+)
+def test_a_dot_env_reads_the_same_however_it_was_saved(env_file, saved):
+    env_file.write_bytes(saved)
+    settings = load_settings()
+    assert (settings.app_id, settings.sandbox, settings.data_dir.name) == (
+        "7",
+        "none",
+        "boardbot-data",
+    )
+    assert environment()["MODEL_KEY"] == "k"
+
+
+@pytest.mark.parametrize(
+    ("saved", "fix"),
+    [
+        ("", "Set BOARDBOT_APP_ID"),
+        ("APP_ID=7", "Set BOARDBOT_PRIVATE_KEY_PATH"),
+        ("APP_ID=7 PRIVATE_KEY=nonsense", "BOARDBOT_PRIVATE_KEY is not an RSA private key"),
+        ("APP_ID=7 PRIVATE_KEY_PATH=absent.pem", "BOARDBOT_PRIVATE_KEY_PATH: cannot read"),
+        ("SANDBOX=docker", "BOARDBOT_SANDBOX should be 'bubblewrap' or 'none'"),
+        ("MAX_CONCURRENT_RUNS=0", "BOARDBOT_MAX_CONCURRENT_RUNS should be greater"),
+        ("GITHUB_URL=github.example", "BOARDBOT_GITHUB_URL should be a URL"),
+        ("DATABASE_URL=mysql://x/y", "BOARDBOT_DATABASE_URL should be"),
+        ("DATABASE_URL=sqlite:///absent/folder/db", "Cannot open the database"),
+        ("AGENT=claude AGENT_COMMAND=true", "not both"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line_that_names_the_fix(env_file, saved, fix):
+    env_file.write_text("".join(f"BOARDBOT_{setting}\n" for setting in saved.split()))
+    with pytest.raises(OperatorError) as raised, open_desk(settings := load_settings()):
+        credentials(settings)
+    assert fix in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("web", "api"),
+    [
+        ("https://github.com/", "https://api.github.com"),
+        ("https://acme.ghe.com", "https://api.acme.ghe.com"),
+        ("https://git.example", "https://git.example/api/v3"),
+    ],
+)
+def test_the_api_follows_from_the_web_address(env_file, web, api):
+    env_file.write_text(f"BOARDBOT_GITHUB_URL={web}")
+    assert load_settings().api_url == api
+
+
+def test_a_data_folder_serves_one_process(env_file):
+    with sole_use(load_settings()), pytest.raises(OperatorError, match="Another boardbot"):
+        sole_use(load_settings()).__enter__()
+
+
+def test_the_migrations_build_the_tables(env_file):
+    def is_ours(name, kind, parents):
+        return kind != "table" or name in metadata.tables
+
+    with open_desk(load_settings()) as desk, desk.database.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_key_is_redacted_even_in_part():
+    line = "A" * 64
+    redactor = Redactor([f"-----BEGIN KEY-----\n{line}\n{'B' * 64}\n-----END KEY-----", "short"])
+    assert redactor.redact(f"short {line} ghs_{'x' * 40}") == "short [redacted] [redacted]"

@@ -1,7 +1,10 @@
 """A decision in the making: a private copy of the ticket, and the effects so far."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Self
 
 from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.forms import Fault
@@ -19,6 +22,12 @@ class Refusal(Exception):
         self.notice = notice
         self.faults = faults
         self.about = about
+        self.sequel: Callable[[], None] | None = None
+
+    def followed_by(self, sequel: Callable[[], None]) -> Self:
+        """Name what is to happen even so, once the act itself has been undone."""
+        self.sequel = sequel
+        return self
 
 
 @dataclass
@@ -32,6 +41,25 @@ class Draft:
     @property
     def column(self) -> str:
         return self.policy.board.columns[self.ticket.stage]
+
+    @property
+    def second(self) -> datetime:
+        """GitHub's times have no fractions, so acts are ordered by the second."""
+        return self.at.replace(microsecond=0)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Undo whatever an act had done by the time that it is refused."""
+        before, effects = self.ticket.model_copy(deep=True), len(self.effects)
+        try:
+            yield
+        except Refusal as refusal:
+            for name, value in before:
+                setattr(self.ticket, name, value)
+            del self.effects[effects:]
+            if refusal.sequel:
+                refusal.sequel()
+            raise
 
     def emit(self, effect: Effect) -> None:
         self.effects.append(effect)
@@ -62,5 +90,16 @@ class Draft:
         """Whether a person has decided something since this act was made."""
         return self.ticket.decided_at is not None and self.at < self.ticket.decided_at
 
+    def require_current(self) -> None:
+        if self.is_late():
+            raise Refusal(Notice.SUPERSEDED)
+
     def mark_decided(self) -> None:
-        self.ticket.decided_at = max(self.at, self.ticket.decided_at or self.at)
+        self.ticket.decided_at = max(self.second, self.ticket.decided_at or self.second)
+
+    def take_news(self, fact: str) -> bool:
+        """Whether this event is the latest word on a fact. If so, older ones are late from now."""
+        if self.second < self.ticket.known_at.get(fact, self.second):
+            return False
+        self.ticket.known_at[fact] = self.second
+        return True

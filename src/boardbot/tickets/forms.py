@@ -50,8 +50,13 @@ class Reading:
     faults: list[Fault] = field(default_factory=list)
 
 
-_NUMBERED = re.compile(r"\s*(?:[-*]\s+)?[qQ#]?(\d{1,3})(?:\s*[:=)]|\.(?!\d)|\s+-\s|\s+)\s*(.*)")
-_PUNCTUATED = re.compile(r"\s*(?:[-*]\s+)?[qQ#]?\d{1,3}(?:\s*[:=)]|\.(?!\d))")
+_NUMBERED = re.compile(
+    r"(?P<indent>\s*)(?:[-*]\s+)?(?:\*\*)?(?:[q#(]|question )?(?P<number>\d{1,3})(?:\*\*)?"
+    r"(?:\s*(?P<mark>[:=)]|\.(?!\d)|[-–—](?=\s))(?:\*\*)?|\s)\s*(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_BALLOT = re.compile(r"(?:\d{1,2}[a-z](?:[\s,;]+|$))+", re.IGNORECASE)  # 1a 2c
+_SEPARATOR = re.compile(r"(\s*(?:[,;&+\n]|\band\b)\s*)")
 
 
 def letter(index: int) -> str:
@@ -63,7 +68,7 @@ def read_answers(questions: Sequence[Question], text: str, given: Answers) -> Re
     reading = Reading()
     unanswered = [n for n in range(1, len(questions) + 1) if not given.get(n)]
     only = 1 if len(questions) == 1 else unanswered[0] if len(unanswered) == 1 else None
-    for number, typed in _split(text, len(questions), only).items():
+    for number, typed in _split(questions, text, only).items():
         if number == 0:
             reading.faults.append(Fault(kind="unnumbered", given=typed))
         elif number > len(questions):
@@ -84,23 +89,52 @@ def incomplete(questions: Sequence[Question], answers: Mapping[int, Sequence[str
     return faults
 
 
-def _split(text: str, count: int, only: int | None) -> dict[int, str]:
-    lines = text.strip().splitlines()
-    if only and lines and not _PUNCTUATED.match(lines[0]):
-        first = _NUMBERED.fullmatch(lines[0])
-        if count == 1 or not first or int(first[1]) > count:
-            return {only: "\n".join(lines)}
+def _split(questions: Sequence[Question], text: str, only: int | None) -> dict[int, str]:
+    text, count = text.strip(), len(questions)
+    if only and text and _is_whole_answer(questions[only - 1], text, count):
+        return {only: text}
+    lines = _unfold(questions, text)
+    matches = [_NUMBERED.fullmatch(line) for line in lines]
+    marked = {int(match["number"]) for match in matches if match and match["mark"]}
     parts: dict[int, list[str]] = {}
-    current = 0
-    for line in lines:
-        match = _NUMBERED.fullmatch(line)
-        number = int(match[1]) if match else 0
-        # A number seen before, or a bare one past the last question, is part of an answer's text.
-        starts = number and number not in parts and (number <= count or _PUNCTUATED.match(line))
-        if match and starts:
-            current, line = number, match[2]
+    current, mark = 0, None
+    for line, match in zip(lines, matches, strict=True):
+        if match and (number := int(match["number"])) and number not in parts:
+            in_own_list = current and match["indent"] and match["mark"] != mark
+            in_a_sentence = not match["mark"] and (number > count or number in marked)
+            if not in_own_list and not in_a_sentence:
+                current, mark, line = number, match["mark"], match["rest"]
         parts.setdefault(current, []).append(line)
+    if len(parts) > 1:
+        parts.pop(0, None)  # a greeting
+    elif only and 0 in parts:
+        parts = {only: parts[0]}
     return {n: typed for n, part in parts.items() if (typed := "\n".join(part).strip())}
+
+
+def _is_whole_answer(question: Question, text: str, count: int) -> bool:
+    """Whether the answer to the one open question was given without its number."""
+    if question.options:
+        return find_option(question.options, text.split("\n\n")[0]) is not None
+    first = _NUMBERED.fullmatch(text.splitlines()[0])
+    if first is None or int(first["number"]) > count:
+        return True
+    is_list = first["mark"] == "." and re.search(r"^2\. ", text, re.MULTILINE) is not None
+    return count == 1 and (not first["mark"] or is_list)
+
+
+def _unfold(questions: Sequence[Question], text: str) -> list[str]:
+    """Put answers that share a line, such as `1: a, 2: b` or `1a 2b`, on lines of their own."""
+    if _BALLOT.fullmatch(text):
+        return [f"{number}: {choice}" for number, choice in re.findall(r"(\d+)(\w)", text)]
+    lines = text.splitlines()
+    first = _NUMBERED.fullmatch(lines[0]) if lines else None
+    if first and first["mark"]:
+        for number in range(int(first["number"]) + 1, len(questions) + 1):
+            opener = rf"{number}{re.escape(first['mark'])}\s"
+            if not re.search(rf"^\W*{opener}", text, re.MULTILINE):
+                text = re.sub(rf"[,;]?[ \t](?={opener})", "\n", text, count=1)
+    return text.splitlines()
 
 
 def _read_one(question: Question, number: int, typed: str, reading: Reading) -> None:
@@ -108,9 +142,7 @@ def _read_one(question: Question, number: int, typed: str, reading: Reading) -> 
         reading.answers[number] = (typed,)
         return
     typed = typed.split("\n\n")[0]  # what follows a blank line is a remark or a signature
-    whole = find_option(question.options, typed)
-    pieces = [typed] if whole else [p for p in re.split(r"[,;\n]|\band\b", typed) if p.strip()]
-    found = {piece.strip(): find_option(question.options, piece) for piece in pieces}
+    found = _match_options(question.options, typed)
     chosen = tuple(option for option in question.options if option in found.values())
     unknown = [piece for piece, option in found.items() if option is None]
     if unknown or not chosen or (question.kind == "one" and len(chosen) > 1):
@@ -126,12 +158,38 @@ def _read_one(question: Question, number: int, typed: str, reading: Reading) -> 
         reading.answers[number] = chosen
 
 
+def _match_options(options: Sequence[str], typed: str) -> dict[str, str | None]:
+    """Each piece of a list, with its option. An option may itself hold a comma or an "and"."""
+    if whole := find_option(options, typed):
+        return {typed: whole}
+    tokens = _SEPARATOR.split(typed)
+    reach = max(len(_SEPARATOR.split(option)) for option in options) + 2
+    found: dict[str, str | None] = {}
+    start = 0
+    while start < len(tokens):
+        spans = ["".join(tokens[start:end]) for end in range(start + reach, start, -2)]
+        piece = next((span for span in spans if find_option(options, span)), tokens[start])
+        letters = piece.split() if re.fullmatch(r"[a-zA-Z]( +[a-zA-Z])+\.?", piece) else [piece]
+        for word in letters if not find_option(options, piece) else [piece]:
+            if word.strip():
+                found[word.strip()] = find_option(options, word)
+        start += len(_SEPARATOR.split(piece)) + 1
+    return found
+
+
 def find_option(options: Sequence[str], typed: str) -> str | None:
-    """An option by its text, else by its letter."""
+    """An option by its text, else by its letter, or by both where they agree."""
     by_letter = {letter(index): option for index, option in enumerate(options)}
     by_text = {_plain(option): option for option in options}
-    return by_text.get(_plain(typed)) or by_letter.get(_plain(typed).strip("()"))
+    plain = _plain(typed)
+    if plain in by_text:
+        return by_text[plain]
+    lettered = re.fullmatch(r"(?:option )?\(?([a-z])(?:[).:*]+ ?| - | |$)(.*)", plain)
+    option = by_letter.get(lettered[1]) if lettered else None
+    if lettered and option and _plain(lettered[2]) in ("", _plain(option)):
+        return option
+    return None
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split()).strip("`'\"“”.! ") or text
+    return " ".join(text.casefold().split()).removeprefix("- ").strip("`*'\"“”.! ") or text

@@ -174,6 +174,7 @@ class Ticket(BaseModel):
     text_at: AwareDatetime | None = None
     request: Request | None = None  # the issue as it was authorised
     fields: Fields = Fields()
+    unread_labels: list[str] = []  # field labels that wait for an authorised person to start it
 
     stage: Stage = Stage.PARKED
     hand_label: str | None = None  # of a wait that a person set
@@ -185,6 +186,7 @@ class Ticket(BaseModel):
     blocked_by: tuple[str, ...] = ()
     gone: Literal["deleted", "transferred", "uninstalled"] | None = None
     locked: bool = False
+    known_at: dict[str, AwareDatetime] = {}  # when each fact last changed; older news is late
 
     run: Run | None = None
     fences: int = 0

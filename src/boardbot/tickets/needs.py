@@ -49,6 +49,7 @@ def repositories(act: e.Act, ticket: Ticket | None, policy: Policy) -> set[str]:
     """The repositories that the act names in a `repo` field, or would set an agent to work in."""
     labels = act.labels if isinstance(act, e.Opened) else ()
     labels = (act.label,) if isinstance(act, e.Labeled) else labels
+    labels += tuple(ticket.unread_labels) if ticket else ()
     settings = [setting for label in labels if (setting := fields.from_label(label, policy))]
     for command in act.commands if isinstance(act, e.Commanded) else ():
         if command.name == "set":

@@ -7,6 +7,8 @@ from boardbot.tickets.notices import Notice
 
 
 def is_heard(event: Commanded) -> bool:
+    if event.by.is_bot:
+        return False
     if event.misreading:
         return event.misreading.prefixed
     return any(command.prefixed or command.name == "start" for command in event.commands)

@@ -1,11 +1,13 @@
 """Answers to a checkpoint."""
 
+from functools import partial
+
 from boardbot.tickets import forms
-from boardbot.tickets.asks import Ask, Cause, Checkpoint, Purpose, Verdict
-from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.asks import Ask, Cause, Checkpoint, InputRequest, Purpose, Verdict
+from boardbot.tickets.base import Mode, Stage, Work
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
-from boardbot.tickets.model import Handover, NoteKind
+from boardbot.tickets.model import Handover, NoteKind, Ticket
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.rules import budget, signoff, stages
 
@@ -13,6 +15,7 @@ from boardbot.tickets.rules import budget, signoff, stages
 def approve(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
     if ticket.stage is Stage.REVIEW and not ticket.checkpoint:
+        draft.require_current()
         signoff.sign_off(draft, event, note)  # a review that a person set by hand
         return
     checkpoint = _addressed(draft, event)
@@ -21,14 +24,20 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
     if checkpoint.purpose is Purpose.REVIEW:
         signoff.sign_off(draft, event, note)
     elif checkpoint.cause is Cause.MERGE_FAILED:
-        merge(draft, event, note)
+        signoff.require_shown(draft, event)
+        stages.settle(draft, Verdict.APPROVED, note)
+        signoff.sign_off(draft, event, note, merge=True)
     elif checkpoint.purpose is Purpose.INTERIM and event.moved_to:
-        ticket.work = event.moved_to
-        stages.ask(draft, checkpoint.model_copy(update={"work": event.moved_to}))
-        raise Refusal(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+        refusal = Refusal(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+        raise refusal.followed_by(partial(_show_again, draft, checkpoint, event.moved_to))
     else:
         stages.settle(draft, Verdict.APPROVED, note)
         _go_ahead(draft, checkpoint, note)
+
+
+def _show_again(draft: Draft, checkpoint: Checkpoint, work: Work) -> None:
+    draft.ticket.work = work
+    stages.ask(draft, checkpoint.model_copy(update={"work": work}))
 
 
 def merge(draft: Draft, event: Commanded, note: str) -> None:
@@ -37,7 +46,7 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
         raise Refusal(Notice.ALREADY_MERGED)
     if ticket.merge:
         raise Refusal(Notice.ALREADY_MERGING)
-    if ticket.stage is not Stage.DONE:
+    if ticket.checkpoint or ticket.stage not in (Stage.REVIEW, Stage.DONE):
         checkpoint = _addressed(draft, event)
         if checkpoint.purpose is not Purpose.REVIEW and checkpoint.cause is not Cause.MERGE_FAILED:
             raise Refusal(Notice.NOT_FINISHED)
@@ -58,12 +67,16 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
         raise Refusal(Notice.FEEDBACK_REQUIRED)
     # A merge that still waits can be called off, and a review set by hand has no checkpoint.
     if ticket.checkpoint or not (ticket.merge or ticket.stage is Stage.REVIEW):
-        checkpoint = _addressed(draft, event)
-        ticket.request = ticket.request or checkpoint.request
-    stages.settle(draft, Verdict.CHANGES_REQUESTED, feedback)
+        _addressed(draft, event)
+    else:
+        draft.require_current()
     draft.tell_agent(NoteKind.FEEDBACK, feedback)
     ticket.budget.failures = ticket.budget.repairs = 0
-    stages.start(draft, event, Stage.RUNNING)
+    if ticket.request:
+        stages.settle(draft, Verdict.CHANGES_REQUESTED, feedback)
+        stages.enter(draft, Stage.RUNNING)
+    else:  # the feedback is kept, but it vouches for no text
+        stages.ask_to_confirm_text(draft, event)
 
 
 def deny(draft: Draft, event: Commanded, reason: str) -> None:
@@ -82,7 +95,7 @@ def answer(draft: Draft, event: Commanded, text: str) -> None:
     checkpoint = _addressed(draft, event)
     if checkpoint.kind != "questions":
         raise Refusal(Notice.NOT_QUESTIONS)
-    fill_in(checkpoint, text)
+    fill_in(draft, checkpoint, text)
     submit(draft, checkpoint)
 
 
@@ -92,14 +105,22 @@ def submit(draft: Draft, checkpoint: Checkpoint) -> None:
     stages.enter(draft, Stage.RUNNING)
 
 
-def fill_in(ask: Ask, text: str) -> None:
+def asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
+    return [*ticket.checkpoints, *ticket.inputs]
+
+
+def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
     """Keep every good answer, and refuse with whatever is wrong or still missing."""
     reading = forms.read_answers(ask.questions, text, ask.answers)
     ask.answers |= reading.answers
     wrong = {fault.number for fault in reading.faults}
     missing = [f for f in forms.incomplete(ask.questions, ask.answers) if f.number not in wrong]
+
+    def keep() -> None:
+        next(a for a in asks(draft.ticket) if a.id == ask.id).answers = ask.answers
+
     if reading.faults or missing:
-        raise Refusal(Notice.BAD_ANSWERS, (*reading.faults, *missing))
+        raise Refusal(Notice.BAD_ANSWERS, (*reading.faults, *missing)).followed_by(keep)
 
 
 def answers_as_text(ask: Ask) -> str:

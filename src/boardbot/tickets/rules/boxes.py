@@ -2,19 +2,18 @@
 
 from boardbot.tickets import forms
 from boardbot.tickets.access import may_approve
-from boardbot.tickets.asks import Ask, Checkpoint, InputRequest
+from boardbot.tickets.asks import Ask, Checkpoint, InputRequest, Verdict
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import AskPosted, Box, CommentChanged
-from boardbot.tickets.model import Ticket
 from boardbot.tickets.notices import Notice
-from boardbot.tickets.rules import answers, inputs
+from boardbot.tickets.rules import answers, inputs, workplace
 
 SUBMIT = Box()
 
 
 def ask_posted(draft: Draft, event: AskPosted) -> None:
-    for ask in _asks(draft.ticket):
+    for ask in answers.asks(draft.ticket):
         if ask.id == event.ask:
             ask.posted = event.posted
 
@@ -25,26 +24,27 @@ def comment_changed(draft: Draft, event: CommentChanged) -> None:
     draft.emit(
         Recheck(what="comment", comment_id=event.comment_id, digest=event.digest, at=event.at)
     )
-    ask = next(
-        (a for a in _asks(ticket) if a.posted and a.posted.comment_id == event.comment_id), None
-    )
+    posted = {ask.posted.comment_id: ask for ask in answers.asks(ticket) if ask.posted}
+    ask = posted.get(event.comment_id)
     if not ask or not ask.questions or event.by.is_bot or not (event.ticked or event.unticked):
         return
     if not may_approve(event.by, ticket, draft.policy):
         if draft.by not in ticket.told_read_only:
             ticket.told_read_only.append(draft.by)
             draft.refuse(Refusal(Notice.READ_ONLY, who="approvers"), command="answer")
+    elif refusal := workplace.barred(ticket, event):
+        draft.refuse(refusal, command="answer")
     elif ask.outcome is None:
         _tick(ask, event)
         is_button = isinstance(ask, InputRequest) and ask.kind == "approval"
         if SUBMIT in event.ticked or (is_button and event.ticked):
             _submit(draft, ask)
-    elif ask.outcome.by and ask.outcome.by != draft.by:
+    elif ask.outcome.verdict is Verdict.WITHDRAWN:
+        if SUBMIT in event.ticked:
+            notice = Notice.STALE_ANSWER if ticket.checkpoint else Notice.NOTHING_WAITING
+            draft.refuse(Refusal(notice), command="answer")
+    elif ask.outcome.by != draft.by:
         draft.refuse(Refusal(Notice.ALREADY_ANSWERED, by=ask.outcome.by), command="answer")
-
-
-def _asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
-    return [*ticket.checkpoints, *ticket.inputs]
 
 
 def _tick(ask: Ask, event: CommentChanged) -> None:

@@ -11,14 +11,16 @@ from boardbot.tickets.effects import React
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model import NoteKind
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks
+from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks, workplace
 
 MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
 _ALWAYS_HEARD = ("help", "status")
+# The others only hold work back or report on it; `/set` is judged by the fields that it leaves.
+_STEERING = ("approve", "merge", "request-changes", "answer", "deny", "input")
 
 
 def remarked(draft: Draft, event: Remarked) -> None:
-    if may_move(event.by) and event.body.strip() and not draft.ticket.rejection:
+    if event.body.strip() and workplace.reaches_agent(draft.ticket, event):
         draft.tell_agent(NoteKind.COMMENT, event.body)
 
 
@@ -31,9 +33,11 @@ def commanded(draft: Draft, event: Commanded) -> None:
         if event.misreading:
             raise Refusal(event.misreading.notice, **event.misreading.about)
         # Fields first, so that `/start` above `/set` still starts with them.
-        for command in sorted(event.commands, key=lambda c: COMMANDS[c.name].decides):
-            name = command.name
-            _obey(draft, event, command)
+        commands = sorted(dict.fromkeys(event.commands), key=lambda c: COMMANDS[c.name].decides)
+        with draft.all_or_nothing():
+            for command in commands:
+                name = command.name
+                _obey(draft, event, command)
     except Refusal as refusal:
         _refuse(draft, event, refusal, name)
         return
@@ -46,19 +50,23 @@ def commanded(draft: Draft, event: Commanded) -> None:
 
 def _require_access(draft: Draft, event: Commanded) -> None:
     writes, approver = may_move(event.by), is_approver(event.by, draft.policy)
-    needs = {COMMANDS[command.name].needs for command in event.commands}
-    if "write" in needs and not writes:
-        raise Refusal(Notice.READ_ONLY, who="write")
-    if not approver and ("approver" in needs or not writes):
+    for command in event.commands:
+        needs = COMMANDS[command.name].needs
+        if needs == "write" and not writes:
+            raise Refusal(Notice.READ_ONLY, who="write", command=command.name)
+        if needs == "approver" and not approver:
+            raise Refusal(Notice.READ_ONLY, who="approvers", command=command.name)
+        if needs == "approver" and not may_approve(event.by, draft.ticket, draft.policy):
+            raise Refusal(Notice.OWN_REQUEST, command=command.name)
+    if not writes and not approver:
         raise Refusal(Notice.READ_ONLY, who="approvers")
-    if "approver" in needs and not may_approve(event.by, draft.ticket, draft.policy):
-        raise Refusal(Notice.OWN_REQUEST)
 
 
 def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None:
     if event.implied and refusal.notice not in (Notice.BRANCH_MOVED, Notice.STALE_ANSWER):
-        if name == "request-changes" and may_move(event.by):
-            draft.tell_agent(NoteKind.COMMENT, event.commands[0].text)
+        feedback = event.commands[0].text if name == "request-changes" else ""
+        if feedback and workplace.reaches_agent(draft.ticket, event):
+            draft.tell_agent(NoteKind.COMMENT, feedback)
         return
     if refusal.notice is Notice.READ_ONLY and not may_move(event.by):
         told = draft.ticket.told_read_only
@@ -72,23 +80,21 @@ def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None
 def _obey(draft: Draft, event: Commanded, command: Command) -> None:
     if command.name not in _ALWAYS_HEARD:
         moves.require_own_life(draft)
+    if command.name in _STEERING:
+        workplace.require_access(draft.ticket, event)
     _COMMANDS[command.name](draft, event, command.text)
     if COMMANDS[command.name].decides:
         draft.mark_decided()
 
 
-def _require_current(draft: Draft) -> None:
-    if draft.is_late():
-        raise Refusal(Notice.SUPERSEDED)
-
-
 def _start(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
-    _require_current(draft)
+    draft.require_current()
     if ticket.checkpoint:
         raise Refusal(Notice.ANSWER_THE_CHECKPOINT)
     if ticket.stage is Stage.RUNNING and not ticket.hold:
         raise Refusal(Notice.ALREADY_THERE)
+    moves.take_on(draft, event)
     draft.log(Happening.MOVED, draft.policy.board.columns[Stage.RUNNING])
     stages.start(draft, event, Stage.RUNNING)
     if text:
@@ -96,7 +102,7 @@ def _start(draft: Draft, event: Commanded, text: str) -> None:
 
 
 def _park(draft: Draft, event: Commanded, text: str) -> None:
-    _require_current(draft)
+    draft.require_current()
     if draft.ticket.agent_running:
         raise Refusal(Notice.AGENT_IS_RUNNING)
     if draft.ticket.stage is Stage.PARKED:
@@ -107,13 +113,15 @@ def _park(draft: Draft, event: Commanded, text: str) -> None:
 
 def _stop(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
-    _require_current(draft)
+    draft.require_current()
     if ticket.merge:
         draft.log(Happening.STOPPED)
         stages.ask_for_review(draft)
         return
-    if ticket.stage not in (Stage.QUEUED, Stage.RUNNING):
+    about_to_run = ticket.stage is Stage.QUEUED and draft.policy.claims_from_queue
+    if ticket.stage is not Stage.RUNNING and not about_to_run:
         raise Refusal(Notice.NOT_RUNNING)
+    text = "" if workplace.barred(ticket, event) else text
     draft.log(Happening.STOPPED)
     draft.tell_agent(NoteKind.STOPPED, text)
     subtasks.return_in_flight(draft)
@@ -122,6 +130,7 @@ def _stop(draft: Draft, event: Commanded, text: str) -> None:
 
 def _reject(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
+    draft.require_current()
     if ticket.merged:
         raise Refusal(Notice.ALREADY_MERGED)
     stages.settle(draft, Verdict.REJECTED, text)
@@ -140,9 +149,10 @@ def _set(draft: Draft, event: Commanded, text: str) -> None:
     if column is not None and target is None:
         valid = ", ".join(layout.column_names)
         raise Refusal(Notice.BAD_FIELD_VALUE, field="column", given=column, valid=valid)
-    fields.assign(draft, event, settings)
+    if settings:
+        fields.assign(draft, event, settings)
     if target and layout.columns[target] != draft.column:
-        _require_current(draft)
+        draft.require_current()
         moves.move(draft, event, target)
 
 

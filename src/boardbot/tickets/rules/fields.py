@@ -9,6 +9,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Act
 from boardbot.tickets.notices import Happening, Notice
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import workplace
 
 KEYS = ("mode", "repo", "base", "agent", "model", "thinking")
 _SETTABLE = ("column", *KEYS)
@@ -38,21 +39,37 @@ def from_command(text: str) -> dict[str, str]:
 
 
 def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
-    """Set all of these fields or, if one is wrong, none."""
-    ticket = draft.ticket
-    changes: dict[str, Any] = {}
+    ticket, before = draft.ticket, draft.ticket.fields
+    was_in = ticket.work_repository_id
     for key, value in settings.items():
-        changes |= _read(act, key, value)
-    for key in ("repo", "base"):
-        if key in changes and changes[key] != getattr(ticket.fields, key) and _has_work(draft):
-            raise Refusal(Notice.FIELD_IS_FIXED, field=key)
-    ticket.fields = ticket.fields.model_copy(update=changes)
-    for key in settings:
+        if not draft.take_news(f"field:{key}"):
+            raise Refusal(Notice.SUPERSEDED)
+        changes = _read(act, key, value)
+        ticket.fields = ticket.fields.model_copy(update=changes)
         draft.log(Happening.FIELD_SET, f"{key}={changes[key] or _RESET}")
+    workplace.require_access(ticket, act)
+    moved = ticket.work_repository_id != was_in
+    if (moved or ticket.fields.base != before.base) and _has_work(draft):
+        raise Refusal(Notice.FIELD_IS_FIXED, field="repo" if moved else "base")
+    if moved:
+        ticket.session = None  # the conversation was about other code
+    ticket.unread_labels = [
+        label
+        for label in ticket.unread_labels
+        if (setting := from_label(label, draft.policy)) and setting[0] not in settings
+    ]
+
+
+def adopt_labels(draft: Draft, act: Act) -> None:
+    """Whoever takes a ticket out of Backlog vouches for the field labels that it came with."""
+    found = (from_label(label, draft.policy) for label in draft.ticket.unread_labels)
+    if settings := dict(filter(None, found)):
+        assign(draft, act, settings)
 
 
 def _has_work(draft: Draft) -> bool:
-    return draft.ticket.agent_running or draft.ticket.work is not None
+    ticket = draft.ticket
+    return ticket.agent_running or bool(ticket.work) or any(c.work for c in ticket.checkpoints)
 
 
 def _read(act: Act, key: str, value: str) -> dict[str, Any]:
@@ -76,16 +93,6 @@ def _read(act: Act, key: str, value: str) -> dict[str, Any]:
         case "base" if _BAD_BRANCH.search(value):
             raise wrong("the name of a branch")
         case "repo":
-            return _read_repo(act, value)
+            place = workplace.named(act, value)
+            return {key: place.name, "repository_id": place.repository_id}
     return {key: value}
-
-
-def _read_repo(act: Act, name: str) -> dict[str, Any]:
-    place = next((p for p in act.workplaces if p.name.casefold() == name.casefold()), None)
-    if place is None:
-        raise Refusal(Notice.REPO_NOT_INSTALLED, repo=name)
-    if not place.can_write:
-        raise Refusal(Notice.REPO_NEEDS_WRITE, repo=name)
-    if place.leaks:
-        raise Refusal(Notice.REPO_IS_PRIVATE, repo=name)
-    return {"repo": place.name, "repository_id": place.repository_id}

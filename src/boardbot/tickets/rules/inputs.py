@@ -18,7 +18,10 @@ def input_asked(draft: Draft, event: InputAsked) -> None:
 
 def add(draft: Draft, request: InputRequest) -> None:
     ticket = draft.ticket
-    if ticket.rejection:
+    asked = ToolResult(text=f"Asked as {request.id}. A later turn will hear the answer.")
+    if any(known.id == request.id for known in ticket.inputs):
+        draft.emit(asked)
+    elif ticket.rejection:
         draft.emit(ToolResult(text="This ticket was rejected.", is_error=True))
     elif len(_open(draft)) >= MAX_OPEN or len(ticket.inputs) >= MAX_EVER:
         text = f"A ticket takes {MAX_OPEN} open input requests, and {MAX_EVER} in all."
@@ -27,19 +30,19 @@ def add(draft: Draft, request: InputRequest) -> None:
         ticket.inputs.append(request.model_copy(deep=True))
         ticket.on_record = True
         draft.log(Happening.INPUT_ASKED, request.id)
-        draft.emit(ToolResult(text=f"Asked as {request.id}. A later turn will hear the answer."))
+        draft.emit(asked)
 
 
 def answer(draft: Draft, event: Commanded, text: str) -> None:
     given, choice = [*text.split(maxsplit=1), "", ""][:2]
     wanted = given.strip("`#:,.").casefold()
-    request = next((r for r in draft.ticket.inputs if r.id == wanted), None)
+    request = next((r for r in draft.ticket.inputs if r.id.casefold() == wanted), None)
     if request is None:
         open_ids = ", ".join(request.id for request in _open(draft))
         raise Refusal(Notice.UNKNOWN_INPUT, given=given, open=open_ids)
     if request.outcome:
         raise Refusal(Notice.ALREADY_ANSWERED, by=request.outcome.by)
-    answers.fill_in(request, choice)
+    answers.fill_in(draft, request, choice)
     submit(draft, request)
 
 

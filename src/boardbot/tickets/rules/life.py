@@ -6,8 +6,8 @@ from boardbot.tickets.asks import Checkpoint, Purpose
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import CleanUp, Recheck
-from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import signoff, stages
+from boardbot.tickets.notices import Happening
+from boardbot.tickets.rules import signoff, stages, subtasks, workplace
 from boardbot.tickets.rules.moves import put_back, require_own_life
 
 _STATE = Recheck(what="state")
@@ -23,13 +23,15 @@ def closed(draft: Draft, event: e.Closed) -> None:
         return
     signs_off = (
         event.completed
-        and ticket.stage is not Stage.RUNNING
+        and not ticket.agent_running
         and may_approve(event.by, ticket, draft.policy)
+        and not workplace.barred(ticket, event)
     )
     try:
         require_own_life(draft)
         if signs_off:
-            signoff.sign_off(draft, event)
+            with draft.all_or_nothing():
+                signoff.sign_off(draft, event)
         else:
             stages.drop(draft)
     except Refusal as refusal:
@@ -59,14 +61,13 @@ def edited(draft: Draft, event: e.Edited) -> None:
     if ticket.text_at and event.at < ticket.text_at:
         return
     ticket.text, ticket.text_at = event.text, event.at
-    differs = ticket.request is not None and ticket.request != ticket.text
-    if differs and not ticket.told_frozen and not ticket.stage.ended and not event.by.is_bot:
-        ticket.told_frozen = True
-        draft.reply(Notice.REQUEST_IS_FROZEN)
+    if not ticket.stage.ended and not event.by.is_bot:
+        stages.tell_if_frozen_out(draft)
 
 
 def assigned(draft: Draft, event: e.Assigned) -> None:
-    draft.ticket.assignees = event.assignees
+    if draft.take_news("assignees"):
+        draft.ticket.assignees = event.assignees
 
 
 def blockers(draft: Draft, event: e.Blockers) -> None:
@@ -74,7 +75,8 @@ def blockers(draft: Draft, event: e.Blockers) -> None:
 
 
 def locked(draft: Draft, event: e.Locked) -> None:
-    draft.ticket.locked = event.locked
+    if draft.take_news("locked"):
+        draft.ticket.locked = event.locked
 
 
 def gone(draft: Draft, event: e.Gone) -> None:
@@ -86,6 +88,7 @@ def gone(draft: Draft, event: e.Gone) -> None:
             stages.drop(draft)
     elif ticket.stage in (Stage.QUEUED, Stage.RUNNING) and not ticket.parent:
         # Installing again must start nothing.
+        subtasks.return_in_flight(draft)
         stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED))
     if ticket.fences and CleanUp() not in draft.effects:
         draft.emit(CleanUp())

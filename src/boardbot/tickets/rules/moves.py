@@ -9,43 +9,56 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Act, Dragged, Labeled, Unlabeled
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import fields, signoff, stages
+from boardbot.tickets.rules import fields, signoff, stages, workplace
 
 PUT_BACK_WINDOW = timedelta(minutes=10)
 MAX_PUT_BACKS = 3
 # GitHub reports each label of a new issue again, as an event of its own.
 OPENING_ECHO = timedelta(seconds=5)
 _STARTS = (Stage.QUEUED, Stage.RUNNING)
+_LABELS = Recheck(what="labels")
 
 
 def labeled(draft: Draft, event: Labeled) -> None:
     ticket, policy = draft.ticket, draft.policy
     name = tags.normalise(event.label)
-    if name in ticket.opening_labels and event.at - ticket.issue.created_at <= OPENING_ECHO:
+    is_echo = draft.by == ticket.issue.author and event.at - ticket.issue.created_at <= OPENING_ECHO
+    target, tag = tags.target_of(event.label, policy), tags.tag_of(event.label, policy)
+    if is_echo and name in ticket.opening_labels:
         ticket.opening_labels.remove(name)
-    elif target := tags.target_of(event.label, policy):
-        _attempt(draft, event, target, Recheck(what="labels"), tags.tag_of(event.label, policy))
-    elif setting := fields.from_label(event.label, policy):
+    elif target and target is not ticket.stage:
+        _attempt(draft, event, target, _LABELS, tag)
+    elif not target and (setting := fields.from_label(event.label, policy)):
         _set_field(draft, event, *setting)
     elif tags.is_managed(event.label, policy):
-        put_back(draft, Recheck(what="labels"))
+        if target and ticket.hand_label and tag in tags.WAITING_LABELS and may_move(event.by):
+            ticket.hand_label = tag
+        if _is_shown(draft, event.label):
+            draft.emit(_LABELS)
+        else:
+            put_back(draft, _LABELS)
 
 
 def unlabeled(draft: Draft, event: Unlabeled) -> None:
-    ticket, policy = draft.ticket, draft.policy
-    if tags.normalise(event.label) in map(tags.normalise, view.labels(ticket, policy)):
-        put_back(draft, Recheck(what="labels"))
+    ticket = draft.ticket
+    ticket.unread_labels = [label for label in ticket.unread_labels if label != event.label]
+    if _is_shown(draft, event.label):
+        put_back(draft, _LABELS)
+
+
+def _is_shown(draft: Draft, label: str) -> bool:
+    return tags.normalise(label) in map(tags.normalise, view.labels(draft.ticket, draft.policy))
 
 
 def dragged(draft: Draft, event: Dragged) -> None:
     recheck = Recheck(what="column")
     target = draft.policy.board.stage_of(event.column or "")
-    if event.by.is_board_automation or event.column is None:
+    if target and draft.policy.board.columns[target] == draft.column:
+        draft.emit(recheck)
+    elif event.by.is_board_automation or event.column is None:
         put_back(draft, recheck)
     elif target is None:
         put_back(draft, recheck, Refusal(Notice.MOVE_UNKNOWN_COLUMN, wanted=event.column))
-    elif draft.policy.board.columns[target] == draft.column:
-        draft.emit(recheck)
     else:
         _attempt(draft, event, target, recheck)
 
@@ -73,6 +86,12 @@ def require_own_life(draft: Draft) -> None:
         raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.parent))
 
 
+def take_on(draft: Draft, act: Act) -> None:
+    """What a person must be able to vouch for before a ticket goes towards an agent."""
+    fields.adopt_labels(draft, act)
+    workplace.require_access(draft.ticket, act)
+
+
 def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
     _require_allowed(draft, act, target)
     ticket = draft.ticket
@@ -80,11 +99,13 @@ def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
         signoff.sign_off(draft, act)
     elif target is Stage.DROPPED:
         stages.drop(draft)
+    elif target is Stage.PARKED:
+        stages.park(draft)
+        draft.log(Happening.MOVED, draft.column)
     else:
+        take_on(draft, act)
         draft.log(Happening.MOVED, draft.policy.board.columns[target])
-        if target is Stage.PARKED:
-            stages.park(draft)
-        elif target in _STARTS:
+        if target in _STARTS:
             stages.start(draft, act, target)
             ticket.started_at = act.at
         else:
@@ -95,13 +116,10 @@ def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
 def _attempt(
     draft: Draft, act: Act, target: Stage, recheck: Recheck, tag: str | None = None
 ) -> None:
-    ticket = draft.ticket
-    if target is ticket.stage:
-        if ticket.hand_label and tag in tags.WAITING_LABELS and may_move(act.by):
-            ticket.hand_label = tag
-    elif not _is_outdated(draft, target):
+    if not _is_outdated(draft, target):
         try:
-            move(draft, act, target, tag)
+            with draft.all_or_nothing():
+                move(draft, act, target, tag)
         except Refusal as refusal:
             put_back(draft, recheck, refusal)
             return
@@ -139,9 +157,9 @@ def _require_allowed(draft: Draft, act: Act, target: Stage) -> None:
 
 def _wait_by_hand(draft: Draft, act: Act, target: Stage, tag: str | None) -> None:
     ticket = draft.ticket
-    if not act.edited_by:
-        ticket.request = ticket.request or act.text or ticket.text
+    stages.freeze(draft, act)
     if target is Stage.REVIEW:
+        signoff.require_pushed(draft)
         stages.ask_for_review(draft, act.moved_to)
     else:
         stages.enter(draft, target)
@@ -155,6 +173,7 @@ def _set_field(draft: Draft, act: Act, key: str, value: str) -> None:
         if not may_move(act.by):
             raise Refusal(Notice.FIELD_NEEDS_WRITE, field=key)
         require_own_life(draft)
-        fields.assign(draft, act, {key: value})
+        with draft.all_or_nothing():
+            fields.assign(draft, act, {key: value})
     except Refusal as refusal:
         draft.refuse(refusal)

@@ -24,13 +24,16 @@ _CALMEST_FIRST = (
 def opened(draft: Draft, event: Opened) -> None:
     ticket = draft.ticket
     ticket.opening_labels = [tags.normalise(label) for label in event.labels]
+    ticket.unread_labels = [name for name in event.labels if fields.from_label(name, draft.policy)]
     ticket.assignees = event.assignees
+    if event.origin == "import":
+        ticket.text_at = draft.second
     ticket.parent, ticket.depth = event.parent, event.depth
     if any(tags.is_managed(label, draft.policy) for label in event.labels):
         draft.emit(Recheck(what="labels"))
     authorised = event.origin == "person" and may_move(event.by)
-    understood = _read_field_labels(draft, event, reply=authorised)
-    stage, label = _first_stage(draft, event) if authorised and understood else (Stage.PARKED, "")
+    understood = authorised and _read_field_labels(draft, event)
+    stage, label = _first_stage(draft, event) if understood else (Stage.PARKED, "")
     if event.origin == "import":
         draft.log(Happening.IMPORTED)
     else:
@@ -42,7 +45,7 @@ def opened(draft: Draft, event: Opened) -> None:
         stages.start(draft, event, stage)
     elif stage is not Stage.PARKED:
         stages.enter(draft, stage)
-        ticket.request = None if event.edited_by else event.text
+        stages.freeze(draft, event)
         ticket.hand_label = label if label in tags.WAITING_LABELS else None
 
 
@@ -61,14 +64,11 @@ def _first_stage(draft: Draft, event: Opened) -> tuple[Stage, str]:
     return stage, asked[stage]
 
 
-def _read_field_labels(draft: Draft, event: Opened, *, reply: bool) -> bool:
-    understood = True
-    for label in event.labels:
-        if setting := fields.from_label(label, draft.policy):
-            try:
-                fields.assign(draft, event, dict([setting]))
-            except Refusal as refusal:
-                if reply and understood:
-                    draft.refuse(refusal)
-                understood = False
-    return understood
+def _read_field_labels(draft: Draft, event: Opened) -> bool:
+    try:
+        with draft.all_or_nothing():
+            fields.adopt_labels(draft, event)
+    except Refusal as refusal:
+        draft.refuse(refusal)
+        return False
+    return True

@@ -6,10 +6,11 @@ from boardbot.tickets import events as e
 from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft
-from boardbot.tickets.model import Merge
+from boardbot.tickets.model import Merge, Pull
 from boardbot.tickets.notices import Happening, Notice
 from boardbot.tickets.rules import signoff, stages
 
+MAX_OTHER_PULLS = 50
 MERGE_POLL_MIN = timedelta(seconds=3)
 MERGE_POLL_MAX = timedelta(minutes=5)
 
@@ -19,12 +20,14 @@ def published(draft: Draft, event: e.Published) -> None:
     ticket = draft.ticket
     if ticket.work is None or ticket.work.commit != event.work.commit:
         draft.log(Happening.PUSHED, event.work.commit)
-    if ticket.pull is None or ticket.pull.number != event.pull.number:
-        draft.log(Happening.PULL_OPENED, event.pull.url)
-        ticket.other_pulls += [ticket.pull] if ticket.pull else []
-    ticket.other_pulls = [pull for pull in ticket.other_pulls if pull.url != event.pull.url]
     if not ticket.merged:
-        ticket.work, ticket.pull = event.work, event.pull
+        ticket.work = event.work
+        # A pull request that is already known may have been closed since the push began.
+        if ticket.pull is None or _name(ticket.pull) != _name(event.pull):
+            draft.log(Happening.PULL_OPENED, event.pull.url)
+            others = [pull for pull in ticket.other_pulls if _name(pull) != _name(event.pull)]
+            ticket.other_pulls = others + ([ticket.pull] if ticket.pull else [])
+            ticket.pull = event.pull
     if ticket.handover and ticket.handover.work.commit == event.commit:
         stages.ask(draft, ticket.handover.then.model_copy(update={"work": event.work}))
 
@@ -50,24 +53,40 @@ def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
 
 def pull_changed(draft: Draft, event: e.PullChanged) -> None:
     ticket, pull = draft.ticket, event.pull
-    known = ticket.pull
-    if known is None or (known.repository_id, known.number) != (pull.repository_id, pull.number):
-        others = [other for other in ticket.other_pulls if other.url != pull.url]
-        ticket.other_pulls = sorted([*others, pull], key=lambda other: other.number)[-50:]
+    known = next(
+        (p for p in (ticket.pull, *ticket.other_pulls) if p and _name(p) == _name(pull)), None
+    )
+    is_news = draft.take_news(_name(pull)) or pull.state == "merged"  # nothing follows a merge
+    if not is_news or (known and known.state in (pull.state, "merged")):
         return
-    if known.state in (pull.state, "merged"):
+    if known is None or known is not ticket.pull:
+        _list_other(draft, pull)
         return
     ticket.pull, draft.by = pull, event.by
-    if ticket.rejection:
+    if pull.state == "closed":
+        draft.log(Happening.PULL_CLOSED)
+    if ticket.rejection or (pull.state != "merged" and draft.is_late()):
         return
     if pull.state == "merged":
         _merged(draft)
-    elif pull.state == "closed":
-        draft.log(Happening.PULL_CLOSED)
-        if ticket.stage is not Stage.DROPPED:
-            stages.drop(draft)
-    elif ticket.stage is Stage.DROPPED:
+    elif pull.state == "closed" and ticket.stage is not Stage.DROPPED:
+        stages.drop(draft)
+    elif pull.state == "open" and ticket.stage is Stage.DROPPED:
         stages.reopen(draft)
+    draft.mark_decided()
+
+
+def _name(pull: Pull) -> str:
+    """Unlike its URL, this survives a rename."""
+    return f"pull:{pull.repository_id}-{pull.number}"
+
+
+def _list_other(draft: Draft, pull: Pull) -> None:
+    ticket = draft.ticket
+    others = [other for other in ticket.other_pulls if _name(other) != _name(pull)]
+    ticket.other_pulls = sorted([*others, pull], key=lambda other: other.number)
+    while len(ticket.other_pulls) > MAX_OTHER_PULLS:
+        ticket.known_at.pop(_name(ticket.other_pulls.pop(0)), None)
 
 
 def _merged(draft: Draft) -> None:

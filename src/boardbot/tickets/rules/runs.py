@@ -88,26 +88,27 @@ def session_opened(draft: Draft, event: e.SessionOpened) -> None:
 def spent(draft: Draft, event: e.Spent) -> None:
     draft.ticket.budget.spend += event.spend
     run = draft.ticket.run
-    if run and run.fence == event.fence and (cause := budget.over_spend(draft, event.spent_today)):
+    # A turn that has raised its checkpoint is ending anyway, and blocking would lose the question.
+    is_working = run and run.fence == event.fence and not run.raised
+    if is_working and (cause := budget.over_spend(draft, event.spent_today)):
         stages.block(draft, cause)
 
 
 def run_ended(draft: Draft, event: e.RunEnded) -> None:
     ticket, run = draft.ticket, live_run(draft)
     ticket.budget.spend += event.spend
-    if event.paused_until:
-        stages.enter(draft, Stage.RUNNING)
+    shows_work = run.raised is None or run.raised.purpose in (Purpose.REVIEW, Purpose.INTERIM)
+    if event.paused_until and shows_work:
+        ticket.run = None
         ticket.budget.runs -= 1
         ticket.hold = Hold(reason="usage_limit", until=event.paused_until)
         draft.log(Happening.RUN_PAUSED)
         return
-    ticket.budget.past_daily_cap = False
     if event.failure in (None, Cause.VERIFY, Cause.CONFLICT):
         ticket.notes_heard = run.notes_upto
         ticket.allowed_tools = ticket.allowed_tools if run.raised and run.raised.tool else []
     if words := (run.raised.text if run.raised else "") or event.summary:
         draft.tell_agent(NoteKind.AGENT, words)
-    shows_work = run.raised is None or run.raised.purpose in (Purpose.REVIEW, Purpose.INTERIM)
     if run.raised and not shows_work:
         ticket.budget.failures = 0
         stages.ask(draft, run.raised)  # whatever became of the process, the question stands

@@ -1,31 +1,50 @@
 """Every route to Done."""
 
-from boardbot.tickets.asks import Outcome, Purpose, Verdict
+from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.events import Act
+from boardbot.tickets.events import Act, Commanded
 from boardbot.tickets.model import Merge
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import stages
+from boardbot.tickets.rules import stages, workplace
+
+
+def require_pushed(draft: Draft) -> None:
+    """While a commit is held back, the pull request is not the work that people were shown."""
+    if draft.ticket.checkpoint and draft.ticket.checkpoint.held:
+        raise Refusal(Notice.MOVE_WHILE_WAITING)
 
 
 def require_shown(draft: Draft, act: Act) -> None:
-    """Refuse unless the branch stands at a commit that was shown before the act."""
-    ticket = draft.ticket
-    if ticket.work is None or ticket.merged:
+    """Refuse unless the summary, and the commit that the branch stands at, were shown first."""
+    ticket, waiting = draft.ticket, draft.ticket.checkpoint
+    if ticket.merged:
         return
-    if act.moved_to:
-        stages.ask_for_review(draft, act.moved_to)
-        raise Refusal(Notice.BRANCH_MOVED, commit=act.moved_to.commit)
-    showing = [c for c in ticket.checkpoints if c.work and c.work.commit == ticket.work.commit]
-    if not any(c.posted and c.posted.at <= act.at for c in showing):
-        if ticket.checkpoint not in showing:
-            stages.ask_for_review(draft)
-        raise Refusal(Notice.STALE_ANSWER)
+    if moved_to := act.moved_to:
+        refusal = Refusal(Notice.BRANCH_MOVED, commit=moved_to.commit)
+        raise refusal.followed_by(lambda: stages.ask_for_review(draft, moved_to))
+    stale = Refusal(Notice.STALE_ANSWER)
+    seen = [c for c in ticket.checkpoints if c.posted and c.posted.at <= act.at]
+    if ticket.work:
+        commit = ticket.work.commit
+        last_shown = next(filter(None, map(_pushed_commit, reversed(seen))), None)
+        if last_shown != commit and not (waiting and _pushed_commit(waiting) == commit):
+            raise stale.followed_by(lambda: stages.ask_for_review(draft))
+        reviewed = act.source.commit if isinstance(act, Commanded) else None
+        if last_shown != commit or reviewed not in (None, commit):
+            raise stale
+    if waiting and waiting.purpose is Purpose.REVIEW and all(c.text != waiting.text for c in seen):
+        raise stale
+
+
+def _pushed_commit(checkpoint: Checkpoint) -> str | None:
+    return checkpoint.work.commit if checkpoint.work and not checkpoint.held else None
 
 
 def sign_off(draft: Draft, act: Act, note: str = "", *, merge: bool = False) -> None:
     ticket = draft.ticket
+    workplace.require_access(ticket, act)
+    require_pushed(draft)
     require_shown(draft, act)
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = _approval(draft, note)

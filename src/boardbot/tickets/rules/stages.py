@@ -6,7 +6,7 @@ from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Act
 from boardbot.tickets.model import NoteKind
-from boardbot.tickets.notices import Happening
+from boardbot.tickets.notices import Happening, Notice
 from boardbot.tickets.rules import subtasks
 
 _REPAIR_NOTES = {
@@ -27,6 +27,8 @@ def enter(draft: Draft, stage: Stage) -> None:
         subtasks.end_all(draft, stage)
         if ticket.fences:
             draft.emit(CleanUp())
+    if ticket.run:
+        ticket.budget.past_daily_cap = False  # it was granted for that one run
     ticket.stage = stage
     ticket.run = ticket.handover = ticket.merge = ticket.hold = None
     ticket.hand_label = ticket.sign_off = ticket.dropped_at = None
@@ -82,14 +84,45 @@ def send_back(draft: Draft, cause: Cause, detail: str) -> None:
 def start(draft: Draft, act: Act, stage: Stage) -> None:
     """Queue or dispatch at an authorised person's word, freezing the request that they saw."""
     ticket = draft.ticket
-    text = act.text or ticket.text
-    if ticket.request is None and act.edited_by:
-        ask(draft, Checkpoint(purpose=Purpose.EDITED_REQUEST, text=act.edited_by, request=text))
+    if not freeze(draft, act):
+        ask_to_confirm_text(draft, act)
         return
     if ticket.checkpoint and ticket.fences:
         draft.tell_agent(NoteKind.RETRY, about=ticket.checkpoint.text)
-    ticket.request = ticket.request or text
     enter(draft, stage)
+
+
+def freeze(draft: Draft, act: Act) -> bool:
+    """Fix the request as this person saw it. False if its text has to be confirmed first."""
+    ticket = draft.ticket
+    if ticket.request:
+        return True
+    if act.edited_by or _unconfirmed(draft):
+        return False
+    if act.text and (ticket.text_at is None or ticket.text_at < draft.second):
+        ticket.text, ticket.text_at = act.text, draft.second
+    ticket.request = act.text or ticket.text
+    tell_if_frozen_out(draft)
+    return True
+
+
+def tell_if_frozen_out(draft: Draft) -> None:
+    ticket = draft.ticket
+    if ticket.request not in (None, ticket.text) and not ticket.told_frozen:
+        ticket.told_frozen = True
+        draft.reply(Notice.REQUEST_IS_FROZEN)
+
+
+def ask_to_confirm_text(draft: Draft, act: Act) -> None:
+    ticket, earlier = draft.ticket, _unconfirmed(draft)
+    editor = act.edited_by or (earlier.text if earlier else ticket.issue.author)
+    text = act.text or ticket.text
+    ask(draft, Checkpoint(purpose=Purpose.EDITED_REQUEST, text=editor, request=text))
+
+
+def _unconfirmed(draft: Draft) -> Checkpoint | None:
+    checkpoint = draft.ticket.checkpoint
+    return checkpoint if checkpoint and checkpoint.request else None
 
 
 def park(draft: Draft) -> None:

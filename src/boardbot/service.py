@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
 from functools import partial
 
@@ -23,17 +23,8 @@ from boardbot.redaction import Redactor
 from boardbot.resources import open_desk, open_github, sole_use
 from boardbot.settings import Settings
 from boardbot.store.database import Tx
-from boardbot.sync.handlers import HANDLERS
-    apply,
-    board_poll,
-    configs,
-    converge,
-    discovery,
-    dispatch,
-    reconcile,
-    watch,
-)
 from boardbot.sync.context import Context
+from boardbot.sync.handlers import HANDLERS
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
 from boardbot.webhooks.digest import digest_all

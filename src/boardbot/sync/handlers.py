@@ -5,17 +5,26 @@ from datetime import datetime
 
 from boardbot.jobs.kinds import Job
 from boardbot.sync import (
+    apply,
+    board_poll,
+    configs,
+    converge,
+    discovery,
+    dispatch,
+    reconcile,
+    watch,
+)
 from boardbot.sync.context import Context
 
 HANDLERS: dict[Job, Callable[[Context, str], Awaitable[datetime | None]]] = {
-            Job.DISPATCH: dispatch.dispatch,
-            Job.DISCOVER: discovery.discover,
-            Job.APPLY: apply.apply_inbox,
-            Job.SYNC: converge.converge,
-            Job.WATCH_PULL: watch.watch_pull,
-            Job.WATCH_BLOCKERS: watch.watch_blockers,
-            Job.WATCH_CARD: watch.watch_card,
-            Job.CONFIGURE: configs.configure,
-            Job.RECONCILE: reconcile.reconcile,
-            Job.WATCH_BOARD: board_poll.watch_board,
-        }
+    Job.DISPATCH: dispatch.dispatch,
+    Job.DISCOVER: discovery.discover,
+    Job.APPLY: apply.apply_inbox,
+    Job.SYNC: converge.converge,
+    Job.WATCH_PULL: watch.watch_pull,
+    Job.WATCH_BLOCKERS: watch.watch_blockers,
+    Job.WATCH_CARD: watch.watch_card,
+    Job.CONFIGURE: configs.configure,
+    Job.RECONCILE: reconcile.reconcile,
+    Job.WATCH_BOARD: board_poll.watch_board,
+}

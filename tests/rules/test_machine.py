@@ -219,7 +219,7 @@ class Machine(RuleBasedStateMachine):
 
 TestMachine = Machine.TestCase
 TestMachine.settings = settings(
-    max_examples=40,
+    max_examples=100,
     stateful_step_count=30,
     derandomize=True,
     database=None,

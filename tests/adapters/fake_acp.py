@@ -84,6 +84,11 @@ def prompt():
         case "chatter":
             while True:
                 say("la " * 10_000)
+        case "linger":
+            cost(ARGUMENT)
+            say("Working.")
+            next(m for m in map(json.loads, sys.stdin) if m.get("method") == "session/cancel")
+            return {"result": {"stopReason": "cancelled", "usage": usage}}
         case "hang":
             subprocess.Popen(["sleep", "999"], start_new_session=True)
             Path("started").touch()

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 from datetime import timedelta
@@ -8,6 +9,7 @@ import pytest
 from boardbot.agents.adapters import acp, output
 from boardbot.agents.catalog import Agent
 from boardbot.agents.definitions import Definition
+from boardbot.agents.turn import GENTLY
 from boardbot.tickets.asks import Cause, ToolUse
 from boardbot.tickets.model import Spend
 from tests.adapters.bench import NOW, Heard, clock, processes_in, stop_once, turn_for
@@ -178,3 +180,17 @@ async def test_a_fault_of_the_listener_is_not_blamed_on_the_agent(run):
 async def test_cancelling_leaves_no_process(run, tmp_path):
     await stop_once(tmp_path / "checkout/started", run("hang"))
     assert not processes_in(tmp_path / "checkout")
+
+
+@pytest.mark.parametrize(
+    ("usd", "how", "spend"),
+    [(0.25, None, Spend(usd=0.25)), (0, GENTLY, Spend(tokens=500)), (0, None, Spend())],
+)
+async def test_a_turn_that_is_cut_off_reports_what_it_spent(run, usd, how, spend):
+    heard = Heard()
+    turn = asyncio.create_task(run("linger", usd, listener=heard))
+    while not (heard.session_id or turn.done()):
+        await asyncio.sleep(0.02)
+    turn.cancel(how)
+    await asyncio.wait([turn])
+    assert (turn.cancelled(), sum(heard.spends, Spend())) == (True, spend)

@@ -169,3 +169,22 @@ async def test_another_base_starts_the_work_again(bench):
     await bench.say("set", "base=next")
     await bench.deliver("touch fresh")
     assert bench.origin.files() == {"cart.txt", "ci.yml", "only-here", "fresh"}
+
+
+@pytest.mark.parametrize("answer", ["deny", "request-changes"])
+async def test_a_refused_change_that_is_taken_back_leaves_the_history(bench, answer):
+    await bench.configure(protected_paths=["secret.yml"])
+    await bench.run("touch secret.yml a; git add .; git commit -qm One; touch b")
+    await bench.say(answer, "Not that file")
+    await bench.deliver("rm secret.yml")
+    assert {"a", "b"} <= bench.origin.files()
+    assert bench.origin.git("log", "--all", "--", "secret.yml") == ""
+
+
+async def test_taking_back_all_of_a_denied_push_adds_no_commit(bench):
+    await bench.configure(protected_paths=["secret.yml"])
+    pushed = (await bench.deliver("touch a")).work.commit
+    await bench.say("request-changes", "More")
+    await bench.run("touch secret.yml")
+    await bench.say("deny")
+    assert (await bench.deliver("rm secret.yml")).work.commit == pushed

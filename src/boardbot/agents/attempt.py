@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from boardbot.agents import prompts
 from boardbot.agents.catalog import Agent
 from boardbot.agents.checkout import Checkout
+from boardbot.agents.prompts import untrusted
 from boardbot.agents.transcript import Transcript
-from boardbot.agents.turn import Turn, TurnResult
+from boardbot.agents.turn import GENTLY, Turn, TurnResult
 from boardbot.agents.workspace import CannotStart, Harvest, Prepared, Workspace
 from boardbot.agents.workspaces import listed
 from boardbot.desk import Desk
@@ -60,13 +61,14 @@ class Attempt:
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
         self.agent_name = agent.name
-        if failed := await self._run_commands(checkout, self.policy.setup):
-            raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {failed}")
-        if self.policy.setup and not prepared.unsaved:
-            await checkout.ignore_untracked()
+        setup_failure = await self._run_commands(checkout, self.policy.setup)
+        if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
+            raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {setup_failure}")
+        changed = await checkout.note_setup() if self.policy.setup and not prepared.unsaved else []
+        checks = (*(self.policy.setup if setup_failure else ()), *self.policy.verify)
         if self.writes:
             workspace.expect_work(checkout)
-        await self._take_turn(prepared, agent)
+        await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed))
         if not self.writes:
             return
         if self.result.failure or self.result.paused_until or not await self._hands_over():
@@ -81,15 +83,15 @@ class Attempt:
         elif self.harvest.unresolved:
             files = listed(self.harvest.unresolved)
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
-        elif self.harvest.work and (
-            failed := await self._run_commands(checkout, self.policy.verify)
-        ):
+        elif self.harvest.work and (failed := await self._run_commands(checkout, checks)):
             self.fail(Cause.VERIFY, failed)
 
-    def end_turn(self) -> None:
-        """End the agent's turn for it. The run goes on as if the agent had ended it."""
+    def end_turn(self, failure: tuple[Cause, str] | None = None) -> None:
+        """End the agent's turn for it. The run goes on as if the turn had ended by itself."""
         if self.turn and not self._cut_short:
-            self._cut_short = self.turn.cancel()
+            self._cut_short = self.turn.cancel(GENTLY)
+            if self._cut_short and failure:
+                self.fail(*failure)
 
     def fail(self, cause: Cause, detail: str) -> None:
         self.result = replace(self.result, failure=cause, detail=detail)
@@ -107,9 +109,9 @@ class Attempt:
         await self._desk.apply(self.ticket.id, event)
 
     async def spent(self, spend: Spend, /) -> None:
-        today = await self._desk.spent_today() + spend
-        event = Spent(at=self._desk.clock(), fence=self.fence, spend=spend, spent_today=today)
-        await self._desk.apply(self.ticket.id, event)
+        # The desk fills in the day's total, in the same transaction.
+        event = Spent(at=self._desk.clock(), fence=self.fence, spend=spend, spent_today=spend)
+        await asyncio.shield(self._desk.apply(self.ticket.id, event))
 
     async def wants_permission(self, tool: ToolUse, /) -> None:
         tool = ToolUse(
@@ -119,12 +121,13 @@ class Attempt:
         event = Raised(at=self._desk.clock(), fence=self.fence, checkpoint=checkpoint)
         await self._desk.apply(self.ticket.id, event)
 
-    async def _take_turn(self, prepared: Prepared, agent: Agent) -> None:
+    async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.session
         base = prepared.checkout.footing.base_branch
 
         def prompt(resumed: bool) -> str:
-            return prompts.render(ticket, policy, resumed=resumed, base=base) + _remarks(prepared)
+            text = prompts.render(ticket, policy, resumed=resumed, base=base)
+            return text + _remarks(prepared) + remarks
 
         turn = Turn(
             cell=prepared.checkout.cell(read_only=not self.writes, readable=agent.readable),
@@ -173,6 +176,22 @@ class Attempt:
                 log = self.redact(ran.stdout + ran.stderr).strip()[-_MAX_LOG:]
                 return f"`{command}` failed with exit code {ran.code}.\n\n{log}".strip()
         return None
+
+
+def _setup_remarks(failure: str | None, changed: Sequence[str]) -> str:
+    text = ""
+    if failure:
+        text += (
+            "\n\n## The repository's setup command failed\n\nThe cause is probably on this "
+            "branch. Put it right: the command runs again after your turn.\n\n"
+            f"{untrusted.marked(untrusted.visible_text(failure))}\n"
+        )
+    if changed:
+        text += (
+            f"\n\n## Files that setup changed\n\n{listed(changed)}.\n"
+            "They are not part of your work, unless you change or commit them.\n"
+        )
+    return text
 
 
 def _remarks(prepared: Prepared) -> str:

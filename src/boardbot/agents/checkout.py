@@ -70,8 +70,9 @@ class Checkout:
             conflicts = await self._run("place", *merge, stdin=tags.encode())
         return [path for path in conflicts.split("\0") if path]
 
-    async def ignore_untracked(self) -> None:
-        await self._run("ignore_untracked")
+    async def note_setup(self) -> list[str]:
+        """Keep what `setup` did out of the work. Returns the tracked files that it changed."""
+        return [path for path in (await self._run("note_setup")).split("\0") if path]
 
     async def collect(self) -> Collected:
         """Commit what is left, and copy the new commits into the mirror.

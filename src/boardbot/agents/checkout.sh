@@ -66,6 +66,7 @@ place() {
         [ -z "$PUSHED" ] || printf 'update %s %s\n' "refs/remotes/origin/$BRANCH" "$PUSHED"
     } | git update-ref --stdin
     printf 'ref: %s\n' "$ref" >.git/HEAD
+    if [ -f .git/setup-changes ]; then rm -f .git/setup-changes .git/index; fi  # and its marks
     git reset --quiet --hard
     git clean --quiet --force -d
     for other in "$@"; do
@@ -77,10 +78,29 @@ place() {
     done
 }
 
-# Keep what `setup` made out of the commits.
-ignore_untracked() {
+fingerprint() {
+    git hash-object --no-filters -- "$1" 2>/dev/null || echo none
+}
+
+# Keep what `setup` did out of the commits. Prints the tracked files that it changed.
+note_setup() {
     made=$(git ls-files --others --exclude-standard --directory)
     [ -z "$made" ] || printf '%s\n' "$made" | sed 's/[][*?\\ ]/\\&/g; s|^|/|' >>.git/info/exclude
+    git diff -0 --name-only --diff-filter=MDT | grep -v '^"' | while IFS= read -r path; do
+        printf '%s %s\n' "$(fingerprint "$path")" "$path" >>.git/setup-changes
+        printf '%s\0' "$path"
+    done
+}
+
+# A file that is still as `setup` left it is not work. It stays in place for `verify`.
+overlook_setup() {
+    [ -f .git/setup-changes ] || return 0
+    while IFS= read -r line; do
+        path=${line#* }
+        mark=--no-assume-unchanged
+        [ "$(fingerprint "$path")" != "${line%% *}" ] || mark=--assume-unchanged
+        git update-index "$mark" -- "$path" || true  # the agent may have removed it
+    done <.git/setup-changes
 }
 
 # Commit what is left, and put it all on the ticket's branch, on top of what is pushed. Prints the
@@ -99,6 +119,7 @@ collect() {
         git reset --quiet
     fi
     unmerged=$(git diff --name-only --diff-filter=U | tr '\n' '\t')
+    overlook_setup
     commit_all "$1"
 
     read -r head <.git/HEAD

@@ -70,6 +70,10 @@ async def squash(git: Git, commits: Sequence[Commit], message: str) -> list[Comm
     return [await _write(git, commits[-1], tuple(parents), defused(message))]
 
 
+async def changes_nothing(git: Git, commit: Commit) -> bool:
+    return len(commit.parents) == 1 and not await touched(git, [commit])
+
+
 async def describe(git: Git, base: str, commit: str) -> Work:
     numstat = ("diff", "--numstat", "-z", "--find-renames")
     compared = await git.attempt(*numstat, f"{base}...{commit}", "--")

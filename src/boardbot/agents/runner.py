@@ -128,10 +128,14 @@ class Runner:
                 raised_at = raised_at or now
                 if silent or now - raised_at >= self._grace_seconds:
                     attempt.end_turn()
-            elif overdue:
-                return Cause.TIMED_OUT, f"The run took over {limits.run_minutes:g} minutes."
+            elif overdue and not attempt.result.failure:
+                limit = Cause.TIMED_OUT, f"The run took over {limits.run_minutes:g} minutes."
+                if not attempt.turn:
+                    return limit
+                attempt.end_turn(limit)
             elif silent:
-                return Cause.STALLED, f"No sign of life for {limits.silence_minutes:g} minutes."
+                words = f"No sign of life for {limits.silence_minutes:g} minutes."
+                attempt.end_turn((Cause.STALLED, words))
             await _flush(attempt)
             await self._desk.changed(ticket.id, _WATCH_SECONDS)
 

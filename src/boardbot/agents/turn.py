@@ -9,6 +9,8 @@ from boardbot.agents.sandbox import Cell
 from boardbot.tickets.asks import Cause, ToolUse
 from boardbot.tickets.model import Spend
 
+GENTLY = "gently"  # a turn cancelled with this message may take a moment to learn what it spent
+
 
 class Listener(Protocol):
     """Hears a turn while it runs."""

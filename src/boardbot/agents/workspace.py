@@ -10,12 +10,12 @@ import structlog
 
 from boardbot.agents import history
 from boardbot.agents.checkout import Checkout, Footing, remove
-from boardbot.agents.git import GitError, GitRefused
+from boardbot.agents.git import Git, GitError, GitRefused
 from boardbot.agents.history import Commit
 from boardbot.agents.mirror import Mirror, Remote
 from boardbot.agents.sandbox import Sandbox
 from boardbot.redaction import Redactor
-from boardbot.tickets.asks import Cause
+from boardbot.tickets.asks import Cause, Purpose, Verdict
 from boardbot.tickets.base import Value, Work
 from boardbot.tickets.model import NoteKind, Ticket
 
@@ -31,6 +31,11 @@ class Prepared:
     checkout: Checkout
     conflicts: Sequence[str] = ()
     unsaved: str = ""  # why the last turn's work could not be taken out; it is still in place
+
+    @property
+    def is_the_base(self) -> bool:
+        footing = self.checkout.footing
+        return footing.start == footing.base and not (footing.pushed or self.unsaved)
 
 
 @dataclass(frozen=True)
@@ -120,6 +125,12 @@ class Workspace:
         footing, git = checkout.footing, checkout.mirror.git
         collected = await checkout.collect()
         commits = await history.defuse(git, await self._unpushed(footing, collected.tip))
+        tip = collected.tip
+        if len(commits) > 1 and await _holds_refused_work(git, ticket, commits):
+            # Taking a change back in a further commit would still push it, in the history.
+            commits = await history.squash(git, commits, footing.message)
+            if await history.changes_nothing(git, commits[0]):
+                tip, commits = commits[0].parents[0], []
         secret = await history.find_secret(git, commits, self._redactor) if commits else None
         if secret and _is_told(ticket, NoteKind.FAILED, Cause.SECRET):
             # An agent that deletes a secret in a further commit leaves it in the history.
@@ -130,7 +141,7 @@ class Workspace:
         self._store(_State(footing=footing))
         if secret:
             return Harvest(secret=secret)
-        tip = commits[-1].id if commits else collected.tip
+        tip = commits[-1].id if commits else tip
         if tip == footing.base:
             return Harvest()
         straight = all(len(commit.parents) == 1 for commit in commits)
@@ -251,6 +262,16 @@ async def _unresolved(
         return []
     marked = await history.with_conflict_markers(git, checkout.footing.base, commits[-1].id)
     return sorted(merged & marked)
+
+
+async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit]) -> bool:
+    """Whether these commits have some of a held push that nobody approved."""
+    held = next((c for c in reversed(ticket.checkpoints) if c.purpose is Purpose.PUSH), None)
+    if not (held and held.work and held.outcome) or held.outcome.verdict is Verdict.APPROVED:
+        return False
+    if held.work.commit in {commit.id for commit in commits}:
+        return True
+    return not (await history.touched(git, commits)).isdisjoint(held.paths)
 
 
 def _is_told(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:

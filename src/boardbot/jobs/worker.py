@@ -79,6 +79,9 @@ class Worker:
                 "system_database_engine": self._queue.engine,
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
+                # No job waits for a DBOS message, but stopping waits for this listener.
+                "use_listen_notify": False,
+                "notification_listener_polling_interval_sec": 0.05,
                 "log_level": "ERROR",
             }
         )

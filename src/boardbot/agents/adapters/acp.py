@@ -18,8 +18,9 @@ from boardbot.agents.adapters.acp_wire import MAX_MESSAGE_BYTES, Wire
 from boardbot.agents.adapters.launch import NOT_RUNNABLE, Launch
 from boardbot.agents.adapters.output import AgentFault, Output, exit_words, explained
 from boardbot.agents.tool_calls import SERVER_NAME
-from boardbot.agents.turn import Turn, TurnResult
+from boardbot.agents.turn import GENTLY, Turn, TurnResult
 from boardbot.tickets.asks import Cause
+from boardbot.tickets.model import Spend
 
 CANCEL_SECONDS = 5  # for an agent to stop when asked
 EXIT_SECONDS = 3  # for it to save its conversation and exit
@@ -45,8 +46,16 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
 
 
 async def _in_new_process(launch: Launch, turn: Turn) -> TurnResult:
-    async with turn.cell.spawn(launch.argv, launch.env, limit=MAX_MESSAGE_BYTES) as process:
-        return await _Conversation(launch, turn, process).run()
+    conversation = None
+    try:
+        async with turn.cell.spawn(launch.argv, launch.env, limit=MAX_MESSAGE_BYTES) as process:
+            conversation = _Conversation(launch, turn, process)
+            result = await conversation.run()
+        return replace(result, spend=conversation.take_spend())
+    finally:
+        # A turn that is cut off has no result to carry its spend. Its process is dead by now.
+        if conversation and (spend := conversation.take_spend()) != Spend():
+            await asyncio.shield(turn.listener.spent(spend))
 
 
 class _Conversation:
@@ -67,12 +76,16 @@ class _Conversation:
             result = await self._outcome()
             if not self._wire.error:
                 await self._let_it_exit()
-            return replace(result, spend=self._client.final_spend(self._usage))
+            return result
         finally:
             self._stderr.cancel()
             await self._agent.close()
             await asyncio.wait([self._stderr])
             self._output.end_lines()
+
+    def take_spend(self) -> Spend:
+        usage, self._usage = self._usage, None
+        return self._client.final_spend(usage)
 
     async def _outcome(self) -> TurnResult:
         try:
@@ -137,15 +150,25 @@ class _Conversation:
                 return response
             await client.announce_session()
             await self._turn.listener.wants_permission(client.wanted.result())
-            with suppress(TimeoutError, ConnectionError, RequestError, ValidationError):
-                async with asyncio.timeout(CANCEL_SECONDS):
-                    await self._agent.cancel(session_id=session_id)
-                    client.cancelled.set()
-                    self._usage = (await prompting).usage
+            await self._ask_to_stop(session_id, prompting)
             return None
+        except asyncio.CancelledError as cancelled:
+            if cancelled.args == (GENTLY,):
+                await self._ask_to_stop(session_id, prompting)
+            raise
         finally:
             prompting.cancel()
             await asyncio.gather(prompting, return_exceptions=True)
+
+    async def _ask_to_stop(
+        self, session_id: str, prompting: asyncio.Task[s.PromptResponse]
+    ) -> None:
+        """Most agents say what a turn used only in their response to its prompt."""
+        with suppress(TimeoutError, ConnectionError, RequestError, ValidationError):
+            async with asyncio.timeout(CANCEL_SECONDS):
+                await self._agent.cancel(session_id=session_id)
+                self._client.cancelled.set()
+                self._usage = (await prompting).usage
 
     def _ended(self, response: s.PromptResponse | None) -> TurnResult:
         words, now = self._client.last_message.strip(), self._launch.clock()

@@ -17,6 +17,7 @@ from boardbot.sync.context import Context
 from boardbot.sync.facts import Facts, with_access
 from boardbot.tickets import events as e
 from boardbot.tickets import outside, view
+from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import RECHECK_ALL, Effect, Recheck, Reply
 from boardbot.tickets.model import Ticket, number_of, repository_of
 from boardbot.tickets.notices import Notice
@@ -121,7 +122,7 @@ async def _outside(
             opened = sightings.opened_event(
                 repository.id, issue, origin="import", at=event.at, by=event.by
             )
-            facts.ticket = Ticket(issue=opened.issue, text=opened.text)
+            facts.ticket = decide(None, opened, repository.policy).ticket
             reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
             return [opened, *await facts.complete(event)], reopening
     return [], outside.respond(event)

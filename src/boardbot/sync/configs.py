@@ -10,7 +10,7 @@ from boardbot.checkpoints.comments import config_problem
 from boardbot.checkpoints.markers import key_of, marker
 from boardbot.config import ConfigError, Layer, read_layer
 from boardbot.config.problems import Problem
-from boardbot.github import Refused, segment
+from boardbot.github import Client, Refused, segment
 from boardbot.jobs.kinds import Job
 from boardbot.store import repositories, tickets
 from boardbot.store.database import Tx
@@ -41,16 +41,16 @@ async def read_config(context: Context, repository_id: int) -> None:
             return
         layer, problem = repository.layer, ""
         try:
-            layer = await _fetch(context, repository)
+            layer = await fetch_layer(context.client(repository), repository)
         except ConfigError as error:
             problem = str(error)
             log.warning("bad config", repository=repository.full_name, problem=problem)
         await context.desk.database.write(partial(_adopt, context, repository, layer, problem))
 
 
-async def _fetch(context: Context, repository: Repository) -> Layer:
+async def fetch_layer(client: Client, repository: Repository) -> Layer:
     try:
-        file = await context.client(repository).get(f"{repository.path}/contents/{PATH}")
+        file = await client.get(f"{repository.path}/contents/{PATH}")
     except Refused as refusal:
         if refusal.status != 404:
             raise

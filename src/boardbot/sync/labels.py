@@ -9,7 +9,7 @@ from boardbot.sync.scene import Scene
 from boardbot.tickets import tags, view
 from boardbot.tickets.model import Ticket
 
-_LOOKS = {
+LOOKS = {
     "backlog": ("ededed", "Parked: no agent will start"),
     "todo": ("c5def5", "Queued for an agent"),
     "in-progress": ("fbca04", "An agent is working on it"),
@@ -79,7 +79,7 @@ async def define_labels(context: Context, repository: Repository) -> None:
         return
     path = f"{repository.path}/labels"
     present = {label["name"].casefold(): label async for label in client.pages(path)}
-    for name, (color, description) in _LOOKS.items():
+    for name, (color, description) in LOOKS.items():
         label, look = (
             present.get((prefix + name).casefold()),
             {"color": color, "description": description},

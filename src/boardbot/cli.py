@@ -30,6 +30,70 @@ def serve(
     serve(host, port)
 
 
+@app.command()
+def worker() -> None:
+    """Run agents only, on a further machine."""
+    from boardbot.commands.worker import work
+
+    work()
+
+
+@app.command()
+def init(
+    folder: Annotated[
+        Path, typer.Argument(exists=True, file_okay=False, help="A checkout.")
+    ] = Path(),
+    layout: Annotated[str, typer.Option(help="seven or five columns.")] = "seven",
+    auto_start: Annotated[
+        bool | None, typer.Option(help="Whether new issues start an agent by themselves.")
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="developer, maintainer or explorer.")] = None,
+    label_prefix: Annotated[str | None, typer.Option(help="Put before boardbot's labels.")] = None,
+) -> None:
+    """Write a repository's boardbot.yml and issue forms. Files that exist are kept."""
+    from boardbot.commands.init import init
+
+    init(folder, layout, auto_start, profile, label_prefix)
+
+
+@app.command()
+def doctor(
+    live: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/REPO", help="Also take a throwaway ticket to its merge there."),
+    ] = None,
+) -> None:
+    """Check the whole set-up, and name the fix for each fault."""
+    from boardbot.commands.doctor import doctor
+
+    raise typer.Exit(0 if doctor(live) else 1)
+
+
+@app.command()
+def tickets(
+    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
+    ended: Annotated[bool, typer.Option("--all", help="Ended tickets too.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="As the API gives them.")] = False,
+) -> None:
+    """List tickets."""
+    from boardbot.commands.listing import list_tickets
+
+    list_tickets(repository, ended, as_json)
+
+
+@app.command()
+def parked(
+    retry: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Try this one again.")
+    ] = None,
+    retry_all: Annotated[bool, typer.Option("--retry-all", help="Try them all again.")] = False,
+) -> None:
+    """List the events and jobs that could not be applied, or try them again."""
+    from boardbot.commands.listing import list_parked
+
+    list_parked(retry or [], retry_all)
+
+
 @app.command("import")
 def import_(
     repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],

@@ -2,17 +2,20 @@
 
 import asyncio
 import contextlib
-import re
 from datetime import timedelta
 from functools import partial
 
 from rich.console import Console
 from rich.progress import Progress
 
+from boardbot.commands.installed import find_repository
+from boardbot.commands.names import printable, repository_name
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
-from boardbot.github import GitHubApp, GitHubError, Later, Refused
+from boardbot.github import GitHubError, Later
 from boardbot.jobs.kinds import Job
+from boardbot.logs import configure_logging
+from boardbot.redaction import Redactor
 from boardbot.resources import is_served, open_desk, open_github
 from boardbot.settings import Settings, load_settings
 from boardbot.store import inbox, repositories, tickets
@@ -20,21 +23,15 @@ from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.model import ticket_id
 from boardbot.webhooks import payloads, sightings
-from boardbot.webhooks.translate import described, is_ticket
+from boardbot.webhooks.translate import is_ticket
 
 # A label, a card and its column, at half the allowed pace, which leaves the rest for live tickets.
 _WRITES_SPENT_ON_EACH = 3 * 2
 
 
-def repository_name(typed: str) -> str:
-    found = re.fullmatch(r"(?:https?://[^/]+/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", typed.strip())
-    if found is None:
-        raise OperatorError(f"{typed!r} is not a repository. Write it as OWNER/REPO.")
-    return found[1]
-
-
 def import_issues(name: str, dry_run: bool) -> None:
     settings, name = load_settings(), repository_name(name)
+    configure_logging(Redactor(settings.secrets))
     with open_desk(settings) as desk:
         try:
             asyncio.run(_import(settings, desk, name, dry_run))
@@ -48,7 +45,7 @@ def import_issues(name: str, dry_run: bool) -> None:
 async def _import(settings: Settings, desk: Desk, name: str, dry_run: bool) -> None:
     console = Console(highlight=False, markup=False)
     async with contextlib.aclosing(open_github(settings, desk)) as github:
-        repository = await _find(github, desk, name)
+        repository = await find_repository(github, desk, name)
         own_login, issues = (await github.identity()).login, []
         listed = github.installation(repository.installation_id).pages(
             f"{repository.path}/issues", state="open", direction="asc"
@@ -65,7 +62,7 @@ async def _import(settings: Settings, desk: Desk, name: str, dry_run: bool) -> N
     )
     if dry_run:
         for issue in new:
-            console.print(f"#{issue.number} {''.join(filter(str.isprintable, issue.title))}")
+            console.print(f"#{issue.number} {printable(issue.title)}")
     else:
         await desk.database.write(partial(_file, desk, settings, repository, new))
     verb = "Would import" if dry_run else "Importing"
@@ -76,21 +73,6 @@ async def _import(settings: Settings, desk: Desk, name: str, dry_run: bool) -> N
         await _follow(
             console, settings, desk, {ticket_id(repository.id, i.number) for i in new}, repository
         )
-
-
-async def _find(github: GitHubApp, desk: Desk, name: str) -> Repository:
-    try:
-        installation = (await github.as_app().get(f"/repos/{name}/installation"))["id"]
-    except Refused as refusal:
-        if refusal.missing:
-            raise OperatorError(
-                f"The App is not installed on {name}. Install it there first."
-            ) from None
-        raise
-    found = payloads.Repository.model_validate(
-        await github.installation(installation).get(f"/repos/{name}")
-    )
-    return described(installation, found, desk.clock().replace(microsecond=0))
 
 
 def _file(

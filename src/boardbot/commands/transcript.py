@@ -4,6 +4,7 @@ import asyncio
 import re
 from functools import partial
 
+from boardbot.commands.names import printable
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
 from boardbot.resources import open_desk
@@ -14,7 +15,6 @@ from boardbot.tickets.base import Stage
 from boardbot.tickets.model import ticket_id
 
 _TICKET = re.compile(r"(?:(?:https?://[^/]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|\s+))?#?(\d{1,9})")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an agent must not drive the terminal
 _POLL_SECONDS = 0.5
 
 
@@ -50,7 +50,7 @@ async def _show(desk: Desk, typed: str, follow: bool) -> None:
             if line.run != run:
                 print(f"--- run {line.run}, {line.at:%Y-%m-%d %H:%M:%S} UTC")
             for text in line.text.splitlines():
-                print(f"{line.kind:>8} | {_CONTROL.sub('', text)}", flush=True)
+                print(f"{line.kind:>8} | {printable(text)}", flush=True)
             seq, run = line.seq, line.run
         if not lines:
             if not (follow and ticket and ticket.stage is Stage.RUNNING):

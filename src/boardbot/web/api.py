@@ -9,6 +9,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from boardbot.service import Service
+from boardbot.store import repositories
+from boardbot.store.database import Tx
 from boardbot.webhooks.receiver import read_body
 
 M = TypeVar("M", bound=BaseModel)
@@ -50,6 +52,13 @@ async def body_as(model: type[M], request: Request) -> M:
 
 def query_as(model: type[M], query: Mapping[str, Any]) -> M:
     return _checked(lambda: model.model_validate(dict(query)))
+
+
+def repository_id_of(tx: Tx, name: str) -> int:
+    repository = repositories.named(tx, name.strip().replace("\0", ""))
+    if repository is None:
+        raise ApiError(404, f"The App is not installed on {name!r}.")
+    return repository.id
 
 
 def _checked(validate: Callable[[], M]) -> M:

@@ -19,7 +19,7 @@ from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import InputAsked
 from boardbot.tickets.input_spec import InputSpec
 from boardbot.tickets.model import ticket_id
-from boardbot.web.api import ApiError, body_as, query_as, with_token
+from boardbot.web.api import ApiError, body_as, query_as, repository_id_of, with_token
 
 _MAX_NUMBER = 2**31 - 1
 
@@ -56,7 +56,7 @@ async def _create(service: Service, request: Request) -> Response:
 
 
 def _add(service: Service, new: NewInteraction, tx: Tx) -> tuple[dict[str, Any], bool]:
-    key = ticket_id(_repository_id(tx, new.repo), new.issue)
+    key = ticket_id(repository_id_of(tx, new.repo), new.issue)
     if not tickets.exists(tx, key):
         raise ApiError(
             404,
@@ -85,7 +85,7 @@ async def _list(service: Service, request: Request) -> Response:
     def page(tx: Tx) -> dict[str, Any]:
         query = sa.select(interactions).where(interactions.c.seq > listing.after)
         if listing.repo:
-            repository_id = _repository_id(tx, listing.repo)
+            repository_id = repository_id_of(tx, listing.repo)
             query = query.where(
                 interactions.c.ticket_id == ticket_id(repository_id, listing.issue)
                 if listing.issue
@@ -109,13 +109,6 @@ async def _one(service: Service, request: Request) -> Response:
         return _described(tx, row.ticket_id, row.id)
 
     return JSONResponse(await service.desk.database.read(find))
-
-
-def _repository_id(tx: Tx, name: str) -> int:
-    repository = repositories.named(tx, name.strip().replace("\0", ""))
-    if repository is None:
-        raise ApiError(404, f"The App is not installed on {name!r}.")
-    return repository.id
 
 
 def _described(tx: Tx, key: str, input_id: str) -> dict[str, Any]:

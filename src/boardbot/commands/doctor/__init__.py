@@ -1,0 +1,57 @@
+"""`boardbot doctor`: check the whole set-up, and name the fix for each fault."""
+
+import asyncio
+import contextlib
+
+from boardbot.commands.doctor import app, machine, repository
+from boardbot.commands.doctor.report import Report
+from boardbot.commands.names import repository_name
+from boardbot.desk import Desk
+from boardbot.errors import OperatorError
+from boardbot.logs import configure_logging
+from boardbot.redaction import Redactor
+from boardbot.resources import credentials, open_desk, open_github
+from boardbot.settings import Settings, environment, load_settings
+
+
+def doctor(live: str | None) -> bool:
+    """Whether nothing failed."""
+    name = repository_name(live) if live else None
+    settings, report = load_settings(), Report()
+    configure_logging(Redactor(settings.secrets))
+    machine.check_sandbox(report, settings)
+    machine.check_agent(report, settings, environment())
+    with report.checking("Database"), open_desk(settings) as desk:
+        asyncio.run(_check_the_rest(report, settings, desk))
+    if name and report.reached_github:
+        from boardbot.commands.doctor.live import take_a_ticket_through
+
+        with report.checking("Live"):
+            take_a_ticket_through(report, settings, name)
+    report.sum_up()
+    return report.failures == 0
+
+
+async def _check_the_rest(report: Report, settings: Settings, desk: Desk) -> None:
+    await machine.check_database(report, desk)
+    try:
+        credentials(settings)
+    except OperatorError as error:
+        report.fail(
+            "Credentials",
+            "There is no usable App.",
+            f"Run `boardbot serve` to create one. Or: {error}",
+        )
+        return
+    async with contextlib.aclosing(open_github(settings, desk)) as github:
+        with report.checking(
+            "Credentials", "Check BOARDBOT_APP_ID, the key and BOARDBOT_GITHUB_URL."
+        ):
+            await app.check_registration(report, settings, github)
+        if not report.reached_github:
+            return
+        with report.checking("Webhooks"):
+            await app.check_webhooks(report, settings, github)
+        with report.checking("Installations"):
+            installations = await app.check_installations(report, github)
+            await repository.check_all(report, settings, desk, github, installations)

@@ -1,0 +1,21 @@
+"""Tickets a page at a time, for operators and their programs."""
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import tickets
+from boardbot.tickets.base import Stage
+from boardbot.tickets.model import Ticket
+
+
+def page(
+    tx: Tx, *, repository_id: int | None, stage: Stage | None, after: str, limit: int
+) -> list[Ticket]:
+    """In the order of their ids, which no change to a ticket disturbs."""
+    query = sa.select(tickets.c.data).where(tickets.c.id > after)
+    if repository_id is not None:
+        query = query.where(tickets.c.repository_id == repository_id)
+    if stage is not None:
+        query = query.where(tickets.c.stage == stage.value)
+    rows = tx.execute(query.order_by(tickets.c.id).limit(limit)).scalars()
+    return [Ticket.model_validate_json(data) for data in rows]

@@ -1,14 +1,16 @@
 """Wiring: the parts of a running boardbot, and which job each one does."""
 
+import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 
 from boardbot.agents.catalog import Catalog, CatalogError
+from boardbot.agents.depot import Depot
 from boardbot.agents.mirror import Remote
 from boardbot.agents.runner import Runner
 from boardbot.agents.sandbox import Sandbox
@@ -18,10 +20,12 @@ from boardbot.clock import Clock, system_clock
 from boardbot.errors import OperatorError
 from boardbot.github import Later, Uninstalled
 from boardbot.jobs.kinds import Job
+from boardbot.jobs.presence import executor_id
 from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.resources import open_desk, open_github, sole_use
 from boardbot.settings import Settings
+from boardbot.store import retention
 from boardbot.store.database import Tx
 from boardbot.sync.context import Context
 from boardbot.sync.handlers import HANDLERS
@@ -32,14 +36,22 @@ from boardbot.webhooks.digest import digest_all
 log = structlog.get_logger()
 
 _CATCH_UP_SECONDS = 120
+_FIRST_TIDY_SECONDS = 60 * 60
+SWEEP_SECONDS = 60.0
 
 
 class Service:
-    """`environ` is where agents' model credentials come from."""
+    """`environ` is where agents' model credentials come from. `runs_only` makes it a worker."""
 
     def __init__(
-        self, settings: Settings, environ: Mapping[str, str], clock: Clock = system_clock
+        self,
+        settings: Settings,
+        environ: Mapping[str, str],
+        clock: Clock = system_clock,
+        *,
+        runs_only: bool = False,
     ) -> None:
+        self._runs_only = runs_only
         self.settings = settings
         self.mcp_url = ""  # known once the server listens
         try:
@@ -71,7 +83,8 @@ class Service:
         """Do the background work for as long as the block lasts."""
         settings, desk = self.settings, self.desk
         github = open_github(settings, desk)
-        workspaces = Workspaces(settings.data_dir, self.sandbox, self.redactor, self._remote)
+        depot = None if desk.database.is_sqlite else Depot(desk.database)
+        workspaces = Workspaces(settings.data_dir, self.sandbox, self.redactor, self._remote, depot)
         self.context = Context(desk, github, workspaces, settings, self.redactor, self.catalog)
         self._runner = Runner(
             desk,
@@ -82,27 +95,50 @@ class Service:
             self.tokens,
             lambda: self.mcp_url,
         )
-        self.worker = Worker(desk.database, desk.queue, self._handlers(), desk.clock)
+        self.worker = Worker(
+            desk.database, desk.queue, self._handlers(), desk.clock, executor_id(settings.data_dir)
+        )
+        self.context.locks = self.worker.locks
         if problem := self.sandbox.problem():
             log.error(f"No agent will run. {problem}")
         self.context.catching_up_until = self.context.after(_CATCH_UP_SECONDS)
-        await desk.database.write(self._want_first_jobs)
+        if not self._runs_only:
+            await desk.database.write(self._want_first_jobs)
+        if depot:
+            await self._runner.save_interrupted()
         async with contextlib.aclosing(github), self.worker.running():
-            yield
+            sweeping = [asyncio.create_task(self._sweep())] if depot else []
+            try:
+                yield
+            finally:
+                for task in sweeping:
+                    task.cancel()
+                await asyncio.gather(*sweeping, return_exceptions=True)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            try:
+                await self._runner.clean_up_ended()
+            except Exception:  # the next round tries again
+                log.exception("checkouts not cleaned up")
 
     def _want_first_jobs(self, tx: Tx) -> None:
         self.desk.queue.revive_parked(tx)
         for kind in (Job.DISCOVER, Job.DISPATCH):
             self.desk.queue.want(tx, kind)
+        self.desk.queue.want(tx, Job.TIDY, at=self.context.after(_FIRST_TIDY_SECONDS))
 
     def _handlers(self) -> dict[Job, Handler]:
         handlers: dict[Job, Handler] = {
             Job.DIGEST: self._digest,
             Job.WAKE: self._wake,
             Job.RUN: self._run,
+            Job.TIDY: self._tidy,
             **{kind: partial(handler, self.context) for kind, handler in HANDLERS.items()},
         }
-        return {kind: partial(self._patiently, handler) for kind, handler in handlers.items()}
+        kinds = [Job.RUN] if self._runs_only else list(handlers)
+        return {kind: partial(self._patiently, handlers[kind]) for kind in kinds}
 
     async def _patiently(self, handler: Handler, key: str) -> datetime | None:
         """A limit or an outage delays a job, and does not count against it."""
@@ -124,6 +160,14 @@ class Service:
 
     async def _wake(self, key: str) -> datetime | None:
         return view.wake_at((await self.desk.apply(key, Tick(at=self.desk.clock()))).ticket)
+
+    async def _tidy(self, key: str) -> datetime:
+        now = self.desk.clock()
+        before = now - timedelta(days=self.settings.retention_days)
+        rows = await retention.delete_older(self.desk.database, before)
+        jobs = await asyncio.to_thread(self.desk.queue.forget_finished)
+        log.info("old rows deleted", jobs=jobs, **rows)
+        return now + timedelta(days=1)
 
     async def _run(self, key: str) -> None:
         with structlog.contextvars.bound_contextvars(ticket=key):

@@ -8,6 +8,7 @@ from functools import cache
 
 import httpx
 import sqlalchemy as sa
+from jwt.algorithms import RSAAlgorithm
 
 from boardbot.agents.sandbox import Sandbox
 from boardbot.app import listen, serving
@@ -19,10 +20,18 @@ from boardbot.settings import Settings
 from boardbot.store import tables
 from boardbot.tickets.model import ticket_id
 from tests.contract.checker import violations
+from tests.stories.databases import fresh_database
 from tests.stories.people import Issue, Person, git
 from tests.stories.puppet import Puppet
 
 SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
+
+# PyJWT checks the App's key anew for every signature, which takes a tenth of a short story.
+_prepare_key = RSAAlgorithm.prepare_key
+_prepare_pem = cache(_prepare_key)
+RSAAlgorithm.prepare_key = lambda algorithm, key: (
+    _prepare_pem if isinstance(key, str) else _prepare_key
+)(algorithm, key)
 
 
 class Clock:
@@ -40,6 +49,11 @@ class Clock:
 def sandbox_kind():
     works = Sandbox("bubblewrap", hidden=[]).problem() is None
     return "bubblewrap" if works or os.environ.get("CI") else "none"
+
+
+@cache
+def _whole(table):
+    return sa.select(table).order_by(*table.primary_key)
 
 
 class Team:
@@ -145,7 +159,7 @@ class Team:
         return min(self.agent.busy, len(await self.rows(tables.tickets, tables.tickets.c.running)))
 
     async def rows(self, table, *conditions):
-        query = sa.select(table).where(*conditions).order_by(*table.primary_key)
+        query = _whole(table).where(*conditions) if conditions else _whole(table)
         return await self.service.desk.database.read(lambda tx: tx.execute(query).all())
 
     async def troubles(self):
@@ -170,12 +184,13 @@ async def assemble(folder):
         hub.serving(),
         Puppet(http).serving() as agent,
     ):
-        team = Team(hub, clock, agent, http, folder)
-        try:
-            yield team
-            troubles = await team.troubles() if team.service else []
-        finally:
-            await team.stop()
+        with fresh_database(folder / "data") as database_url:
+            team = Team(hub, clock, agent, http, folder, database_url)
+            try:
+                yield team
+                troubles = await team.troubles() if team.service else []
+            finally:
+                await team.stop()
     assert troubles == []
     if hub.record:
         assert violations(hub.exchanges, hub.deliveries) == []

@@ -15,6 +15,7 @@ from boardbot.agents.workspace import CannotStart, Harvest, Prepared, Workspace
 from boardbot.agents.workspaces import listed
 from boardbot.desk import Desk
 from boardbot.redaction import PLACEHOLDER, Redactor
+from boardbot.store.database import patiently
 from boardbot.tickets import tags
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose, ToolUse
 from boardbot.tickets.base import Mode, Stage
@@ -124,6 +125,7 @@ class Attempt:
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.session
         base = prepared.checkout.footing.base_branch
+        resumable = session and session.agent == agent.name and not prepared.moved
 
         def prompt(resumed: bool) -> str:
             text = prompts.render(ticket, policy, resumed=resumed, base=base)
@@ -132,7 +134,7 @@ class Attempt:
         turn = Turn(
             cell=prepared.checkout.cell(read_only=not self.writes, readable=agent.readable),
             prompt=prompt,
-            session_id=session.id if session and session.agent == agent.name else None,
+            session_id=session.id if session and resumable else None,
             model=ticket.fields.model or policy.model,
             thinking=ticket.fields.thinking or policy.thinking,
             mcp_url=self._access.url,
@@ -156,7 +158,7 @@ class Attempt:
 
     async def _hands_over(self) -> bool:
         """Whether the turn's end puts its work before people, given the tools that it called."""
-        ticket = await self._desk.ticket(self.ticket.id)
+        ticket = await patiently(self._desk.ticket, self.ticket.id)
         run = ticket.run if ticket else None
         if run is None or run.fence != self.fence:
             return False

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from boardbot.agents.git import Git, GitError, GitRefused, GitUnavailable, configured
 from boardbot.agents.locks import file_lock
@@ -63,6 +64,9 @@ class Mirror:
         explanation = re.findall(r"^remote: (.*\S)", pushed.stderr, re.MULTILINE)
         return "\n".join([rejection[1], *explanation])
 
+    async def has(self, commit: str) -> bool:
+        return self.path.exists() and await self.git.has(commit)
+
     async def refs(self) -> dict[str, str]:
         listing = await self.git("for-each-ref", "--format=%(refname) %(objectname)")
         return dict(re.findall(r"([^ \n]+) (\w+)\n", listing))
@@ -74,6 +78,19 @@ class Mirror:
         """
         async with self._writing() as git:
             await git("index-pack", "--stdin", "--strict", stdin=pack)
+
+    async def pack(self, tip: str, base: str, limit: int) -> bytes:
+        """What `tip` adds to `base`, for another mirror to take in."""
+        with TemporaryDirectory(dir=self.path, prefix="parcel-") as folder:
+            revisions = f"{tip}\n^{base}\n".encode()
+            await self.git("pack-objects", "--quiet", "--revs", f"{folder}/p", stdin=revisions)
+            (pack,) = Path(folder).glob("*.pack")
+            if pack.stat().st_size > limit:
+                raise GitError(
+                    f"The branch's commits are larger than {limit // 2**20} MB in all: "
+                    "take the large files out of them."
+                )
+            return await asyncio.to_thread(pack.read_bytes)
 
     async def keep(self, ref: str, commit: str) -> None:
         async with self._writing() as git:

@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import structlog
+from sqlalchemy.exc import SQLAlchemyError
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from boardbot.agents.attempt import Access, Attempt
@@ -16,6 +18,9 @@ from boardbot.agents.workspace import CannotStart, Prepared, Workspace
 from boardbot.agents.workspaces import Workspaces
 from boardbot.desk import Desk
 from boardbot.redaction import Redactor
+from boardbot.store import tickets
+from boardbot.store.database import is_outage, patiently
+from boardbot.store.leases import LeaseLost
 from boardbot.tickets.asks import Cause
 from boardbot.tickets.events import RunBegan, RunEnded
 from boardbot.tickets.model import Spend, Ticket
@@ -58,9 +63,32 @@ class Runner:
                 return
             with structlog.contextvars.bound_contextvars(ticket=ticket_id, run=attempt.fence):
                 log.info("run_began")
-                live = await self._supervise(attempt, workspace)
-                await _save(workspace)
+                try:
+                    live = await self._supervise(attempt, workspace)
+                    await _save(workspace)
+                except (asyncio.CancelledError, SQLAlchemyError):
+                    await self._hand_on(attempt, workspace)
+                    raise
                 await self._report(attempt, live)
+
+    async def save_interrupted(self) -> None:
+        """At a start: a run that a crash cut short may go on elsewhere, and needs its files."""
+        for ticket_id in self._workspaces.present():
+            async with self._workspaces.open(ticket_id) as workspace:
+                await _save(workspace)
+
+    async def clean_up_ended(self) -> None:
+        """A ticket's own job clears one machine. It may have had turns on others."""
+        present = self._workspaces.present()
+        for ticket_id in await self._desk.database.read(lambda tx: tickets.over_among(tx, present)):
+            async with self._workspaces.open(ticket_id) as workspace:
+                await workspace.discard()
+
+    async def _hand_on(self, attempt: Attempt, workspace: Workspace) -> None:
+        with suppress(SQLAlchemyError, LeaseLost):
+            await self._report(attempt, live=False)
+            if self._workspaces.are_shared:
+                await _save(workspace)
 
     async def _begin(self, ticket_id: str) -> Attempt | None:
         ticket = await self._desk.ticket(ticket_id)
@@ -88,6 +116,8 @@ class Runner:
             attempt.fail(*watched)
         for outcome in (watched, worked):
             if isinstance(outcome, Exception):
+                if is_outage(outcome) or isinstance(outcome, LeaseLost):
+                    raise outcome  # no fault of the run: it resumes, and spends no attempt
                 attempt.fail(*_explain(outcome))
         return watched is not None
 
@@ -117,7 +147,7 @@ class Runner:
         limits, began = attempt.policy.limits, time.monotonic()
         doings, raised_at = _doings(attempt.ticket), None
         while True:
-            ticket, now = await self._desk.ticket(attempt.ticket.id), time.monotonic()
+            ticket, now = await patiently(self._desk.ticket, attempt.ticket.id), time.monotonic()
             if not ticket or ticket.gone or not ticket.run or ticket.run.fence != attempt.fence:
                 return None
             if doings != (doings := _doings(ticket)):
@@ -165,7 +195,7 @@ class Runner:
             unpushed=harvest.unpushed,
             diff=attempt.redact(harvest.diff),
         )
-        await self._desk.apply(attempt.ticket.id, ended)
+        await patiently(self._desk.apply, attempt.ticket.id, ended)
         log.info("run_ended", failure=result.failure)
 
 
@@ -190,7 +220,9 @@ def _explain(error: Exception) -> tuple[Cause, str]:
 
 async def _save(workspace: Workspace) -> None:
     try:
-        await workspace.save()
+        await patiently(workspace.save)
+    except LeaseLost:
+        raise
     except Exception:  # the checkout stays as it is, and the next run or the clean-up tries again
         log.exception("work_not_saved")
 

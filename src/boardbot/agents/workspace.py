@@ -9,7 +9,8 @@ from tempfile import mkdtemp
 import structlog
 
 from boardbot.agents import history
-from boardbot.agents.checkout import Checkout, Footing, remove
+from boardbot.agents.checkout import MAX_PACK_BYTES, Checkout, Footing, remove
+from boardbot.agents.depot import Depot
 from boardbot.agents.git import Git, GitError, GitRefused
 from boardbot.agents.history import Commit
 from boardbot.agents.mirror import Mirror, Remote
@@ -31,6 +32,7 @@ class Prepared:
     checkout: Checkout
     conflicts: Sequence[str] = ()
     unsaved: str = ""  # why the last turn's work could not be taken out; it is still in place
+    moved: bool = False  # the last turn was on another machine, and its conversation is there
 
     @property
     def is_the_base(self) -> bool:
@@ -52,6 +54,7 @@ class _State(Value):
 
     footing: Footing
     dirty: bool = False  # the checkout may hold work that the mirror lacks
+    turn: str = ""  # the depot's mark
 
 
 def kept_ref(ticket_id: str, branch: str, base_branch: str) -> str:
@@ -61,15 +64,24 @@ def kept_ref(ticket_id: str, branch: str, base_branch: str) -> str:
 
 
 class Workspace:
-    """The mirror holds the truth. The checkout is set from it for each turn."""
+    """The mirror holds the truth, or with several machines the depot. Each turn starts there."""
 
-    def __init__(self, data_dir: Path, ticket_id: str, sandbox: Sandbox, redactor: Redactor):
+    def __init__(
+        self,
+        data_dir: Path,
+        ticket_id: str,
+        sandbox: Sandbox,
+        redactor: Redactor,
+        depot: Depot | None,
+    ):
         self._data_dir = data_dir
         self._ticket_id = ticket_id
         self._sandbox = sandbox
         self._redactor = redactor
+        self._depot = depot
         self._folder = data_dir / "workspaces" / ticket_id
         self._state_file = self._folder / "state.json"
+        self._turn = state.turn if (state := self._load()) else ""
 
     async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
         assert ticket.branch
@@ -77,10 +89,11 @@ class Workspace:
         state = self._load()
         old = state.footing if state else None
         same = old is not None and (old.repository_id, old.branch, old.base_branch) == line
+        moved = await self._is_stale(state)
         try:
             await self.save()
         except GitError as error:
-            if old and same:  # only the agent can put it right
+            if old and same and not moved:  # only the agent can put it right
                 return Prepared(self._checkout(old), unsaved=str(error))
             aside = Path(mkdtemp(prefix="unsaved-", dir=self._folder))
             (self._folder / "checkout").rename(aside)
@@ -91,6 +104,10 @@ class Workspace:
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
+        if self._depot:
+            self._turn = await self._depot.begin_turn(self._ticket_id)
+            await self._depot.restore(mirror, kept_ref(self._ticket_id, ticket.branch, base))
+            refs = await mirror.refs()
         footing = await self._footing(ticket, mirror, refs, remote.repository_id, base)
         merge = [ticket.branch] if footing.pushed not in (None, footing.start) else []
         resolving = _is_told(ticket, NoteKind.CONFLICT)
@@ -102,12 +119,12 @@ class Workspace:
         elif resolving and writes and not conflicts:  # an earlier turn may have committed them
             commits = await self._unpushed(footing, footing.start)
             conflicts = await _unresolved(checkout, commits, frozenset())
-        self._store(_State(footing=footing))
-        return Prepared(checkout, conflicts)
+        self._store(footing)
+        return Prepared(checkout, conflicts, moved=moved)
 
     def expect_work(self, checkout: Checkout) -> None:
         """From here on the checkout's files count as work, even after a crash."""
-        self._store(_State(footing=checkout.footing, dirty=True))
+        self._store(checkout.footing, dirty=True)
 
     async def save(self) -> None:
         """Take whatever work the checkout holds into the mirror."""
@@ -116,8 +133,13 @@ class Workspace:
             checkout = self._checkout(state.footing)
             if any(checkout.path.glob("*")):
                 tip = (await checkout.collect()).tip
-                await self._keep(checkout, await self._unpushed(state.footing, tip))
-            self._store(_State(footing=state.footing))
+                if await self._is_stale(state):  # later turns went on without this work
+                    ref = f"refs/boardbot/{self._ticket_id}/overtaken-{state.turn}"
+                    await checkout.mirror.keep(ref, tip)
+                    log.info("overtaken_work_set_aside", ref=ref)
+                else:
+                    await self._keep(checkout, await self._unpushed(state.footing, tip))
+            self._store(state.footing)
 
     async def harvest(self, ticket: Ticket, prepared: Prepared) -> Harvest:
         """Save the turn's work, and say what pushing it would do."""
@@ -138,7 +160,7 @@ class Workspace:
             if not await history.find_secret(git, squashed, self._redactor):
                 commits, secret = squashed, None
         await self._keep(checkout, commits)
-        self._store(_State(footing=footing))
+        self._store(footing)
         if secret:
             return Harvest(secret=secret)
         tip = commits[-1].id if commits else tip
@@ -213,9 +235,21 @@ class Workspace:
         footing = checkout.footing
         ref = kept_ref(self._ticket_id, footing.branch, footing.base_branch)
         if commits:
-            await checkout.mirror.keep(ref, commits[-1].id)
+            tip = commits[-1].id
+            if self._depot:
+                pack = await checkout.mirror.pack(tip, footing.base, MAX_PACK_BYTES)
+                await self._depot.put(self._ticket_id, self._turn, ref, tip, pack)
+            await checkout.mirror.keep(ref, tip)
         elif footing.start not in (footing.base, footing.pushed):
+            if self._depot:
+                await self._depot.settle(ref, footing.start)
             await checkout.mirror.forget(ref)
+
+    async def _is_stale(self, state: _State | None) -> bool:
+        """Whether the ticket's last turn was not in this checkout."""
+        if self._depot is None:
+            return False
+        return not (state and await self._depot.is_latest(self._ticket_id, state.turn))
 
     def _checkout(self, footing: Footing) -> Checkout:
         mirror = Mirror(self._data_dir, footing.repository_id)
@@ -227,7 +261,8 @@ class Workspace:
         except (FileNotFoundError, ValueError):
             return None
 
-    def _store(self, state: _State) -> None:
+    def _store(self, footing: Footing, *, dirty: bool = False) -> None:
+        state = _State(footing=footing, dirty=dirty, turn=self._turn)
         draft = self._state_file.with_suffix(".new")
         draft.write_text(state.model_dump_json(), encoding="utf-8")
         draft.replace(self._state_file)

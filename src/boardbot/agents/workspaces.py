@@ -6,6 +6,7 @@ from pathlib import Path
 
 from boardbot.agents import history
 from boardbot.agents.checkout import Checkout, Footing, remove
+from boardbot.agents.depot import Depot
 from boardbot.agents.git import GitError, GitRefused, GitUnavailable
 from boardbot.agents.locks import file_lock
 from boardbot.agents.mirror import Mirror, Remote
@@ -37,17 +38,27 @@ class Workspaces:
         sandbox: Sandbox,
         redactor: Redactor,
         remote: Callable[[int], Awaitable[Remote]],
+        depot: Depot | None = None,
     ) -> None:
         self._data_dir = data_dir.resolve()
         self._sandbox = sandbox
         self._redactor = redactor
+        self._depot = depot
         self.remote = remote
+
+    @property
+    def are_shared(self) -> bool:
+        return self._depot is not None
+
+    def present(self) -> list[str]:
+        """The ids of the tickets that have a folder on this machine."""
+        return [folder.name for folder in self._data_dir.glob("workspaces/*")]
 
     @asynccontextmanager
     async def open(self, ticket_id: str) -> AsyncIterator[Workspace]:
         """A ticket's workspace, once nobody else is using it."""
         async with file_lock(self._data_dir / "locks" / ticket_id):
-            yield Workspace(self._data_dir, ticket_id, self._sandbox, self._redactor)
+            yield Workspace(self._data_dir, ticket_id, self._sandbox, self._redactor, self._depot)
 
     async def base(self, ticket: Ticket, policy: Policy) -> str:
         at_home = ticket.work_repository_id == ticket.issue.repository_id
@@ -72,9 +83,15 @@ class Workspaces:
         remote = await self.remote(ticket.work_repository_id)
         mirror = Mirror(self._data_dir, remote.repository_id)
         base, work = await self.base(ticket, policy), ticket.handover.work
+        ref = kept_ref(ticket.id, ticket.branch, base)
         try:
+            if self._depot and not await mirror.has(work.commit):
+                await mirror.fetch(remote)
+                await self._depot.restore(mirror, ref)
             tip = await self._push(ticket, mirror, remote, base, work.commit)
-            await mirror.forget(kept_ref(ticket.id, ticket.branch, base), only_at=work.commit)
+            if self._depot:
+                await self._depot.settle(ref, work.commit)
+            await mirror.forget(ref, only_at=work.commit)
             if tip == work.commit:
                 return work
             return await _against(mirror, await mirror.refs(), base, tip)
@@ -92,7 +109,7 @@ class Workspaces:
         self, ticket: Ticket, mirror: Mirror, remote: Remote, base: str, commit: str
     ) -> str:
         assert ticket.branch
-        if not mirror.path.exists() or not await mirror.git.has(commit):
+        if not await mirror.has(commit):
             raise GitRefused(
                 f"Commit {commit[:7]} is no longer in boardbot's data folder: "
                 "request changes to have the work done again."

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
 from boardbot.jobs.kinds import Job
+from boardbot.store import signals
 from boardbot.store.database import Database, Tx, open_engine
 from boardbot.store.tables import jobs
 
@@ -22,7 +23,9 @@ APPLICATION = "boardbot"
 VERSION = "1"  # pinned: DBOS would otherwise strand pending jobs at every code change
 WORKFLOW = "job"
 CHORES, RUNS = "chores", "runs"
-_CHORES_AT_ONCE = 16
+CHORES_AT_ONCE = 16
+_FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
+_FORGOTTEN_AT_ONCE = 500
 _ROW = (jobs.c.kind == sa.bindparam("of_kind")) & (jobs.c.key == sa.bindparam("of_key"))
 _READ, _UPDATE, _DELETE = (
     sa.select(jobs).where(_ROW),
@@ -31,11 +34,16 @@ _READ, _UPDATE, _DELETE = (
 )
 
 
+def queue_of(kind: Job) -> str:
+    return RUNS if kind is Job.RUN else CHORES
+
+
 class Queue:
     def __init__(self, database: Database) -> None:
         # DBOS's own bookkeeping can be redone after a power cut, so it need not wait for the disk.
         self.engine = open_engine(database.url, durable=False)
         self.wake: Callable[[str], None] = lambda queue: None
+        self._is_shared = not database.is_sqlite
         self._client = DBOSClient(
             system_database_engine=self.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -45,7 +53,7 @@ class Queue:
 
     def migrate(self) -> None:
         DBOS.migrate(self.engine.url.render_as_string(hide_password=False))
-        self._client.register_queue(CHORES, worker_concurrency=_CHORES_AT_ONCE)
+        self._client.register_queue(CHORES, worker_concurrency=CHORES_AT_ONCE)
         self._client.register_queue(RUNS)
 
     def close(self) -> None:
@@ -77,6 +85,24 @@ class Queue:
             self.update(tx, Job(kind), key, failures=0)
             self.want(tx, Job(kind), key)
 
+    def hand_on(self, tx: Tx, holder: str) -> None:
+        """Start each job that was held under a lease again, under a new id."""
+        held = sa.select(jobs.c.kind, jobs.c.key).where(jobs.c.holder == holder)
+        for kind, key in tx.execute(held).all():
+            self.update(tx, Job(kind), key, job_id=self._enqueue(tx, Job(kind), key), holder=None)
+
+    def forget_finished(self) -> int:
+        """Delete DBOS's account of the jobs that are over. Nothing reads it."""
+        count = 0
+        while finished := self._client.list_workflows(
+            status=_FINISHED, limit=_FORGOTTEN_AT_ONCE, load_input=False, load_output=False
+        ):
+            self._client.delete_workflows([workflow.workflow_id for workflow in finished])
+            count += len(finished)
+            if len(finished) < _FORGOTTEN_AT_ONCE:
+                break
+        return count
+
     def row(self, tx: Tx, kind: Job, key: str) -> Any:
         return tx.execute(_READ, {"of_kind": kind, "of_key": key}).first()
 
@@ -87,7 +113,7 @@ class Queue:
         tx.execute(_DELETE, {"of_kind": kind, "of_key": key})
 
     def _enqueue(self, tx: Tx, kind: Job, key: object) -> str:
-        job_id, queue = uuid.uuid4().hex, RUNS if kind is Job.RUN else CHORES
+        job_id, queue = uuid.uuid4().hex, queue_of(kind)
         self._client.enqueue_in_transaction(
             tx.connection,
             {
@@ -100,5 +126,8 @@ class Queue:
             str(key),
             job_id,
         )
-        tx.after_commit.append(partial(self.wake, queue))
+        if self._is_shared:
+            signals.send(tx, queue)
+        else:
+            tx.after_commit.append(partial(self.wake, queue))
         return job_id

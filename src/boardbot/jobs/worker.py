@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,8 +15,20 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from boardbot.clock import Clock
 from boardbot.jobs.kinds import Job
-from boardbot.jobs.queue import APPLICATION, CHORES, RUNS, VERSION, WORKFLOW, Queue
-from boardbot.store.database import Database, Tx
+from boardbot.jobs.locks import SharedLocks
+from boardbot.jobs.presence import Presence
+from boardbot.jobs.queue import (
+    APPLICATION,
+    CHORES,
+    CHORES_AT_ONCE,
+    RUNS,
+    VERSION,
+    WORKFLOW,
+    Queue,
+    queue_of,
+)
+from boardbot.store import leases, signals
+from boardbot.store.database import Database, Tx, is_outage, patiently, write_guard
 from boardbot.store.tables import jobs
 
 log = structlog.get_logger()
@@ -25,32 +38,62 @@ Handler = Callable[[str], Awaitable[datetime | None]]
 MAX_FAILURES = 12  # then the job is parked until something wants it again
 _MAX_BACKOFF = 15 * 60
 _TIMER_SECONDS = 0.5
+_HEAD_START_SECONDS = 0.05
+_SLOT_FREE_SECONDS = 0.02
+_WIND_DOWN_SECONDS = 15
 
 
 class Worker:
+    """It takes jobs from the queues that it has handlers for. `executor` names the process."""
+
     def __init__(
-        self, database: Database, queue: Queue, handlers: Mapping[Job, Handler], clock: Clock
+        self,
+        database: Database,
+        queue: Queue,
+        handlers: Mapping[Job, Handler],
+        clock: Clock,
+        executor: str,
     ) -> None:
         self._database, self._queue, self._handlers, self._clock = database, queue, handlers, clock
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._queues = sorted({queue_of(kind) for kind in handlers})
+        self._tasks: dict[str, asyncio.Task[Any]] = {}  # by job id
+        self._load: Counter[str] = Counter()  # by queue
         self._stopping = False
+        # A SQLite database has one process, and DBOS gives a restarted one all that it left.
+        self._presence: Presence | None = None
+        self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        if not database.is_sqlite:
+            self._presence = Presence(database, queue, executor, self._stop_jobs)
+            self.locks = SharedLocks(database, self._presence.token)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        presence = self._presence
+        if presence:
+            await presence.join()
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
-        self._queue.wake = DBOS.wake_queue
-        for queue in (CHORES, RUNS):
-            DBOS.wake_queue(queue)
-        timer = asyncio.create_task(self._keep_time())
+        self._queue.wake = self._wake
+        for queue in self._queues:
+            self._wake(queue)
+        duties = [self._keep_time()]
+        if presence:
+            hearing = signals.listen(self._database, self._hear)
+            duties += [presence.keep(), presence.watch_others(), hearing]
+        background = [asyncio.create_task(duty) for duty in duties]
         try:
             yield
         finally:
             self._stopping = True
-            self._queue.wake = lambda queue: None
-            for task in (timer, *self._tasks):
+            self._stop_jobs()
+            if self._tasks:
+                await asyncio.wait(self._tasks.values(), timeout=_WIND_DOWN_SECONDS)
+            left = [*background, *self._tasks.values()]
+            for task in left:
                 task.cancel()
-            await asyncio.gather(timer, *self._tasks, return_exceptions=True)
+            await asyncio.gather(*left, return_exceptions=True)
             await asyncio.to_thread(partial(DBOS.destroy, destroy_registry=True))
+            if presence:
+                await presence.leave()
 
     async def start_due(self) -> None:
         due = sa.select(jobs.c.kind, jobs.c.key).where(
@@ -75,6 +118,7 @@ class Worker:
             config={
                 "name": APPLICATION,
                 "application_version": VERSION,
+                "executor_id": self._presence.executor if self._presence else "local",
                 "system_database_url": self._queue.engine.url.render_as_string(False),
                 "system_database_engine": self._queue.engine,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -92,6 +136,7 @@ class Worker:
             work = self._serve(Job(kind), key, job_id)
             contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop).result()
 
+        DBOS.listen_queues(self._queues)
         DBOS.launch()
 
     async def _keep_time(self) -> None:
@@ -102,30 +147,73 @@ class Worker:
                 log.warning("the database does not answer", error=str(error))
             await asyncio.sleep(_TIMER_SECONDS)
 
-    async def _serve(self, kind: Job, key: str, job_id: str) -> None:
-        task = asyncio.current_task()
-        assert task
-        self._tasks.add(task)
-        structlog.contextvars.bind_contextvars(job=kind.value, key=key)
-        try:
-            while not self._stopping:
-                try:
-                    if await self._go_round(kind, key, job_id):
-                        return
-                except sa.exc.DBAPIError as error:  # the row still names this job: hold on to it
-                    log.warning("the database does not answer", error=str(error))
-                    await asyncio.sleep(1)
-        except asyncio.CancelledError:
-            pass
-        finally:
-            self._tasks.discard(task)
-        with contextlib.suppress(RuntimeError):  # closed already: the next start takes it up
-            await self._database.write(partial(self._release, kind, key, job_id))
+    def _wake(self, queue: str) -> None:
+        if queue in self._queues and not self._stopping:
+            DBOS.wake_queue(queue)
 
-    def _release(self, kind: Job, key: str, job_id: str, tx: Tx) -> None:
+    def _hear(self, queue: str) -> None:
+        """Every process hears of a run. The one with the fewest looks first."""
+        delay = self._load[RUNS] * _HEAD_START_SECONDS if queue == RUNS else 0
+        asyncio.get_running_loop().call_later(delay, self._wake, queue)
+
+    def _stop_jobs(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def _serve(self, kind: Job, key: str, job_id: str) -> None:
+        if twin := self._tasks.get(job_id):  # recovered by a process that took this one for dead
+            await asyncio.wait([twin])
+            return
+        task, queue = asyncio.current_task(), queue_of(kind)
+        assert task
+        self._tasks[job_id] = task
+        self._load[queue] += 1
+        structlog.contextvars.bind_contextvars(job=kind.value, key=key)
+        token = None
+        try:
+            if self._presence and not self._stopping:
+                token = await self._presence.token()
+                write_guard.set(partial(leases.require, token))
+            await self._carry_out(kind, key, job_id, token)
+        except (asyncio.CancelledError, leases.LeaseLost):
+            write_guard.set(None)
+            release = partial(
+                self._database.write, partial(self._release, kind, key, job_id, token)
+            )
+            # If the database is away or closed already, the next start takes the job up.
+            with contextlib.suppress(RuntimeError, sa.exc.SQLAlchemyError):
+                await (release() if self._stopping else patiently(release))
+        finally:
+            del self._tasks[job_id]
+            if self._load[CHORES] >= CHORES_AT_ONCE:  # DBOS would not look for a second
+                asyncio.get_running_loop().call_later(_SLOT_FREE_SECONDS, self._wake, CHORES)
+            self._load[queue] -= 1
+
+    async def _carry_out(self, kind: Job, key: str, job_id: str, token: str | None) -> None:
+        claim = partial(self._claim, kind, key, job_id, token)
+        if token and not await patiently(self._database.write, claim):
+            return
+        while not self._stopping:
+            try:
+                if await self._go_round(kind, key, job_id):
+                    return
+            except sa.exc.SQLAlchemyError as error:  # the row still names this job: hold on to it
+                log.warning("the database does not answer", error=str(error))
+                await asyncio.sleep(1)
+        raise asyncio.CancelledError
+
+    def _claim(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> bool:
+        if mine := self._may_hold(kind, key, job_id, token, tx):
+            self._queue.update(tx, kind, key, holder=token)
+        return mine
+
+    def _release(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> None:
+        if self._may_hold(kind, key, job_id, token, tx):
+            self._queue.update(tx, kind, key, job_id=None, holder=None, due_at=self._clock())
+
+    def _may_hold(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> bool:
         row = self._queue.row(tx, kind, key)
-        if row and row.job_id == job_id:
-            self._queue.update(tx, kind, key, job_id=None, due_at=self._clock())
+        return row is not None and row.job_id == job_id and row.holder in (None, token)
 
     async def _go_round(self, kind: Job, key: str, job_id: str) -> bool:
         """Run the handler once. True if this job is over."""
@@ -135,9 +223,9 @@ class Worker:
         failures, error = 0, None
         try:
             again_at = await self._handlers[kind](key)
-        except sa.exc.OperationalError:
-            raise
         except Exception as failure:
+            if is_outage(failure) or isinstance(failure, leases.LeaseLost):
+                raise
             failures, error = before.failures + 1, repr(failure)
             parked = failures >= MAX_FAILURES and kind is not Job.DISCOVER  # polls must go on
             log.exception("job parked" if parked else "job failed", failures=failures)
@@ -153,7 +241,7 @@ class Worker:
             due_at = min((at for at in (again_at, row.due_at) if at), default=None)
             if due_at or error:
                 state = {"job_id": None, "due_at": due_at, "failures": failures, "error": error}
-                self._queue.update(tx, kind, key, **state)
+                self._queue.update(tx, kind, key, holder=None, **state)
             else:
                 self._queue.forget(tx, kind, key)
             return True

@@ -2,18 +2,32 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from sqlalchemy.dialects import postgresql, sqlite
+from tenacity import AsyncRetrying, retry_if_exception, wait_fixed
 
 T = TypeVar("T")
-_WRITER_LOCK = 0xB0A2DB07
+# The timeout takes the turn away from a process that was paused in the middle of it.
+_TAKE_TURN = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
+    f" pg_advisory_xact_lock({0xB0A2DB07})"
+)
+# A connection that is cut must fail, not hang.
+POSTGRES_OPTIONS: dict[str, Any] = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 
 @dataclass
@@ -32,11 +46,30 @@ class Tx:
         return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
 
     def put(self, table: sa.Table, row: dict[str, Any]) -> None:
-        insert = self.insert(table)
-        fresh = {name: insert.excluded[name] for name in row}
-        self.execute(
-            insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=fresh), row
-        )
+        self.execute(_upsert(self.connection.dialect.name, table, tuple(row)), row)
+
+
+# Runs first in each write of the task that set it, and raises to refuse the write.
+write_guard: ContextVar[Callable[[Tx], None] | None] = ContextVar("write_guard", default=None)
+
+
+@cache
+def _upsert(dialect: str, table: sa.Table, columns: tuple[str, ...]) -> sa.Executable:
+    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    fresh = {name: insert.excluded[name] for name in columns}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=fresh)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database failed, and not what was asked of it."""
+    lost = isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
+    return lost or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)
+
+
+async def patiently(call: Callable[..., Awaitable[T]], *arguments: object) -> T:
+    """Sit out an outage of the database. The call must be safe to repeat."""
+    retrying = AsyncRetrying(retry=retry_if_exception(is_outage), wait=wait_fixed(0.5))
+    return await retrying(call, *arguments)
 
 
 def open_engine(url: str, *, durable: bool = True) -> sa.Engine:
@@ -45,7 +78,13 @@ def open_engine(url: str, *, durable: bool = True) -> sa.Engine:
         raise sa.exc.ArgumentError("neither SQLite nor PostgreSQL")
     if parsed.get_backend_name() != "sqlite":
         parsed = parsed.set(drivername="postgresql+psycopg")
-        return sa.create_engine(parsed, pool_pre_ping=True, max_overflow=15, hide_parameters=True)
+        return sa.create_engine(
+            parsed,
+            connect_args=POSTGRES_OPTIONS,
+            pool_pre_ping=True,
+            max_overflow=15,
+            hide_parameters=True,
+        )
     engine = sa.create_engine(
         parsed, connect_args={"timeout": 30}, max_overflow=40, hide_parameters=True
     )
@@ -70,7 +109,7 @@ class Database:
 
     def write_now(self, change: Callable[[Tx], T]) -> T:
         """For start-up, before there is an event loop."""
-        return self._write(change, None)
+        return self._write(change, None, None)
 
     def migrate(self) -> None:
         config = Config()
@@ -87,7 +126,18 @@ class Database:
 
     async def write(self, change: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writer, self._write, change, loop)
+        return await loop.run_in_executor(
+            self._writer, self._write, change, loop, write_guard.get()
+        )
+
+    async def write_out_of_turn(self, change: Callable[[Tx], T]) -> T:
+        """For a single statement that must not wait behind other writers."""
+
+        def write() -> T:
+            with self.engine.connect() as connection:
+                return change(Tx(connection.execution_options(isolation_level="AUTOCOMMIT")))
+
+        return await asyncio.to_thread(write)
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -98,14 +148,17 @@ class Database:
         with self.engine.connect() as connection:
             return query(Tx(connection))
 
-    def _write(self, change: Callable[[Tx], T], loop: asyncio.AbstractEventLoop | None) -> T:
+    def _write(
+        self,
+        change: Callable[[Tx], T],
+        loop: asyncio.AbstractEventLoop | None,
+        guard: Callable[[Tx], None] | None,
+    ) -> T:
         with self.engine.begin() as connection:
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE"
-                if self.is_sqlite
-                else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
-            )
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_TURN)
             tx = Tx(connection)
+            if guard:
+                guard(tx)
             result = change(tx)
         if loop:
             for callback in tx.after_commit:

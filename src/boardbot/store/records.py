@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from boardbot.clock import system_clock
 from boardbot.store.database import Database, Tx
 from boardbot.store.tables import records
 
@@ -27,7 +28,7 @@ def load(tx: Tx, key: str, model: type[M]) -> M:
 
 def save(tx: Tx, key: str, value: dict[str, Any] | BaseModel) -> None:
     data = value.model_dump_json() if isinstance(value, BaseModel) else json.dumps(value)
-    tx.put(records, {"key": key, "data": data})
+    tx.put(records, {"key": key, "data": data, "saved_at": system_clock()})
 
 
 def delete(tx: Tx, key: str) -> None:

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from boardbot.clock import system_clock
+
 
 class Moment(sa.TypeDecorator[datetime]):
     """A time in UTC, as seconds: the same on every database."""
@@ -68,6 +70,7 @@ tickets = sa.Table(
     sa.Column("ready_at", Moment, index=True),
     sa.Column("running", sa.Boolean, nullable=False, index=True),
     sa.Column("blocked", sa.Boolean, nullable=False, index=True),
+    sa.Column("over", sa.Boolean, nullable=False),  # ended or gone: it needs no checkout
     sa.Column("pull_id", sa.Text, index=True),
     sa.Column("head", sa.Text, index=True),
     sa.Column("watched_in", sa.BigInteger, index=True),
@@ -110,6 +113,7 @@ records = sa.Table(
     metadata,
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("data", sa.Text, nullable=False),
+    sa.Column("saved_at", Moment, nullable=False, default=system_clock),
 )
 
 jobs = sa.Table(
@@ -118,10 +122,31 @@ jobs = sa.Table(
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("job_id", sa.Text),  # set while it is queued or running
+    sa.Column("holder", sa.Text),  # the lease of the process that runs it, on PostgreSQL
     sa.Column("wants", sa.Integer, nullable=False),
     sa.Column("due_at", Moment, index=True),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("error", sa.Text),
+)
+
+# One row for each process. This table and the next are used on PostgreSQL only.
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("executor", sa.Text, primary_key=True),
+    sa.Column("token", sa.Text, nullable=False),
+    sa.Column("until", sa.Double, nullable=False),
+)
+
+# Tickets' commits, as git packs, on their way between machines.
+parcels = sa.Table(
+    "parcels",
+    metadata,
+    sa.Column("ref", sa.Text, primary_key=True),
+    sa.Column("ticket_id", sa.Text, nullable=False),
+    sa.Column("tip", sa.Text, nullable=False),
+    sa.Column("unpushed", sa.Boolean, nullable=False),
+    sa.Column("pack", sa.LargeBinary, nullable=False),
 )
 
 transcripts = sa.Table(

@@ -1,6 +1,7 @@
 """Tickets, and finding them."""
 
-from datetime import datetime, timedelta
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -15,6 +16,16 @@ from boardbot.tickets.policy import Policy
 _CHECKS_MAY_START = timedelta(minutes=30)
 _CHECKS_MAY_RUN = timedelta(hours=24)
 _BY_ID = sa.select(tickets.c.data).where(tickets.c.id == sa.bindparam("id"))
+_UNREAD = sa.exists().where((inbox.c.state == "new") & (inbox.c.ticket_id == tickets.c.id))
+_NEXT_READY = (
+    sa.select(tickets.c.data)
+    # A range, because for IS NOT NULL SQLite walks past every ticket that is not ready.
+    .where(tickets.c.ready_at >= datetime.fromtimestamp(0, UTC), ~_UNREAD)
+    .where(tickets.c.id.not_in(sa.bindparam("skipped", expanding=True)))
+    .where(tickets.c.repository_id.not_in(sa.bindparam("repositories", expanding=True)))
+    .order_by(tickets.c.ready_at, tickets.c.number)
+    .limit(1)
+)
 
 
 def get(tx: Tx, key: str) -> Ticket | None:
@@ -40,6 +51,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "ready_at": ticket.ready_at if view.wants_slot(ticket, policy) else None,
         "running": ticket.run is not None,
         "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,
+        "over": ticket.stage.ended or bool(ticket.gone),
         "pull_id": ticket_id(pull.repository_id, pull.number) if pull else None,
         "head": work.commit if work and ticket.open_pull else None,
         "watched_in": ticket.work_repository_id if watched else None,
@@ -80,6 +92,10 @@ def blocked(tx: Tx) -> list[str]:
     return _ids(tx, tickets.c.blocked == sa.true())
 
 
+def over_among(tx: Tx, keys: Collection[str]) -> list[str]:
+    return _ids(tx, tickets.c.id.in_(keys) & tickets.c.over)
+
+
 def under_review_in(tx: Tx, repository_id: int) -> list[str]:
     return _ids(tx, tickets.c.watched_in == repository_id)
 
@@ -98,14 +114,8 @@ def running_by_repository(tx: Tx) -> dict[int, int]:
 
 def next_ready(tx: Tx, skipped_repositories: set[int], skipped: set[str]) -> Ticket | None:
     """The longest-waiting ticket that has no unread event, which might take it off the queue."""
-    unread = sa.exists().where((inbox.c.state == "new") & (inbox.c.ticket_id == tickets.c.id))
-    data = tx.execute(
-        sa.select(tickets.c.data)
-        .where(tickets.c.ready_at.is_not(None), ~unread, tickets.c.id.not_in(skipped))
-        .where(tickets.c.repository_id.not_in(skipped_repositories))
-        .order_by(tickets.c.ready_at, tickets.c.number)
-        .limit(1)
-    ).scalar()
+    leave_out = {"skipped": list(skipped), "repositories": list(skipped_repositories)}
+    data = tx.execute(_NEXT_READY, leave_out).scalar()
     return Ticket.model_validate_json(data) if data else None
 
 

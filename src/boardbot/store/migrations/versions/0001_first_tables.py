@@ -58,6 +58,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("job_id", sa.Text(), nullable=True),
+        sa.Column("holder", sa.Text(), nullable=True),
         sa.Column("wants", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
@@ -65,6 +66,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("kind", "key"),
     )
     op.create_index(op.f("ix_jobs_due_at"), "jobs", ["due_at"], unique=False)
+    op.create_table(
+        "leases",
+        sa.Column("executor", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("executor"),
+    )
+    op.create_table(
+        "parcels",
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.Column("ticket_id", sa.Text(), nullable=False),
+        sa.Column("tip", sa.Text(), nullable=False),
+        sa.Column("unpushed", sa.Boolean(), nullable=False),
+        sa.Column("pack", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("ref"),
+    )
     op.create_table(
         "outbox",
         sa.Column("seq", SERIAL, nullable=False),
@@ -79,6 +96,7 @@ def upgrade() -> None:
         "records",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("data", sa.Text(), nullable=False),
+        sa.Column("saved_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
@@ -99,6 +117,7 @@ def upgrade() -> None:
         sa.Column("ready_at", sa.Double(), nullable=True),
         sa.Column("running", sa.Boolean(), nullable=False),
         sa.Column("blocked", sa.Boolean(), nullable=False),
+        sa.Column("over", sa.Boolean(), nullable=False),
         sa.Column("pull_id", sa.Text(), nullable=True),
         sa.Column("head", sa.Text(), nullable=True),
         sa.Column("watched_in", sa.BigInteger(), nullable=True),

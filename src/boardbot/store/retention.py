@@ -1,0 +1,52 @@
+"""Deleting what is no longer needed. A ticket's record is never among it."""
+
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Database, Tx
+from boardbot.store.tables import deliveries, inbox, parcels, records, tickets, transcripts
+
+BATCH = 500  # rows a transaction, so that other writers get their turns
+
+
+def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
+    # A poll can meet an act again at any age: an edited comment, a review, a quiet list's last
+    # line. So a row with a key stays, and so does one that has yet to be paired with its twin.
+    nameless = inbox.c.key.is_(None) & (inbox.c.fingerprint.is_(None) | inbox.c.paired)
+    passing = records.c.key.startswith("cache:") | records.c.key.startswith("spend:")
+    long_over = sa.exists().where(
+        tickets.c.id == parcels.c.ticket_id, tickets.c.over, tickets.c.updated_at < before
+    )
+    return {
+        deliveries: (deliveries.c.state != "new") & (deliveries.c.received_at < before),
+        inbox: (inbox.c.state != "new") & (inbox.c.at < before) & nameless,
+        transcripts: transcripts.c.at < before,
+        records: passing & (records.c.saved_at < before),
+        parcels: long_over,
+    }
+
+
+async def delete_older(database: Database, before: datetime) -> dict[str, int]:
+    """Returns how many rows each table lost."""
+    deleted = {}
+    for table, expired in _expired(before).items():
+        (key,) = table.primary_key
+        query = sa.select(key).where(expired).order_by(key).limit(BATCH)
+        deleted[table.name] = 0
+        batch = await database.read(partial(_keys, query))
+        while batch:
+            delete = table.delete().where(key.in_(batch), expired)
+            deleted[table.name] += await database.write(partial(_count, delete))
+            batch = await database.read(partial(_keys, query.where(key > batch[-1])))
+    return deleted
+
+
+def _keys(query: sa.Executable, tx: Tx) -> list[Any]:
+    return list(tx.execute(query).scalars())
+
+
+def _count(delete: sa.Executable, tx: Tx) -> int:
+    return tx.execute(delete).rowcount

@@ -1,0 +1,34 @@
+"""Waking other processes through PostgreSQL. A signal may be lost: whoever listens also polls."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+from boardbot.store.database import POSTGRES_OPTIONS, Database, Tx
+
+_CHANNEL = "boardbot"
+_SEND = sa.select(sa.func.pg_notify(_CHANNEL, sa.bindparam("topic", type_=sa.Text)))
+_RECONNECT_SECONDS = 1
+
+
+def send(tx: Tx, topic: str) -> None:
+    """Every listener, this process's too, hears it when the transaction commits."""
+    tx.execute(_SEND, {"topic": topic})
+
+
+async def listen(database: Database, hear: Callable[[str], None]) -> None:
+    import psycopg  # slow to import, and SQLite has no use for it
+
+    _, where = database.engine.dialect.create_connect_args(database.engine.url)
+    while True:
+        with contextlib.suppress(psycopg.Error):
+            connecting = psycopg.AsyncConnection.connect(
+                **{**where, **POSTGRES_OPTIONS}, autocommit=True
+            )
+            async with await connecting as connection:
+                await connection.execute(f"LISTEN {_CHANNEL}")
+                async for signal in connection.notifies():
+                    hear(signal.payload)
+        await asyncio.sleep(_RECONNECT_SECONDS)

@@ -1,0 +1,1 @@
+"""The measurements in docs/performance.md. Start them with `benchmarks/run`."""

@@ -1,0 +1,53 @@
+"""Measures boardbot against its bars. The exit status is 1 if any is missed."""
+
+import argparse
+import asyncio
+import shutil
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+from benchmarks import acks, calls, crowd, dispatch, faults, first_write, idle, scale, stop
+from benchmarks.figure import Figure
+
+MEASURES = {
+    "calls": calls.measure,
+    "acks": acks.measure,
+    "first-write": first_write.measure,
+    "dispatch": dispatch.measure,
+    "stop": stop.measure,
+    "stop-elsewhere": stop.measure_elsewhere,
+    "scale": scale.measure,
+    "idle": idle.measure,
+    "crowd": crowd.measure,
+    "faults": faults.measure,
+}
+
+
+def take(name):
+    folder, began = Path(tempfile.mkdtemp(prefix=f"boardbot-{name}-")), time.monotonic()
+    try:
+        figure = asyncio.run(MEASURES[name](folder))
+    except Exception as error:
+        traceback.print_exc()
+        figure = Figure(name, f"not measured: {type(error).__name__}", "", met=False)
+    if figure.met:
+        shutil.rmtree(folder, ignore_errors=True)
+    kept = "" if figure.met else f"; its logs and data are in {folder}"
+    print(f"{name} took {time.monotonic() - began:.0f} s{kept}", file=sys.stderr)
+    return figure
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
+    parser.add_argument(
+        "--only", nargs="+", choices=MEASURES, metavar="NAME", help=", ".join(MEASURES)
+    )
+    figures = [take(name) for name in parser.parse_args().only or MEASURES]
+    print("|Measure|Figure|Bar|Result|", "|-|-|-|-|", *figures, sep="\n")
+    return not all(figure.met for figure in figures)
+
+
+sys.exit(main())

@@ -1,0 +1,160 @@
+"""People take tickets through their stories while everything that can go wrong does.
+
+The seed fixes the stories, the points of progress at which processes die, and the stand-in's dice.
+It cannot fix how processes interleave, so two runs with one seed are alike but not the same.
+"""
+
+import asyncio
+import contextlib
+from collections import Counter
+from dataclasses import dataclass
+from itertools import cycle, islice
+from random import Random
+
+from tests.faults import verdict
+from tests.faults.rig import until
+from tests.faults.stories import AGENT, STORIES, Tale
+
+_REORDER_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    tickets: int
+    kills: int
+    seed: int = 1
+    deadline: float = 100  # seconds
+    poll_seconds: int = 2
+    at_once: int = 30  # tickets that people have in hand
+    failure_rate: float = 0.03
+    statuses: tuple = (503,)
+    database_restarts: int = 0
+
+
+class Run:
+    """With a PostgreSQL `cluster` it has two `serve`s and a `worker`; otherwise one `serve`."""
+
+    def __init__(self, rig, plan, cluster=None):
+        self.rig, self.plan, self.cluster = rig, plan, cluster
+        self.random = Random(plan.seed)
+        stories = list(islice(cycle(STORIES), plan.tickets))
+        self.random.shuffle(stories)
+        self.tales = [
+            Tale(rig, index, story, Random(self.random.random()))
+            for index, story in enumerate(stories)
+        ]
+        self._blows = Counter()
+        self._rules = []
+
+    @property
+    def injected(self):
+        """How often each kind of fault struck."""
+        return sum((Counter({name: rule.hits}) for name, rule in self._rules), self._blows)
+
+    async def play(self):
+        """Returns the verdict."""
+        rig, plan = self.rig, self.plan
+        for command in ("serve", "serve", "worker") if self.cluster else ("serve",):
+            node = rig.node(
+                command,
+                agent_command=AGENT,
+                reconcile_seconds=plan.poll_seconds,
+                max_concurrent_runs=8,
+            )
+            await node.start()
+        rig.hub.webhook_url = rig.nodes[0].webhook_url
+        self._set_faults()
+        with contextlib.suppress(TimeoutError):  # the verdict then says what is missing
+            async with asyncio.timeout(plan.deadline):
+                await self._storm()
+                await self._calm()
+        died = [f"{node.folder.name} died by itself" for node in rig.nodes if _crashed(node)]
+        return [*died, *verdict.verdict(rig, self.tales)]
+
+    def _set_faults(self):
+        faults, rate = self.rig.hub.faults, self.plan.failure_rate
+        faults.seed(self.plan.seed)
+        self._rules = [
+            ("webhooks dropped", faults.drop(rate=0.1)),
+            ("webhooks repeated", faults.repeat(rate=0.1)),
+            ("webhooks reordered", faults.hold(rate=0.15)),
+            ("rate limits", faults.rate_limit("secondary", "POST", "/comments$", seconds=1)),
+            ("rate limits", faults.rate_limit("primary", "POST", "/pulls$", seconds=1)),
+            ("rate limits", faults.rate_limit("secondary", seconds=1, times=None, rate=0.002)),
+        ]
+        for status in self.plan.statuses:
+            each = {"status": status, "times": None, "rate": rate / len(self.plan.statuses)}
+            self._rules.append(("5xx before a call", faults.fail(**each)))
+            after = [faults.fail(m, after=True, **each) for m in ("POST", "PATCH", "PUT", "DELETE")]
+            # Each thing that must happen once is sure to meet an unclear answer.
+            after += [
+                faults.fail(method, path, status, after=True)
+                for method, path in (("POST", "/comments$"), ("POST", "/pulls$"), ("PUT", "/merge"))
+            ]
+            self._rules += [("5xx after a write", rule) for rule in after]
+
+    async def _storm(self):
+        hands = asyncio.Semaphore(self.plan.at_once)
+
+        async def tell(tale):
+            async with hands:
+                await tale.tell()
+
+        async with asyncio.TaskGroup() as group:
+            shuffling = group.create_task(self._shuffle_webhooks())
+            work = [group.create_task(tell(tale)) for tale in self.tales]
+            await asyncio.wait([*work, group.create_task(self._strike())])
+            shuffling.cancel()
+
+    async def _shuffle_webhooks(self):
+        hub = self.rig.hub
+        for node in cycle(node for node in self.rig.nodes if node.port):
+            await asyncio.sleep(_REORDER_SECONDS)
+            hub.webhook_url = node.webhook_url
+            hub.release_deliveries("shuffled")
+
+    async def _strike(self):
+        """Blows follow the tickets' progress, so they meet work on a fast machine or a slow one."""
+        plan, random = self.plan, self.random
+        blows = [self._kill] * plan.kills + [self._restart_database] * plan.database_restarts
+        random.shuffle(blows)
+        for index, blow in enumerate(blows):
+            due = 0.8 * plan.tickets * (index + random.random()) / len(blows)
+            await until(lambda due=due: self._progress() >= due, within=plan.deadline)
+            await asyncio.sleep(random.uniform(0.1, 2))
+            await blow()
+
+    def _progress(self):
+        return sum((bool(tale.expected.checkpoints) + tale.finished) / 2 for tale in self.tales)
+
+    async def _kill(self):
+        node = self.random.choice(self.rig.nodes)
+        if _crashed(node):
+            return
+        await node.kill()
+        self._blows["kills"] += 1
+        await node.start()
+
+    async def _restart_database(self):
+        await asyncio.to_thread(self.cluster.restart)
+        self._blows["database restarts"] += 1
+
+    async def _calm(self):
+        """Let all that is late arrive, and give it two polls in which to do harm."""
+        rig = self.rig
+        rig.hub.faults.clear()
+        rig.hub.release_deliveries()
+        await rig.hub.deliveries_settled()
+        await asyncio.sleep(2 * self.plan.poll_seconds)
+        await until(
+            lambda: (
+                not any(verdict.on_github(rig, self.tales)) and not any(verdict.in_database(rig))
+            ),
+            every=0.5,
+            within=45,
+        )
+
+
+def _crashed(node):
+    """Not killed, and yet not running."""
+    return not node.alive and node.process.returncode != -9

@@ -1,0 +1,87 @@
+"""The data folder and database are on a small tmpfs, in the service's own mount namespace."""
+
+import contextlib
+import errno
+import hmac
+import json
+import secrets
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.faults.rig import assemble, until
+from tests.needs import require
+from tests.stories.people import reactions
+
+pytestmark = pytest.mark.slow
+
+UNSHARE = ["unshare", "--mount", "--map-root-user"]
+MOUNT = 'mount -t tmpfs -o size=32m tmpfs "$0" && exec "$@"'
+
+
+def fill(path):
+    with pytest.raises(OSError) as raised, path.open("wb", buffering=0) as ballast:
+        for _ in range(1024):
+            ballast.write(bytes(64 * 1024))
+    assert raised.value.errno == errno.ENOSPC
+
+
+async def deliver(rig, node, guid):
+    body = json.dumps({"zen": secrets.token_hex(50_000)}).encode()
+    signature = hmac.new(node.env["BOARDBOT_WEBHOOK_SECRET"].encode(), body, "sha256").hexdigest()
+    headers = {
+        "X-GitHub-Event": "ping",
+        "X-GitHub-Delivery": guid,
+        "X-Hub-Signature-256": f"sha256={signature}",
+    }
+    return (await rig.http.post(node.webhook_url, content=body, headers=headers)).status_code
+
+
+def stored_guids(disk, copy):
+    """Read from a copy, since SQLite would resolve the path in our own namespace."""
+    copy.mkdir()
+    for name in ("boardbot.db", "boardbot.db-wal"):
+        shutil.copy(disk / name, copy)
+    with contextlib.closing(sqlite3.connect(copy / "boardbot.db")) as database:
+        return {guid for (guid,) in database.execute("SELECT guid FROM deliveries")}
+
+
+async def test_a_full_disk_refuses_deliveries_and_recovers(tmp_path):
+    mount = tmp_path / "disk"
+    mount.mkdir()
+    on_tmpfs = [*UNSHARE, "sh", "-c", MOUNT, str(mount)]
+    require(
+        shutil.which("unshare") and subprocess.run([*on_tmpfs, "true"]).returncode == 0,
+        "mount namespaces",
+    )
+    async with assemble(tmp_path) as rig:
+        url = f"sqlite:///{mount}/boardbot.db"
+        node = rig.node(data_dir=mount / "data", database_url=url, reconcile_seconds=1)
+        node.argv[:0] = on_tmpfs
+        await node.start()
+        rig.hub.webhook_url = node.webhook_url
+        disk = Path(f"/proc/{node.process.pid}/root{mount}")
+        issue = await rig.writer.opens()
+        await until(lambda: issue.column == "In Review")
+
+        fill(disk / "ballast")
+        # The write-ahead log has room of its own to use up first.
+        answers = {f"guid-{n}": await deliver(rig, node, f"guid-{n}") for n in range(100)}
+        assert set(answers.values()) <= {202, 503}
+        assert answers["guid-99"] == 503
+        command = await rig.writer.comments(issue, "/merge")
+        await rig.hub.deliveries_settled()
+        polls = len(rig.hub.requests)
+        with contextlib.suppress(TimeoutError):  # let its background work meet the full disk too
+            await until(lambda: len(rig.hub.requests) > polls + 20, within=3)
+        acknowledged = {guid for guid, status in answers.items() if status == 202}
+        assert acknowledged <= stored_guids(disk, tmp_path / "copy")
+
+        (disk / "ballast").unlink()
+        assert await deliver(rig, node, "afterwards") == 202
+        await until(lambda: issue.column == "Done", within=60)
+        assert (issue.pull.state, reactions(command)) == ("merged", ["+1"])
+        assert len(issue.posted()) == 2

@@ -1,0 +1,64 @@
+"""Everything that was lost, doubled or left wrong, as GitHub and the database show it."""
+
+from collections import Counter
+
+from boardbot.checkpoints.markers import key_of
+from boardbot.store import tables
+from tests.stories.people import reactions
+
+
+def verdict(rig, tales):
+    return [*on_github(rig, tales), *in_git(rig, tales), *in_database(rig)]
+
+
+def on_github(rig, tales):
+    for tale in tales:
+        if not tale.finished:
+            yield f"{tale} is unfinished"
+        if tale.issue:
+            for what, found, wanted in _comparisons(tale.issue, tale.expected):
+                if found != wanted:
+                    yield f"{tale} {what}: {found}, not {wanted}"
+    opened = [tale.issue for tale in tales if tale.issue]
+    known = {each.number for issue in opened for each in (issue, *issue.pulls)}
+    for number in rig.repo.issues.keys() - known:
+        yield f"#{number} is an issue or pull request that nobody asked for"
+
+
+def _comparisons(issue, expected):
+    markers = Counter(key_of(comment.body) for comment in issue.posted())
+    yield "column and labels", issue.stands, expected.stands
+    yield "cards", len(issue.model.cards), 1
+    yield "state", issue.state, expected.state
+    yield "pull requests", [pull.state for pull in issue.pulls], [expected.pull]
+    yield "doubled comments", [key for key, count in markers.items() if count > 1], []
+    yield "status comments", len(issue.posted("status")), 1
+    yield "checkpoints", len(issue.checkpoints), expected.checkpoints
+    yield "replies", len(issue.posted("reply")), len(expected.refused)
+    for command in expected.accepted:
+        yield f"reactions to {command.body}", reactions(command), ["+1"]
+    for command in expected.refused:
+        yield f"reactions to the refused {command.body}", reactions(command), []
+
+
+def in_git(rig, tales):
+    told = [tale for tale in tales if tale.finished and tale.issue.pulls]
+    for tale in told:
+        ref = "main" if tale.expected.pull == "merged" else tale.issue.pulls[0].model.head_sha
+        exists = rig.git(rig.repo, "ls-tree", ref, tale.file)
+        lines = rig.git(rig.repo, "show", f"{ref}:{tale.file}").split() if exists else None
+        if lines != tale.expected.lines:
+            yield f"{tale} work: {lines}, not {tale.expected.lines}"
+    merges = int(rig.git(rig.repo, "rev-list", "--count", "--first-parent", "main")) - 1
+    if merges != (wanted := sum(tale.expected.pull == "merged" for tale in tales)):
+        yield f"merges on main: {merges}, not {wanted}"
+
+
+def in_database(rig):
+    for table in (tables.deliveries, tables.inbox):
+        for row in rig.rows(table, table.c.state == "parked"):
+            yield f"parked in {table.name}: {row.error}"
+    for job in rig.rows(tables.jobs, tables.jobs.c.error.is_not(None)):
+        yield f"parked or failing job {job.kind} {job.key}: {job.error}"
+    for effect in rig.rows(tables.outbox):
+        yield f"unsent for {effect.ticket_id}: {effect.data}"

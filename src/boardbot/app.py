@@ -15,7 +15,8 @@ from starlette.routing import Route
 from boardbot.agents.tools import BoardTools
 from boardbot.errors import OperatorError
 from boardbot.service import Service
-from boardbot.web import machines
+from boardbot.web import machines, people
+from boardbot.web.setup.wizard import Wizard
 from boardbot.webhooks.receiver import Receiver
 
 _SHUTDOWN_SECONDS = 5
@@ -38,6 +39,7 @@ def create_app(service: Service, tools: BoardTools) -> Starlette:
             Route("/healthz", healthz),
             Route("/mcp", tools.app),
             *machines.routes(service),
+            *people.routes(service),
         ]
     )
 
@@ -46,6 +48,18 @@ class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # the caller decides when to stop
+
+
+def _server(app: Starlette) -> _Server:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return _Server(config)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -67,20 +81,27 @@ def local_url(listener: socket.socket) -> str:
 
 
 @contextlib.asynccontextmanager
+async def setting_up(wizard: Wizard, listener: socket.socket) -> AsyncIterator[str]:
+    """Serve set-up for as long as the block lasts. Gives its one-time link.
+
+    The listener stays open, so a browser that comes back early waits for the real service.
+    """
+    server = _server(wizard.app())
+    http = asyncio.create_task(server.serve([listener.dup()]))
+    try:
+        yield wizard.link(local_url(listener))
+    finally:
+        server.should_exit = True
+        await http
+
+
+@contextlib.asynccontextmanager
 async def serving(service: Service, listener: socket.socket) -> AsyncIterator[str]:
     """Run the whole service for as long as the block lasts. Gives its local URL."""
     url = local_url(listener)
     service.mcp_url = f"{url}/mcp"
     tools = BoardTools(service.desk, service.tokens, service.redactor)
-    config = uvicorn.Config(
-        create_app(service, tools),
-        log_config=None,
-        access_log=False,
-        lifespan="off",
-        ws="none",
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-    )
-    server = _Server(config)
+    server = _server(create_app(service, tools))
 
     async def serve_http() -> None:
         async with tools.running():

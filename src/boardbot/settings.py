@@ -1,6 +1,8 @@
 """The operator's settings, from the environment or `.env`."""
 
+import json
 import os
+import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,6 +22,8 @@ from boardbot.errors import OperatorError
 
 ENV_FILE = Path(".env")
 _ENCODING = "utf-8-sig"
+_APP_SETTINGS = ("app_id", "private_key", "webhook_secret", "client_id", "client_secret")
+_APP_ADDRESSES = ("github_url", "github_api_url")
 
 
 def _url(value: str) -> str:
@@ -48,6 +52,8 @@ class Settings(BaseSettings):
     private_key: str | None = Field(default=None, repr=False)
     private_key_path: FullPath | None = None
     webhook_secret: str | None = Field(default=None, repr=False)
+    client_id: str | None = None
+    client_secret: str | None = Field(default=None, repr=False)
     github_url: Url = "https://github.com"
     github_api_url: Url | None = None
     public_url: Url | None = None
@@ -85,6 +91,16 @@ class Settings(BaseSettings):
         return self.database_url or f"sqlite:///{self.data_dir / 'boardbot.db'}"
 
     @property
+    def app_file(self) -> Path:
+        """Where set-up keeps the App that it created."""
+        return self.data_dir / "app.json"
+
+    @property
+    def names_an_app(self) -> bool:
+        """Even in part: set-up must not make a second App for want of one setting."""
+        return any(getattr(self, name) for name in (*_APP_SETTINGS, "private_key_path"))
+
+    @property
     def toolchain_paths(self) -> list[Path]:
         parts = (part.strip() for part in self.toolchains.split(os.pathsep))
         return [Path(part).expanduser() for part in parts if part]
@@ -115,13 +131,15 @@ class Settings(BaseSettings):
 
     @property
     def secrets(self) -> list[str]:
-        values = (self.key, self.webhook_secret, self.projects_token, self.api_token)
-        return [value for value in values if value]
+        app = (self.key, self.webhook_secret, self.client_id, self.client_secret)
+        return [value for value in (*app, self.projects_token, self.api_token) if value]
 
 
 def load_settings() -> Settings:
     try:
         settings = Settings()
+        if saved := _saved_app(settings):
+            settings = Settings(**saved)
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
@@ -132,6 +150,44 @@ def load_settings() -> Settings:
     if settings.agent and settings.agent_command and settings.agent != "command":
         raise OperatorError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
     return settings
+
+
+def save_app(settings: Settings, credentials: dict[str, str | None]) -> None:
+    """Written whole or not at all, and never readable by anyone but the owner."""
+    saved = credentials | settings.model_dump(include=set(_APP_ADDRESSES))
+    descriptor, draft = tempfile.mkstemp(dir=settings.data_dir, prefix=".app-")  # mode 600
+    try:
+        with os.fdopen(descriptor, "w") as file:
+            json.dump(saved, file, indent=2)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(settings.app_file)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _saved_app(given: Settings) -> dict[str, Any]:
+    """What set-up saved, less whatever the environment sets."""
+    try:
+        saved = json.loads(given.app_file.read_text(_ENCODING))
+        app_id = saved["app_id"]
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise OperatorError(f"Cannot read {given.app_file} ({error.strerror}).") from None
+    except (ValueError, TypeError, KeyError):
+        raise OperatorError(
+            f"{given.app_file} is damaged. Restore it, or delete it to set up a new App."
+        ) from None
+    if given.app_id not in (None, app_id):
+        return {}  # two Apps' credentials must not mix
+    overridden = set(given.model_fields_set)
+    if given.private_key_path:
+        overridden.add("private_key")
+    if "github_url" in overridden:
+        overridden.add("github_api_url")
+    names = {*_APP_SETTINGS, *_APP_ADDRESSES} - overridden
+    return {name: saved[name] for name in names if saved.get(name)}
 
 
 def environment() -> dict[str, str]:

@@ -4,10 +4,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from boardbot.demo.github.world import app_pem
 from boardbot.errors import OperatorError
 from boardbot.redaction import Redactor
 from boardbot.resources import credentials, open_desk, sole_use
-from boardbot.settings import environment, load_settings
+from boardbot.settings import environment, load_settings, save_app
 from boardbot.store.tables import metadata
 
 
@@ -73,6 +74,26 @@ def test_a_wrong_setting_gets_one_line_that_names_the_fix(env_file, saved, fix):
 def test_the_api_follows_from_the_web_address(env_file, web, api):
     env_file.write_text(f"BOARDBOT_GITHUB_URL={web}")
     assert load_settings().api_url == api
+
+
+def test_the_app_that_set_up_saved_is_found_and_the_environment_wins(env_file):
+    env_file.write_text("BOARDBOT_GITHUB_URL=https://git.example")
+    before = load_settings()
+    before.data_dir.mkdir()
+    saved = {"app_id": "7", "private_key": app_pem(), "client_secret": "s", "webhook_secret": "w"}
+    save_app(before, saved)
+
+    env_file.write_text("BOARDBOT_WEBHOOK_SECRET=mine\nBOARDBOT_APP_ID=")
+    after = load_settings()
+    assert (before.names_an_app, after.names_an_app, after.app_id) == (False, True, "7")
+    assert after.secrets == [app_pem().strip(), "mine", "s"]
+    assert after.api_url == "https://git.example/api/v3"
+
+    env_file.write_text("BOARDBOT_APP_ID=8")
+    assert load_settings().secrets == []
+    before.app_file.write_text("[")
+    with pytest.raises(OperatorError, match="is damaged"):
+        load_settings()
 
 
 def test_a_data_folder_serves_one_process(env_file):

@@ -7,23 +7,32 @@ import socket
 
 import structlog
 
-from boardbot.app import listen, serving
+from boardbot.app import listen, serving, setting_up
 from boardbot.errors import OperatorError
 from boardbot.github import Later, Refused
 from boardbot.logs import configure_logging
 from boardbot.resources import credentials, open_github
 from boardbot.service import Service
 from boardbot.settings import environment, load_settings
+from boardbot.web.setup.wizard import Wizard
 
 log = structlog.get_logger()
 
 
 def serve(host: str, port: int) -> None:
     settings = load_settings()
-    credentials(settings)
-    with contextlib.closing(Service(settings, environment())) as service:
-        configure_logging(service.redactor)
-        with listen(host, port) as listener:
+    if settings.names_an_app:
+        credentials(settings)
+    with listen(host, port) as listener:
+        if not settings.names_an_app:
+            # A whole service, so that a wrong setting is reported before an App is made.
+            with contextlib.closing(Service(settings, environment())) as service:
+                configure_logging(service.redactor)
+                if not asyncio.run(_set_up(service, listener)):
+                    return
+            settings = load_settings()
+        with contextlib.closing(Service(settings, environment())) as service:
+            configure_logging(service.redactor)
             asyncio.run(_serve(service, listener))
 
 
@@ -32,6 +41,19 @@ async def until_told_to_stop() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     await stop.wait()
+
+
+async def _set_up(service: Service, listener: socket.socket) -> bool:
+    """Whether the App was created, and nobody told the service to stop."""
+    wizard = Wizard(service)
+    stopped = asyncio.create_task(until_told_to_stop())
+    created = asyncio.create_task(wizard.finished.wait())
+    async with setting_up(wizard, listener) as link:
+        print(
+            f"There is no GitHub App yet. This one-time link creates it:\n\n  {link}\n", flush=True
+        )
+        await asyncio.wait([stopped, created], return_when=asyncio.FIRST_COMPLETED)
+    return not stopped.done()
 
 
 async def _serve(service: Service, listener: socket.socket) -> None:

@@ -14,7 +14,7 @@ import httpx
 
 from boardbot.agents.catalog import AgentUnavailable
 from boardbot.agents.sandbox import Sandbox
-from boardbot.app import listen, serving
+from boardbot.app import listen, local_url, serving
 from boardbot.commands.serve import until_told_to_stop
 from boardbot.demo import agent as scripted_agent
 from boardbot.demo.github import StandIn
@@ -43,6 +43,8 @@ def stand_in(port: int, webhook_url: str | None) -> None:
     async def run(folder: Path) -> None:
         hub = StandIn(folder)
         hub.webhook_url = webhook_url
+        if webhook_url:
+            hub.allow_sign_in(webhook_url.removesuffix("/webhooks/github"))
         async with hub.serving(port):
             print(json.dumps(hub.describe()), flush=True)
             await until_told_to_stop()
@@ -58,15 +60,15 @@ async def _demo(folder: Path, repo: Path | None, agent: str | None) -> bool:
         await stack.enter_async_context(hub.serving())
         if repo:
             await _copy_in(repo, hub)
-        settings = _settings(hub, folder, agent)
+        listener = stack.enter_context(listen("127.0.0.1", 0))
+        settings = _settings(hub, folder, agent, local_url(listener))
         environ = environment() if agent else {"PATH": os.environ.get("PATH", os.defpath)}
         service = await asyncio.to_thread(Service, settings, environ)
         stack.callback(service.close)
         _require_agent(service)
         configure_logging(service.redactor, stack.enter_context((folder / "log").open("w")))
-        url = await stack.enter_async_context(
-            serving(service, stack.enter_context(listen("127.0.0.1", 0)))
-        )
+        url = await stack.enter_async_context(serving(service, listener))
+        hub.allow_sign_in(url)
         hub.webhook_url = f"{url}/webhooks/github"
         headers = {"Authorization": f"Bearer {hub.tokens['write']}"}
         http = httpx.AsyncClient(base_url=hub.api_url, headers=headers, trust_env=False)
@@ -103,13 +105,13 @@ async def _is_idle(hub: StandIn, service: Service) -> bool:
     return await service.worker.is_idle() and sent == len(hub.deliveries)
 
 
-def _settings(hub: StandIn, folder: Path, agent: str | None) -> Settings:
+def _settings(hub: StandIn, folder: Path, agent: str | None, url: str) -> Settings:
     """The operator's own settings reach the demo only where they are about a real agent."""
     values: dict[str, object] = {
         name: field.default for name, field in Settings.model_fields.items()
     }
     values |= {name.removeprefix("BOARDBOT_").lower(): value for name, value in hub.env().items()}
-    values |= {"data_dir": folder / "data", "writes_per_minute": 0}
+    values |= {"data_dir": folder / "data", "writes_per_minute": 0, "public_url": url}
     if agent:
         own = load_settings()
         values |= own.model_dump(include={"sandbox", "agents_file", "toolchains", "agent_command"})
@@ -136,6 +138,7 @@ def _facts(settings: Settings, repo: Path | None, agent: str | None) -> list[str
         "GitHub      a stand-in on this machine",
         f"Repository  {f'a copy of {repo}' if repo else 'a sample'}, as {REPOSITORY}",
         f"Agent       {agent or 'a script, not a model'}, {where}",
+        f"Pages       {settings.public_url} while this runs; sign in as write",
     ]
 
 

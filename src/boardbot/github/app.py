@@ -10,6 +10,7 @@ from boardbot.clock import Clock, system_clock
 from boardbot.github.budget import Budget, Sleep
 from boardbot.github.client import Client
 from boardbot.github.errors import Refused, Uninstalled
+from boardbot.github.handshakes import Handshakes
 from boardbot.github.ledger import Ledger
 from boardbot.github.sender import Sender
 from boardbot.github.tokens import Credentials, FixedToken, RenewedToken, Token, TokenSource, sign
@@ -32,6 +33,11 @@ class Identity:
         return f"{self.slug}[bot]"
 
 
+def handshakes_with(api_url: str, clock: Clock) -> Handshakes:
+    """For the time before there is an App. Close it after use."""
+    return Handshakes(Wire(api_url, clock))
+
+
 class GitHubApp:
     """Use it from one event loop, and close it there."""
 
@@ -50,6 +56,7 @@ class GitHubApp:
         self._writes_per_minute = writes_per_minute
         self._budget = partial(Budget, ledger=ledger, clock=clock, sleep=sleep)
         self._wire = Wire(api_url, clock)
+        self.handshakes = Handshakes(self._wire)
         self._identity: Identity | None = None
         self._issued: list[Token] = []
         self._installations: dict[int, Sender] = {}

@@ -81,7 +81,9 @@ class Wire(GitHubCore[UnauthAuthStrategy]):
         url = httpx.URL(call.path if whole else f"{self._root}/{call.path.lstrip('/')}")
         if call.params:
             url = url.copy_merge_params(call.params)
-        ours = {"Authorization": f"Bearer {token}", "X-GitHub-Api-Version": API_VERSION}
+        ours = {"X-GitHub-Api-Version": API_VERSION}
+        if token:
+            ours["Authorization"] = f"Bearer {token}"
         for _ in range(MOST_REDIRECTS + 1):
             if _origin(url) != _origin(self.config.base_url):
                 ours = {}

@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Literal, Self
 
 import uvicorn
-from cryptography.hazmat.primitives import serialization
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from boardbot.clock import Clock, system_clock
+from boardbot.demo.github.browser import Browser
 from boardbot.demo.github.courier import Delivery
 from boardbot.demo.github.errors import Json
 from boardbot.demo.github.gateway import Exchange, Gateway
 from boardbot.demo.github.git_http import GitServer
 from boardbot.demo.github.scenery import Scenery
 from boardbot.demo.github.settings import SHOP
-from boardbot.demo.github.world import APP_ID, World, app_key
+from boardbot.demo.github.world import APP_ID, CLIENT_ID, World, app_pem
 
 _SAMPLE = Path(__file__).parent.parent / "sample"
 
@@ -75,6 +75,10 @@ class StandIn(Scenery):
     def webhook_url(self, url: str | None) -> None:
         self.world.courier.url = url
 
+    def allow_sign_in(self, service_url: str) -> None:
+        """Register the callback URL of a boardbot that is served there."""
+        self.world.callback_urls.append(f"{service_url}/auth/callback")
+
     @property
     def record(self) -> bool:
         """Whether `exchanges` is being kept."""
@@ -114,15 +118,12 @@ class StandIn(Scenery):
 
     def env(self) -> dict[str, str]:
         """The settings that point `boardbot serve` here."""
-        key = app_key().private_bytes(
-            serialization.Encoding.PEM,
-            serialization.PrivateFormat.TraditionalOpenSSL,
-            serialization.NoEncryption(),
-        )
         return {
             "BOARDBOT_APP_ID": str(APP_ID),
-            "BOARDBOT_PRIVATE_KEY": key.decode(),
+            "BOARDBOT_PRIVATE_KEY": app_pem(),
             "BOARDBOT_WEBHOOK_SECRET": self.world.courier.secret,
+            "BOARDBOT_CLIENT_ID": CLIENT_ID,
+            "BOARDBOT_CLIENT_SECRET": self.world.client_secret,
             "BOARDBOT_GITHUB_URL": self.url,
             "BOARDBOT_GITHUB_API_URL": self.api_url,
         }
@@ -173,6 +174,7 @@ class StandIn(Scenery):
                 Route("/{owner}/{repo}/info/refs", git),
                 Route("/{owner}/{repo}/git-upload-pack", git, methods=["POST"]),
                 Route("/{owner}/{repo}/git-receive-pack", git, methods=["POST"]),
+                *Browser(self).routes(),
             ],
             exception_handlers={ClientDisconnect: _hung_up},
         )

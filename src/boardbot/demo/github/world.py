@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypedDict, TypeVar
 
 import yaml
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from boardbot.clock import Clock
@@ -27,6 +28,12 @@ CLIENT_ID = "Iv23liStandIn0000000"
 @cache
 def app_key() -> rsa.RSAPrivateKey:
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+def app_pem() -> str:
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    pem = app_key().private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+    return pem.decode()
 
 
 @cache
@@ -76,6 +83,10 @@ class World:
         self.slug: str = manifest()["name"]
         self.permissions: dict[str, str] = dict(manifest()["default_permissions"])
         self.events: list[str] = list(manifest()["default_events"])
+        self.client_secret = secrets.token_hex(20)
+        self.callback_urls: list[str] = []
+        self.setup_url: str | None = None
+        self.manifest_codes: dict[str, datetime] = {}  # each with when it was given out
         self.faults = Faults()
         self.courier = Courier(secrets.token_hex(20), APP_ID, self.faults, self.now)
 

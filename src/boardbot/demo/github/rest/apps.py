@@ -9,15 +9,30 @@ from boardbot.demo.github.courier import Delivery
 from boardbot.demo.github.errors import Json, Refusal, found, not_found
 from boardbot.demo.github.model import Installation, Repo
 from boardbot.demo.github.rest.routing import REPO, Call, Reply, route
-from boardbot.demo.github.world import APP_ID, Caller
+from boardbot.demo.github.world import APP_ID, Caller, app_pem
 
 _TOKEN_LIFETIME = timedelta(hours=1)
+_MANIFEST_CODE_LIFETIME = timedelta(hours=1)
 _REDELIVERY_WINDOW = timedelta(days=3)
 
 
 @route("GET", "/app", "app")
 def get_app(call: Call) -> Json:
     return render.app(call.world) | {"installations_count": len(call.world.installations)}
+
+
+@route("POST", "/app-manifests/{code}/conversions", "anyone")
+def convert_manifest(call: Call) -> Reply:
+    world = call.world
+    given_at = found(world.manifest_codes.pop(call.params["code"], None))
+    if world.now() - given_at > _MANIFEST_CODE_LIFETIME:
+        raise not_found()
+    credentials = {
+        "pem": app_pem(),
+        "client_secret": world.client_secret,
+        "webhook_secret": world.courier.secret if world.courier.url else None,
+    }
+    return Reply(render.app(world) | credentials, 201)
 
 
 @route("GET", "/app/installations", "app")

@@ -177,7 +177,8 @@ def route(
 ) -> Callable[[Handler], Handler]:
     """Register a handler under the path as GitHub's OpenAPI description spells it.
 
-    An installation needs `permission` and a person `role`. The permission `app` means the JWT.
+    An installation needs `permission` and a person `role`. The permission `app` means the JWT,
+    and `anyone` no credential at all.
     """
 
     def group(match: re.Match[str]) -> str:
@@ -218,7 +219,7 @@ def _admit(call: Call, route: Route) -> None:
         raise Refusal(401, "A JSON web token could not be decoded")
     if route.permission != "app" and kind == "app":
         raise Refusal(401, "Bad credentials")
-    if kind == "anonymous" and call.method != "GET":
+    if kind == "anonymous" and call.method != "GET" and route.permission != "anyone":
         raise Refusal(401, "Requires authentication")
     if "repo" not in call.params:
         return

@@ -1,0 +1,113 @@
+"""An answer on a page takes the way of a command: the inbox, the facts, then the rules."""
+
+import asyncio
+import contextlib
+from hashlib import sha256
+
+import sqlalchemy as sa
+from starlette.requests import Request
+from starlette.responses import Response
+
+from boardbot.checkpoints.replies import reply
+from boardbot.github import GitHubError
+from boardbot.store import inbox, tables
+from boardbot.store.database import Tx
+from boardbot.store.inbox import Sighting
+from boardbot.tickets.access import Actor
+from boardbot.tickets.asks import Verdict
+from boardbot.tickets.decide import decide
+from boardbot.tickets.effects import Reply
+from boardbot.tickets.events import Commanded, Source, Workplace
+from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules.answers import asks
+from boardbot.web.pages.forms import NOT_TAKEN, command_in, typed_in
+from boardbot.web.pages.portal import GITHUB_IS_SILENT, Portal, Visit
+from boardbot.web.pages.ticket import ticket_page
+from boardbot.web.rendering import Form, Problem, read_form, whole_number
+
+_WAIT_SECONDS = 5
+_OUT_OF_DATE = Problem(403, "This form is out of date", "Open the ticket again, and send it anew.")
+
+
+async def receive(portal: Portal, request: Request) -> Response:
+    """Whatever goes wrong, the reply holds what was typed."""
+    form, session = await read_form(request), await portal.sessions.of(request)
+    typed = typed_in(form)
+    if session is None:
+        return portal.ask_to_sign_in(request, typed)
+    again = {"session": session, "typed": typed, "back": request.scope["path"]}
+    if not session.vouches_for(form.get("csrf", "")):
+        return portal.render.problem(_OUT_OF_DATE, **again)
+    try:
+        visit = await portal.visit(request, session, afresh=True)
+    except GitHubError:
+        return portal.render.problem(GITHUB_IS_SILENT, **again)
+    except Problem as problem:
+        return portal.render.problem(problem, **again)
+    try:
+        outcome = await _file(portal, visit, form)
+    except Problem as problem:
+        return await ticket_page(portal, visit, problem=problem, typed=typed)
+    return portal.render.redirect(f"/tickets/{visit.ticket.id}?answer={outcome}")
+
+
+async def _file(portal: Portal, visit: Visit, form: Form) -> str:
+    desk, ticket, login = portal.desk, visit.ticket, visit.session.login
+    shown = whole_number(form, "checkpoint")
+    command = command_in(form, ticket, shown)
+    event = Commanded(
+        at=desk.clock(),
+        by=Actor(login=login),
+        source=Source(kind="page", checkpoint=shown or None),
+        commands=(command,),
+    )
+    act = repr((login, form.get("nonce"), shown, command.name, command.text))
+    key = f"page:{sha256(act.encode()).hexdigest()}"
+    if not await desk.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
+        _rehearse(visit, event)
+        await desk.database.write(lambda tx: desk.receive(tx, [Sighting(ticket.id, event, key)]))
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_WAIT_SECONDS):
+            while (
+                state := await desk.database.read(lambda tx: _state(tx, ticket.id, key))
+            ) == "new":
+                await desk.changed(ticket.id, 0.1)
+        return "taken" if state == "done" and await _counted(portal, visit, form) else "refused"
+    return "queued"
+
+
+def _rehearse(visit: Visit, event: Commanded) -> None:
+    """Ask the rules first, so that a refusal shows here and costs no comment on the issue."""
+    place = Workplace(
+        name=visit.workplace.full_name,
+        repository_id=visit.workplace.id,
+        can_write=visit.writes_at_workplace,
+        leaks=False,
+    )
+    with_facts = event.model_copy(update={"by": visit.actor, "workplaces": (place,)})
+    ticket, policy = visit.ticket, visit.repository.policy
+    replies = [e for e in decide(ticket, with_facts, policy).effects if isinstance(e, Reply)]
+    if any(each.notice is Notice.ANSWERED_ON_PAGE for each in replies):
+        return
+    read_only = Reply(notice=Notice.READ_ONLY, about={"command": event.commands[0].name})
+    refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only
+    status = 403 if refusal.notice in (Notice.READ_ONLY, Notice.OWN_REQUEST) else 409
+    raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, visit.site))
+
+
+def _state(tx: Tx, ticket_id: str, key: str) -> str | None:
+    c = tables.inbox.c
+    return tx.execute(sa.select(c.state).where(c.ticket_id == ticket_id, c.key == key)).scalar()
+
+
+async def _counted(portal: Portal, visit: Visit, form: Form) -> bool:
+    """Facts that the rehearsal lacked, such as a branch that moved, can still refuse an answer."""
+    ticket = await portal.desk.ticket(visit.ticket.id)
+    named = form.get("input") or whole_number(form, "checkpoint")
+    ask = next((each for each in asks(ticket) if each.id == named), None) if ticket else None
+    if ask is None:  # `/stop`, which answers nothing
+        return ticket is not None and ticket.run is None
+    outcome = ask.outcome
+    return bool(
+        outcome and outcome.by == visit.session.login and outcome.verdict is not Verdict.WITHDRAWN
+    )

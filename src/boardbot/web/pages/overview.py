@@ -1,0 +1,113 @@
+"""The overview: what waits for you, the columns, spend and sync health."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from boardbot.checkpoints import words
+from boardbot.store import repositories
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.tickets.access import Actor, is_approver, may_approve
+from boardbot.tickets.layouts import SEVEN, Layout
+from boardbot.tickets.model import Ticket
+from boardbot.web.pages import health, queries
+from boardbot.web.pages.health import Trouble
+from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.sessions import Session
+from boardbot.web.rendering import Problem, whole_number
+
+CARDS_IN_A_COLUMN = 6
+CARDS_ON_A_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    stage: str
+    total: int
+    tickets: list[Ticket]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The repositories that a page covers, all of which its viewer can read."""
+
+    repositories: dict[int, Repository]
+    actors: dict[int, Actor]
+    counts: queries.Counts
+
+    @property
+    def layout(self) -> Layout:
+        layouts = {r.policy.layout: r.policy.board for r in self.repositories.values()}
+        return next(iter(layouts.values())) if len(layouts) == 1 else SEVEN
+
+    def column(self, tx: Tx, name: str, start: int, limit: int) -> Column:
+        stages = [stage for stage, column in self.layout.columns.items() if column == name]
+        total = sum(self.counts[key, stage] for key in self.repositories for stage in stages)
+        found = queries.newest(tx, list(self.repositories), stages, total, start, limit)
+        return Column(name, stages[0], total, found)
+
+    def columns(self, tx: Tx) -> list[Column]:
+        return [self.column(tx, name, 0, CARDS_IN_A_COLUMN) for name in self.layout.column_names]
+
+    def waiting(self, tx: Tx) -> list[tuple[Ticket, list[str]]]:
+        """The tickets that the viewer can answer, each with what it asks."""
+        policies = {key: repository.policy for key, repository in self.repositories.items()}
+        within = [key for key in policies if is_approver(self.actors[key], policies[key])]
+        found = []
+        for ticket in queries.waiting(tx, within):
+            key = ticket.issue.repository_id
+            asks = [words.subject(ticket.checkpoint)] if ticket.checkpoint else []
+            if any(request.outcome is None for request in ticket.inputs):
+                asks.append("Input needed")
+            if asks and may_approve(self.actors[key], ticket, policies[key]):
+                found.append((ticket, asks))
+        return found
+
+
+async def show(portal: Portal, request: Request, session: Session) -> Response:
+    read, query = portal.desk.database.read, request.query_params
+    candidates, counts, troubles = await read(_survey)
+    actors, unanswered = await portal.rights.across(session.login, candidates)
+    readable = [repository for repository in candidates if repository.id in actors]
+    chosen = query.get("repo", "")
+    shown = {r.id: r for r in readable if chosen.lower() in ("", r.full_name.lower())}
+    scope = Scope(shown, actors, counts)
+    common = {"session": session, "repositories": shown, "chosen": chosen, "unanswered": unanswered}
+    if name := query.get("column"):
+        if name not in scope.layout.column_names:
+            raise Problem(404, "No such column")
+        start = whole_number(query, "start")
+        column = await read(partial(scope.column, name=name, start=start, limit=CARDS_ON_A_PAGE))
+        return portal.render.page(
+            "column.html", **common, column=column, start=start, size=CARDS_ON_A_PAGE
+        )
+    writable = {key for key, actor in actors.items() if actor.can_write}
+    limits = [r.policy.limits.daily_usd for r in readable if r.id in writable]
+    return portal.render.page(
+        "overview.html",
+        **common,
+        names=[repository.full_name for repository in readable],
+        columns=await read(scope.columns),
+        waiting=await read(scope.waiting),
+        # What concerns the whole service is for its teams, not for any reader of a public issue.
+        spend=await portal.desk.spent_today() if writable else None,
+        daily_limit=max(limits, default=0),
+        troubles=[
+            trouble
+            for trouble in troubles
+            if trouble.repository_id in shown or (trouble.repository_id is None and writable)
+        ],
+        writable=writable,
+    )
+
+
+def _survey(tx: Tx) -> tuple[list[Repository], queries.Counts, list[Trouble]]:
+    """Only repositories with something to show, since each costs a call to GitHub."""
+    active, counts = repositories.active(tx), queries.counts(tx)
+    troubles = health.troubles(tx, active)
+    in_use = {key for key, _ in counts} | {trouble.repository_id for trouble in troubles}
+    return [repository for repository in active if repository.id in in_use], counts, troubles

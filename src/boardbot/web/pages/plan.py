@@ -1,0 +1,35 @@
+"""An agent's HTML plan, for a frame that keeps it from the network, our cookies and our API."""
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.sessions import Session
+from boardbot.web.rendering import PRIVATE, Problem, static_text, whole_number
+
+# `sandbox` is here as well as on the frame, so that it holds however the page is reached.
+_HEADERS = PRIVATE | {
+    "Content-Security-Policy": (
+        "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; "
+        "style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'; "
+        "base-uri 'none'; frame-ancestors 'self'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-DNS-Prefetch-Control": "off",
+}
+
+
+async def show(portal: Portal, request: Request, session: Session) -> Response:
+    visit, wanted = (
+        await portal.visit(request, session),
+        whole_number(request.path_params, "number"),
+    )
+    plan = next((each.plan for each in visit.ticket.checkpoints if each.id == wanted), None)
+    if plan is None or not plan.html:
+        raise Problem(404, "No such plan")
+    # Only the page around it can stop it from navigating to another site.
+    if request.headers.get("sec-fetch-dest", "iframe") != "iframe":
+        return portal.render.redirect(f"/tickets/{visit.ticket.id}")
+    html = portal.service.redactor.redact(plan.html)
+    page = f"<!doctype html><script>{static_text('picker.js')}</script>{html}"
+    return HTMLResponse(page.encode(errors="replace"), headers=_HEADERS)

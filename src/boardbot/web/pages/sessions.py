@@ -1,0 +1,88 @@
+"""Who is signed in. The database holds only a digest of each cookie."""
+
+import hmac
+import secrets
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+import sqlalchemy as sa
+from pydantic import AwareDatetime, BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+
+from boardbot.desk import Desk
+from boardbot.store import records, tables
+from boardbot.store.database import Tx
+
+LIFETIME = timedelta(hours=8)
+MOST_FOR_ONE_PERSON = 20
+_PREFIX = "page-session:"
+
+
+class Session(BaseModel):
+    login: str
+    csrf: str
+    expires_at: AwareDatetime
+
+    def vouches_for(self, csrf: str) -> bool:
+        return hmac.compare_digest(csrf.encode(), self.csrf.encode())
+
+
+class Cookie:
+    def __init__(self, name: str, lifetime: timedelta, *, secure: bool) -> None:
+        # The prefix keeps a neighbouring subdomain from planting one.
+        self._name = f"__Host-{name}" if secure else name
+        self._seconds, self._secure = int(lifetime.total_seconds()), secure
+
+    def read(self, request: Request) -> str:
+        return request.cookies.get(self._name, "")
+
+    def set(self, response: Response, value: str) -> None:
+        response.set_cookie(self._name, value, self._seconds, secure=self._secure, httponly=True)
+
+    def clear(self, response: Response) -> None:
+        response.delete_cookie(self._name, secure=self._secure, httponly=True)
+
+
+class Sessions:
+    def __init__(self, desk: Desk, *, secure: bool) -> None:
+        self._desk = desk
+        self._cookie = Cookie("boardbot_session", LIFETIME, secure=secure)
+
+    async def of(self, request: Request) -> Session | None:
+        token = self._cookie.read(request)
+        saved = await self._desk.records.read(_key(token)) if token else None
+        session = Session.model_validate(saved) if saved else None
+        return session if session and session.expires_at > self._desk.clock() else None
+
+    async def begin(self, login: str, response: Response) -> None:
+        token, now = secrets.token_urlsafe(32), self._desk.clock()
+        session = Session(login=login, csrf=secrets.token_urlsafe(32), expires_at=now + LIFETIME)
+        stale = await self._desk.database.read(lambda tx: _stale(tx, login, now))
+
+        def save(tx: Tx) -> None:
+            for key in stale:
+                records.delete(tx, key)
+            records.save(tx, _key(token), session)
+
+        await self._desk.database.write(save)
+        self._cookie.set(response, token)
+
+    async def end(self, request: Request, response: Response) -> None:
+        key = _key(self._cookie.read(request))
+        await self._desk.database.write(lambda tx: records.delete(tx, key))
+        self._cookie.clear(response)
+
+
+def _key(token: str) -> str:
+    return _PREFIX + sha256(token.encode()).hexdigest()
+
+
+def _stale(tx: Tx, login: str, now: datetime) -> list[str]:
+    """Everyone's expired sessions, and this person's oldest if they have too many."""
+    rows = tx.execute(sa.select(tables.records).where(tables.records.c.key.startswith(_PREFIX)))
+    sessions = {row.key: Session.model_validate_json(row.data) for row in rows}
+    own = [key for key, session in sessions.items() if session.login == login]
+    own.sort(key=lambda key: sessions[key].expires_at, reverse=True)
+    expired = [key for key, session in sessions.items() if session.expires_at <= now]
+    return expired + own[MOST_FOR_ONE_PERSON - 1 :]

@@ -1,0 +1,86 @@
+"""Signing in with GitHub: its web flow, with PKCE."""
+
+import hmac
+import re
+import secrets
+from base64 import urlsafe_b64encode
+from datetime import timedelta
+from hashlib import sha256
+from urllib.parse import quote, unquote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from boardbot.github import Authorization, GitHubError
+from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.sessions import Cookie
+from boardbot.web.rendering import PRIVATE, Problem, read_form
+from boardbot.web.setup.manifest import CALLBACK_PATH
+
+_TIME_TO_SIGN_IN = timedelta(minutes=10)
+_OWN_PAGE = re.compile(r"/(tickets/[0-9-]{1,40})?(\?[\w=&%+.-]{0,300})?", re.ASCII)
+_FAILED = "Signing in did not work"
+
+
+async def start(portal: Portal, request: Request) -> Response:
+    """The attempt is kept in the browser, so that a stranger can make the service store nothing."""
+    settings = portal.service.settings
+    if not (settings.client_id and settings.client_secret):
+        return portal.ask_to_sign_in(request)
+    state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
+    challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).decode().rstrip("=")
+    query = {
+        "client_id": settings.client_id,
+        "redirect_uri": portal.render.address(request) + CALLBACK_PATH,
+        "state": state,
+        "code_challenge": challenge,
+        "code_challenge_method": "S256",
+    }
+    url = f"{settings.github_url}/login/oauth/authorize?{urlencode(query)}"
+    response = RedirectResponse(url, 303, PRIVATE)
+    back = quote(_own_page(request.query_params.get("next", "")), safe="")
+    _attempt(portal).set(response, f"{state}:{verifier}:{back}")
+    return response
+
+
+async def finish(portal: Portal, request: Request) -> Response:
+    settings, query = portal.service.settings, request.query_params
+    state, verifier, back = [*_attempt(portal).read(request).split(":"), "", ""][:3]
+    if not state or not hmac.compare_digest(state.encode(), query.get("state", "").encode()):
+        raise Problem(400, _FAILED, "It took too long, or did not begin in this browser.")
+    if not query.get("code"):
+        raise Problem(403, _FAILED, "It was cancelled, or GitHub refused it.")
+    authorization = Authorization(
+        client_id=settings.client_id or "",
+        client_secret=settings.client_secret or "",
+        code=query["code"],
+        code_verifier=verifier,
+        redirect_uri=portal.render.address(request) + CALLBACK_PATH,
+    )
+    handshakes = portal.service.context.github.handshakes
+    try:
+        login = await handshakes.signed_in(settings.github_url, authorization)
+    except GitHubError as error:
+        raise Problem(502, _FAILED, f"GitHub did not confirm it: {error}.") from None
+    response = portal.render.redirect(_own_page(unquote(back)))
+    _attempt(portal).clear(response)
+    await portal.sessions.begin(login, response)
+    return response
+
+
+async def sign_out(portal: Portal, request: Request) -> Response:
+    form, session = await read_form(request), await portal.sessions.of(request)
+    if session and not session.vouches_for(form.get("csrf", "")):
+        raise Problem(403, "You are still signed in", "Reload the page, and sign out again.")
+    response = portal.render.redirect("/")
+    if session:
+        await portal.sessions.end(request, response)
+    return response
+
+
+def _attempt(portal: Portal) -> Cookie:
+    return Cookie("boardbot_sign_in", _TIME_TO_SIGN_IN, secure=portal.is_secure)
+
+
+def _own_page(path: str) -> str:
+    return path if _OWN_PAGE.fullmatch(path) else "/"

@@ -1,0 +1,102 @@
+"""A ticket's page, and what keeps it up to date."""
+
+import secrets
+from hashlib import sha256
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from boardbot.checkpoints import words
+from boardbot.store.transcripts import Line
+from boardbot.tickets import view
+from boardbot.tickets.model import Ticket
+from boardbot.tickets.rules.answers import asks
+from boardbot.web.pages import transcript, wording
+from boardbot.web.pages.forms import MAX_TEXT
+from boardbot.web.pages.portal import Portal, Visit
+from boardbot.web.pages.sessions import Session
+from boardbot.web.rendering import PRIVATE, Problem, whole_number
+
+MAX_HISTORY = 20
+
+
+async def show(portal: Portal, request: Request, session: Session) -> Response:
+    visit = await portal.visit(request, session)
+    return await ticket_page(portal, visit, answer=request.query_params.get("answer", ""))
+
+
+async def ticket_page(
+    portal: Portal,
+    visit: Visit,
+    *,
+    answer: str = "",
+    problem: Problem | None = None,
+    typed: str = "",
+) -> Response:
+    lines, is_cut = await _transcript(portal, visit, 0)
+    return portal.render.page(
+        "ticket.html",
+        problem.status if problem else 200,
+        **_values(visit),
+        lines=lines,
+        is_cut=is_cut,
+        last_run=0,
+        answer=answer,
+        problem=problem,
+        typed=typed,
+    )
+
+
+async def live(portal: Portal, request: Request, session: Session) -> Response:
+    """The page asks every few seconds. Its parts are sent only if the ticket has changed."""
+    visit, query = await portal.visit(request, session), request.query_params
+    after, run = whole_number(query, "after"), whole_number(query, "run")
+    lines, is_cut = await _transcript(portal, visit, after)
+    news: dict[str, Any] = {"version": _version(visit.ticket), "asks": _asks(visit.ticket)}
+    if lines:
+        html = portal.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
+        news |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
+    if query.get("version") != news["version"]:
+        news["parts"] = portal.render.text("live.html", **_values(visit))
+    return JSONResponse(news, headers=PRIVATE)
+
+
+async def _transcript(portal: Portal, visit: Visit, after: int) -> tuple[list[Line], bool]:
+    if not visit.writes:
+        return [], False
+    return await portal.desk.database.read(lambda tx: transcript.latest(tx, visit.ticket.id, after))
+
+
+def _values(visit: Visit) -> dict[str, Any]:
+    ticket, policy, site = visit.ticket, visit.repository.policy, visit.site
+    checkpoint = ticket.checkpoint
+    decided = [each for each in ticket.checkpoints if each.outcome][-MAX_HISTORY:]
+    return {
+        "session": visit.session,
+        "visit": visit,
+        "ticket": ticket,
+        "column": view.column(ticket, policy),
+        "status": wording.status(ticket, policy, site),
+        "checkpoint": checkpoint,
+        "subject": checkpoint and wording.subject(checkpoint, ticket, policy, site),
+        "offers": checkpoint and wording.offers(checkpoint, ticket, policy),
+        "inputs": [request for request in ticket.inputs if request.outcome is None],
+        "answered": [request for request in ticket.inputs if request.outcome][-MAX_HISTORY:],
+        "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],
+        "approvers": words.approvers(ticket, policy),
+        "words": words,
+        "version": _version(ticket),
+        "asks": _asks(ticket),
+        "nonce": secrets.token_urlsafe(12),
+        "max_text": MAX_TEXT,
+    }
+
+
+def _version(ticket: Ticket) -> str:
+    return sha256(ticket.model_dump_json().encode()).hexdigest()[:16]
+
+
+def _asks(ticket: Ticket) -> str:
+    """Names what the page's forms answer."""
+    return " ".join(str(ask.id) for ask in asks(ticket) if ask.outcome is None)

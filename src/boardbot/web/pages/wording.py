@@ -1,0 +1,59 @@
+"""The words of boardbot's comments, less what only makes sense in a comment."""
+
+import re
+from dataclasses import dataclass, replace
+
+from boardbot.checkpoints import record
+from boardbot.checkpoints.asks import checkpoint_page
+from boardbot.checkpoints.choices import choices
+from boardbot.checkpoints.pages import Fold, Page
+from boardbot.checkpoints.site import Site
+from boardbot.tickets.asks import Checkpoint
+from boardbot.tickets.model import Ticket
+from boardbot.tickets.policy import Policy
+
+_CHOICE = re.compile(r"^- `/(?:boardbot )?([a-z-]+)[^`]*` (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Offer:
+    command: str
+    effect: str
+
+    @property
+    def label(self) -> str:
+        return self.command.replace("-", " ").capitalize()
+
+
+def offers(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> list[Offer]:
+    """A button for each command that the checkpoint's comment offers."""
+    return [Offer(*found) for found in _CHOICE.findall(choices(checkpoint, ticket, policy))]
+
+
+def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Page:
+    """What an open checkpoint is about: its comment, from the heading to "Reply with"."""
+    page = checkpoint_page(checkpoint.model_copy(update={"questions": ()}), ticket, policy, site)
+    listed_at = page.top.index(choices(checkpoint, ticket, policy))
+    return Page(page.top[1 : listed_at - 1], _shown_here(page.folds, checkpoint))
+
+
+def decided(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Page:
+    page = checkpoint_page(checkpoint, ticket, policy, site)
+    return Page(page.top[2:], [fold for fold in page.folds if not _is_diagram(fold)])
+
+
+def status(ticket: Ticket, policy: Policy, site: Site) -> Page:
+    """The status comment. What is waiting has sections of its own here."""
+    page = record.record_page(ticket, policy, site)
+    waiting = record.waiting_lists(ticket, None)
+    return Page([block for block in page.top[1:] if block not in waiting], page.folds)
+
+
+def _shown_here(folds: list[Fold], checkpoint: Checkpoint) -> list[Fold]:
+    """A plan's page is shown itself, so its outline is folded. Nothing here draws Mermaid."""
+    has_page = bool(checkpoint.plan and checkpoint.plan.html)
+    return [replace(fold, is_open=not has_page) for fold in folds if not _is_diagram(fold)]
+
+
+def _is_diagram(fold: Fold) -> bool:
+    return fold.blocks[0].startswith("```mermaid")

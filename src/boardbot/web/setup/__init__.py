@@ -1,0 +1,1 @@
+"""Creating the GitHub App, on a service that has none yet."""

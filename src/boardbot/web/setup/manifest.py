@@ -1,0 +1,81 @@
+"""The operator's answers, and the manifest and config layer that follow from them."""
+
+import ipaddress
+import secrets
+from importlib.resources import files
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, StringConstraints
+
+from boardbot.config import Layer
+from boardbot.settings import Settings
+
+CALLBACK_PATH = "/auth/callback"
+_MAX_NAME = 34
+# GitHub wants an address on the internet even for a webhook that is switched off.
+_NO_WEBHOOK = {"url": "https://example.com/webhooks/github", "active": False}
+
+
+def _login(typed: str) -> str:
+    """`acme`, `@acme` or the address of its page."""
+    return typed.strip().rstrip("/").rpartition("/")[2].removeprefix("@")
+
+
+class Choices(BaseModel):
+    organisation: Annotated[
+        str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{0,39}$"), BeforeValidator(_login)
+    ] = ""
+    starts: Literal["on_request", "by_themselves"] = "on_request"
+    profile: Literal["developer", "maintainer", "explorer"] = "developer"
+
+    @property
+    def layer(self) -> Layer:
+        if self.starts == "on_request":
+            return {"profile": self.profile, "default_column": "Backlog"}
+        return {"profile": self.profile, "default_column": "To Do", "auto_claim": True}
+
+    @property
+    def registration_path(self) -> str:
+        owner = f"/organizations/{self.organisation}" if self.organisation else ""
+        return f"{owner}/settings/apps/new"
+
+
+def gets_webhooks(settings: Settings) -> bool:
+    url = settings.public_url
+    return url is not None and (not _is_loopback(url) or _is_loopback(settings.github_url))
+
+
+def manifest(settings: Settings, choices: Choices, address: str) -> dict[str, Any]:
+    """`address` is where the operator's browser reaches this service."""
+    base: dict[str, Any] = yaml.safe_load(
+        files("boardbot").joinpath("app-manifest.yml").read_text("utf-8")
+    )
+    # Names are unique across GitHub, whose page lets the operator change this one.
+    name = f"{base['name']}-{choices.organisation or secrets.token_hex(3)}"
+    webhook = {"url": f"{address}/webhooks/github", "active": True}
+    return base | {
+        "name": name[:_MAX_NAME],
+        "url": settings.public_url or base["url"],
+        "hook_attributes": webhook if gets_webhooks(settings) else _NO_WEBHOOK,
+        "redirect_url": f"{address}/setup/created",
+        "setup_url": f"{address}/installed",
+        "callback_urls": [f"{each}{CALLBACK_PATH}" for each in _spellings(address)],
+    }
+
+
+def _spellings(address: str) -> list[str]:
+    parts = urlsplit(address)
+    names = ("127.0.0.1", "localhost")
+    if parts.hostname not in names:
+        return [address]
+    return list(dict.fromkeys([address, *(address.replace(parts.hostname, n, 1) for n in names)]))
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

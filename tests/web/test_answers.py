@@ -1,0 +1,63 @@
+"""An answer on a page is a command."""
+
+import asyncio
+
+from tests.stories.puppet import calls
+from tests.web.visitor import hidden_fields, path_of, signed_in
+
+
+async def test_an_answer_counts_once_and_only_for_what_was_shown(team):
+    issue = await team.writer.opens()
+    writer, triager = await signed_in(team, "write"), await signed_in(team, "triage")
+    form = await writer.form_on(issue)
+    feedback = {"command": "request-changes", "note": "Round to cents"}
+
+    refusals = [
+        await writer.submits(issue, form | {"csrf": "forged"}, **feedback),
+        await writer.submits(issue, form, {"Sec-Fetch-Site": "cross-site"}, **feedback),
+        await triager.submits(issue, form | await triager.form_on(issue), **feedback),
+        await writer.submits(issue, form, command="request-changes", note=" "),
+        await writer.submits(issue, form, command="set", note="mode=auto"),
+        await writer.submits(issue, form, command="approve", note="x" * 2**20),
+    ]
+    assert [reply.status_code for reply in refusals] == [403, 403, 403, 409, 400, 413]
+    assert "Round to cents" in refusals[0].text
+    assert "Feedback is required" in refusals[3].text
+    assert (len(team.agent.turns), issue.replies()) == (1, [])
+
+    twice = await asyncio.gather(*(writer.submits(issue, form, **feedback) for _ in range(2)))
+    assert {reply.headers["location"] for reply in twice} == {f"{path_of(issue)}?answer=taken"}
+    assert "Round to cents" in team.agent.prompts[1]
+    assert "**write** chose `/request-changes` on the ticket’s page" in issue.reply()
+
+    stale = await writer.submits(issue, form, command="merge", note="Ship it")
+    assert (stale.status_code, issue.column) == (409, "In Review")
+    assert "already answered" in stale.text and "Ship it" in stale.text
+
+    form = await writer.form_on(issue)
+    team.without_webhooks()
+    team.hub.commit({"late.txt": "unseen\n"}, branch=issue.pull.model.head_ref)
+    moved = await writer.submits(issue, form, command="merge")
+    assert moved.headers["location"].endswith("refused")
+    assert "The branch has moved" in issue.reply()
+
+    await writer.submits(issue, await writer.form_on(issue), command="merge")
+    assert (issue.column, issue.pull.state) == ("Done", "merged")
+    assert "chose `/merge`" in issue.reply()
+
+
+async def test_input_is_answered_apart_from_the_checkpoint(team):
+    team.agent.will(
+        calls("request_input", "date > notes.txt", description="Deploy?", buttons=["Now", "Later"])
+    )
+    issue = await team.writer.opens()
+    writer = await signed_in(team, "write")
+    assert "Input needed" in await writer.reads("/")
+    form = hidden_fields(await writer.reads(path_of(issue)))
+    del form["checkpoint"]
+    assert (await writer.submits(issue, form)).status_code == 422
+    await writer.submits(issue, form | {"option-1": "1"})
+    ticket = await team.ticket(issue)
+    assert (ticket.inputs[0].answers, issue.column) == ({1: ("Later",)}, "In Review")
+    assert "Later" in issue.reply()
+    assert "Input needed" not in await writer.reads("/")

@@ -1,0 +1,52 @@
+"""The overview's look-ups, on more tickets than they may read."""
+
+import contextlib
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from boardbot.store import tables, tickets, transcripts
+from boardbot.store.database import Database
+from boardbot.tickets.base import Request, Stage
+from boardbot.tickets.model import Issue, Ticket
+from boardbot.tickets.policy import Policy
+from boardbot.web.pages import queries, transcript
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def database(tmp_path):
+    with contextlib.closing(Database(f"sqlite:///{tmp_path}/db")) as database:
+        database.write_now(lambda tx: tables.metadata.create_all(tx.connection))
+        yield database
+
+
+def test_lists_are_bounded_ordered_and_within_the_repositories(database):
+    def look(tx):
+        for number in range(1, 421):
+            issue = Issue(
+                repository_id=number % 2, number=number, id=1, node_id="", author="", created_at=NOW
+            )
+            ticket = Ticket(issue=issue, text=Request(title=""), stage=Stage.REVIEW)
+            tickets.save(tx, ticket, Policy(), NOW + timedelta(seconds=number))
+        assert queries.counts(tx) == {(0, "review"): 210, (1, "review"): 210}
+        for total in (210, 50_000):  # either way of searching
+            found = queries.newest(tx, [1], [Stage.REVIEW], total, 1, 2)
+            assert [ticket.id for ticket in found] == ["1-417", "1-415"]
+        assert [t.issue.number for t in queries.waiting(tx, [0])] == list(range(2, 401, 2))
+
+    database.write_now(look)
+
+
+def test_a_page_gets_only_the_end_of_a_long_transcript(database):
+    def look(tx):
+        transcripts.add(tx, "1-1", 1, NOW, [("text", str(number)) for number in range(300)])
+        lines, is_cut = transcript.latest(tx, "1-1")
+        assert (lines[0].text, lines[-1].text, is_cut) == ("100", "299", True)
+        assert transcript.latest(tx, "1-1", lines[-2].seq) == (lines[-1:], False)
+        transcripts.add(tx, "1-1", 1, NOW, [("text", "x" * 500_000 + "end")])
+        (line,), is_cut = transcript.latest(tx, "1-1")
+        assert (len(line.text), line.text[-3:], is_cut) == (200_000, "end", True)
+
+    database.write_now(look)

@@ -36,7 +36,7 @@ async def measure(folder):
         await rig.serve()
         samples = []
         for _ in range(1 + SAMPLES):
-            issue, opening = await timed(rig, rig.writer.opens(labels=["to-do", "backlog"]))
+            issue, opening = await timed(rig, rig.stranger.opens())
             _, command = await timed(rig, rig.writer.comments(issue, "/status"))
             samples.append((opening, command))
     opening, command = map(median, zip(*samples[1:], strict=True))

@@ -20,7 +20,7 @@ async def cost(rig, node, pairs):
         await rig.reaches(issue, "Backlog")
         await rig.writer.comments(issue, "/status")
         await rig.idle()
-        assert issue.reply()
+        assert issue.posted("reply")
     return 1000 * (node.cpu_seconds() - before) / (2 * pairs)
 
 

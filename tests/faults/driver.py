@@ -61,7 +61,7 @@ class Run:
                 reconcile_seconds=plan.poll_seconds,
                 max_concurrent_runs=8,
             )
-            await node.start()
+            await node.start(forked=True)
         rig.hub.webhook_url = rig.nodes[0].webhook_url
         self._set_faults()
         with contextlib.suppress(TimeoutError):  # the verdict then says what is missing
@@ -133,7 +133,7 @@ class Run:
             return
         await node.kill()
         self._blows["kills"] += 1
-        await node.start()
+        await node.start(forked=True)
 
     async def _restart_database(self):
         await asyncio.to_thread(self.cluster.restart)

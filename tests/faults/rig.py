@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 from pathlib import Path
+from subprocess import DEVNULL
 
 import httpx
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from boardbot.clock import system_clock
 from boardbot.demo.github import StandIn
 from boardbot.store import tables
 from boardbot.store.database import open_engine
+from tests.faults.forking import Forked
 from tests.stories.people import Issue, Person, git
 from tests.stories.team import SOON, Clock, sandbox_kind
 
@@ -71,17 +73,15 @@ class Node:
     def alive(self):
         return self.process is not None and self.process.returncode is None
 
-    async def start(self):
+    async def start(self, *, forked=False):
         with self.log.open("ab") as log:
             offset = log.tell()
-            self.process = await asyncio.create_subprocess_exec(
-                *self.argv,
-                env=self.env,
-                cwd=self.folder,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+            if forked:
+                self.process = Forked(self.argv, self.env, self.folder, self.log)
+            else:
+                self.process = await asyncio.create_subprocess_exec(
+                    *self.argv, env=self.env, cwd=self.folder, stdin=DEVNULL, stdout=log, stderr=log
+                )
         await until(lambda: not self.alive or self._ready in self.log.read_bytes()[offset:])
         if not self.alive:
             raise RuntimeError(f"{self.argv} did not start: {self.log.read_text()[-2000:]}")

@@ -38,7 +38,7 @@ def check_that_the_verdict_sees_damage(rig, tales):
         "replies": lambda: tale.expected.refused.append(tale.expected.accepted[0]),
         "pull requests": lambda: rig.repo.pulls.update({999: replace(tale.issue.pull.model)}),
         "merges on main": lambda: rig.hub.commit({"again.txt": "merged"}),
-        "work": lambda: rig.hub.commit({tale.file: "worked"}),
+        "work: ": lambda: rig.hub.commit({tale.file: "worked"}),
         "column and labels: (None": issue.cards[0].values.clear,
         "column and labels: (None,)": issue.labels.clear,
         "parked in inbox": park_an_event,

@@ -9,6 +9,7 @@ from boardbot.tickets.model import Check, Checks, Ticket
 
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
 _MAX_FAILED_NAMED = 3
+_SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️"}
 
 
 def show_work(page: Page, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
@@ -51,10 +52,13 @@ def _verdict(checks: Checks) -> str:
         return f"❌ {words.series(names + more)} failed"
     if checks.names("pending"):
         return "⏳ checks are running"
-    return f"✅ {words.count(len(checks.results), 'check')} passed"
+    passed = f"{words.count(len(checks.names('passed')), 'check')} passed"
+    if cancelled := checks.names("cancelled"):
+        return f"⚠️ {passed}, {len(cancelled):,} cancelled"
+    return f"✅ {passed}"
 
 
 def _check_line(check: Check) -> str:
     name = escape.escaped(escape.clip(escape.one_line(check.name), 100), links=False)
     url = check.url if len(check.url) <= 500 else ""
-    return f"- {'✅' if check.state == 'passed' else '❌'} {escape.link(name, url)}: {check.state}"
+    return f"- {_SIGNS[check.state]} {escape.link(name, url)}: {check.state}"

@@ -53,6 +53,7 @@ class Cause(StrEnum):
     SECRET = "secret"
     PUSH_REFUSED = "push_refused"
     MERGE_FAILED = "merge_failed"
+    USAGE_LIMIT = "usage_limit"
     RUNS = "runs"
     TICKET_SPEND = "ticket_spend"
     DAILY_SPEND = "daily_spend"

@@ -36,6 +36,15 @@ class Mode(StrEnum):
     SPA_PLAN = "spa_plan"
 
 
+class TicketType(StrEnum):
+    TASK = "task"
+    EPIC = "epic"
+    COMMAND = "command"
+    LOOP = "loop"
+    GOAL = "goal"
+    CHAT = "chat"
+
+
 class Request(Value):
     """An issue's text at one moment."""
 

@@ -120,7 +120,7 @@ class Pull(Value):
 
 class Check(Value):
     name: str
-    state: Literal["pending", "passed", "failed"]
+    state: Literal["pending", "passed", "failed", "cancelled"]
     url: str = ""
 
 
@@ -162,6 +162,7 @@ class Budget(BaseModel):
     runs: int = 0
     failures: int = 0
     repairs: int = 0
+    pauses: int = 0  # at a provider's usage limit, in a row
     spend: Spend = Spend()
     extra_runs: int = 0
     extra_spend: Spend = Spend()

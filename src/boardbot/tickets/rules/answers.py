@@ -65,8 +65,9 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
     ticket = draft.ticket
     if not feedback.strip():
         raise Refusal(Notice.FEEDBACK_REQUIRED)
-    # A merge that still waits can be called off, and a review set by hand has no checkpoint.
-    if ticket.checkpoint or not (ticket.merge or ticket.stage is Stage.REVIEW):
+    # A sign-off can be taken back until the merge, and a review set by hand has no checkpoint.
+    is_unmerged = ticket.stage is Stage.DONE and ticket.open_pull
+    if ticket.checkpoint or not (is_unmerged or ticket.stage is Stage.REVIEW):
         _addressed(draft, event)
     else:
         draft.require_current()

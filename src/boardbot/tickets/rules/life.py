@@ -5,7 +5,7 @@ from boardbot.tickets.access import may_approve
 from boardbot.tickets.asks import Checkpoint, Purpose
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.effects import CleanUp, Recheck
+from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck
 from boardbot.tickets.notices import Happening
 from boardbot.tickets.rules import signoff, stages, subtasks, workplace
 from boardbot.tickets.rules.moves import put_back, require_own_life
@@ -98,7 +98,7 @@ def gone(draft: Draft, event: e.Gone) -> None:
 def reinstalled(draft: Draft, event: e.Reinstalled) -> None:
     if draft.ticket.gone == "uninstalled":
         draft.ticket.gone = None
-        _recheck_all(draft)
+        draft.effects += RECHECK_ALL
 
 
 def tick(draft: Draft, event: e.Tick) -> None:
@@ -109,8 +109,4 @@ def tick(draft: Draft, event: e.Tick) -> None:
         ticket.merge.look_again_at = None
     if ticket.put_backs_resume_at and ticket.put_backs_resume_at <= event.at:
         ticket.put_backs_resume_at = None
-        _recheck_all(draft)
-
-
-def _recheck_all(draft: Draft) -> None:
-    draft.effects += [Recheck(what="labels"), Recheck(what="column"), _STATE]
+        draft.effects += RECHECK_ALL

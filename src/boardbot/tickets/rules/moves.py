@@ -55,7 +55,9 @@ def dragged(draft: Draft, event: Dragged) -> None:
     target = draft.policy.board.stage_of(event.column or "")
     if target and draft.policy.board.columns[target] == draft.column:
         draft.emit(recheck)
-    elif event.by.is_board_automation or event.column is None:
+    elif event.by.is_board_automation:
+        draft.emit(recheck)  # it follows a close or a merge, not our move, so this is no fight
+    elif event.column is None:
         put_back(draft, recheck)
     elif target is None:
         put_back(draft, recheck, Refusal(Notice.MOVE_UNKNOWN_COLUMN, wanted=event.column))

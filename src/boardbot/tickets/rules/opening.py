@@ -28,6 +28,7 @@ def opened(draft: Draft, event: Opened) -> None:
     ticket.assignees = event.assignees
     if event.origin == "import":
         ticket.text_at = draft.second
+        draft.mark_decided()  # a poll may yet read labels and drags from before the import
     ticket.parent, ticket.depth = event.parent, event.depth
     if any(tags.is_managed(label, draft.policy) for label in event.labels):
         draft.emit(Recheck(what="labels"))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 
 from boardbot.tickets import events as e
@@ -17,6 +17,7 @@ from boardbot.tickets.plans import MAX_MARKDOWN, Plan
 from boardbot.tickets.rules import budget, stages
 
 MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
+MAX_PAUSES = 12
 
 
 def claimed(draft: Draft, event: e.Claimed) -> None:
@@ -99,11 +100,9 @@ def run_ended(draft: Draft, event: e.RunEnded) -> None:
     ticket.budget.spend += event.spend
     shows_work = run.raised is None or run.raised.purpose in (Purpose.REVIEW, Purpose.INTERIM)
     if event.paused_until and shows_work:
-        ticket.run = None
-        ticket.budget.runs -= 1
-        ticket.hold = Hold(reason="usage_limit", until=event.paused_until)
-        draft.log(Happening.RUN_PAUSED)
+        _pause(draft, event.paused_until, event.detail or event.summary)
         return
+    ticket.budget.pauses = 0
     if event.failure in (None, Cause.VERIFY, Cause.CONFLICT):
         ticket.notes_heard = run.notes_upto
         ticket.allowed_tools = ticket.allowed_tools if run.raised and run.raised.tool else []
@@ -117,6 +116,18 @@ def run_ended(draft: Draft, event: e.RunEnded) -> None:
     else:
         ticket.budget.failures = 0
         _finished(draft, run, event)
+
+
+def _pause(draft: Draft, until: datetime, providers_words: str) -> None:
+    ticket = draft.ticket
+    ticket.budget.runs -= 1
+    if ticket.budget.pauses >= MAX_PAUSES:
+        stages.block(draft, Cause.USAGE_LIMIT, providers_words)
+        return
+    ticket.budget.pauses += 1
+    ticket.run = None
+    ticket.hold = Hold(reason="usage_limit", until=until)
+    draft.log(Happening.RUN_PAUSED)
 
 
 def _failed(draft: Draft, cause: Cause, detail: str) -> None:

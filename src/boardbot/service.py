@@ -120,8 +120,8 @@ class Service:
             await asyncio.sleep(SWEEP_SECONDS)
             try:
                 await self._runner.clean_up_ended()
-            except Exception:  # the next round tries again
-                log.exception("checkouts not cleaned up")
+            except Exception as error:  # the next round tries again
+                log.warning("checkouts not cleaned up", error=repr(error))
 
     def _want_first_jobs(self, tx: Tx) -> None:
         self.desk.queue.revive_parked(tx)

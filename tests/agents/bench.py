@@ -100,8 +100,8 @@ class Origin:
 
 
 class Bench:
-    def __init__(self, folder, database, queue, sandbox):
-        self.folder, self.data = folder, folder / "data"
+    def __init__(self, folder, database, queue, sandbox, data="data", depot=None):
+        self.folder, self.data = folder, folder / data
         self.origin = Origin(folder)
         self.url = str(self.origin.path)
         self.desk = Desk(database, queue, system_clock)
@@ -110,7 +110,7 @@ class Bench:
         self.home = self.checkout.with_name("home")
         self.mirror = self.data / "mirrors" / "1.git"
         self.redactor = Redactor([SECRET])
-        self.workspaces = Workspaces(self.data, sandbox, self.redactor, self._remote)
+        self.workspaces = Workspaces(self.data, sandbox, self.redactor, self._remote, depot)
         self.tokens_given = 0
         self.grace_seconds = 0
         self._comment = 0

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from boardbot.agents import prompts
+from boardbot.agents import goal_check, prompts, skills
 from boardbot.agents.catalog import Agent
 from boardbot.agents.checkout import Checkout
 from boardbot.agents.prompts import untrusted
@@ -18,7 +18,7 @@ from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.store.database import patiently
 from boardbot.tickets import tags
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose, ToolUse
-from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.base import Stage
 from boardbot.tickets.events import Raised, SessionOpened, Spent
 from boardbot.tickets.model import Session, Spend, Ticket
 from boardbot.tickets.policy import Policy
@@ -45,7 +45,7 @@ class Attempt:
         self.ticket = ticket
         self.policy = policy
         self.fence = ticket.run.fence
-        self.writes = ticket.run.mode is Mode.AUTO
+        self.writes = ticket.run.writes
         self.transcript = Transcript(
             self.redact, lambda lines: desk.record(ticket.id, self.fence, lines)
         )
@@ -62,6 +62,7 @@ class Attempt:
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
         self.agent_name = agent.name
+        command = await skills.instructions(self.ticket, checkout)
         setup_failure = await self._run_commands(checkout, self.policy.setup)
         if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
             raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {setup_failure}")
@@ -69,7 +70,7 @@ class Attempt:
         checks = (*(self.policy.setup if setup_failure else ()), *self.policy.verify)
         if self.writes:
             workspace.expect_work(checkout)
-        await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed))
+        await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed) + command)
         if not self.writes:
             return
         if self.result.failure or self.result.paused_until or not await self._hands_over():
@@ -86,6 +87,8 @@ class Attempt:
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
         elif self.harvest.work and (failed := await self._run_commands(checkout, checks)):
             self.fail(Cause.VERIFY, failed)
+        elif self.ticket.definition.check:
+            await goal_check.run(self._desk, self.ticket, checkout, self.said, self.redact)
 
     def end_turn(self, failure: tuple[Cause, str] | None = None) -> None:
         """End the agent's turn for it. The run goes on as if the turn had ended by itself."""

@@ -1,0 +1,50 @@
+import asyncio
+import contextlib
+from functools import partial
+
+import pytest
+
+from boardbot.jobs.locks import SharedLocks
+from boardbot.store import leases, records
+from boardbot.store.database import Database, write_guard
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+async def database(database_url):
+    with contextlib.closing(Database(database_url)) as database:
+        database.migrate()
+        for name in "ab":
+            await database.write(partial(leases.grant, executor=name, token=name, seconds=600))
+        yield database
+
+
+def locks_of(database, name):
+    return SharedLocks(database, partial(asyncio.sleep, 0, name))
+
+
+async def test_a_lock_excludes_another_process(database):
+    steps = []
+
+    async def create_board(name):
+        async with locks_of(database, name)["board"]:
+            steps.append(name)
+            for _ in range(5):  # turns in which the other asks too
+                await database.write(lambda tx: None)
+            steps.append(name)
+
+    await asyncio.gather(create_board("a"), create_board("b"))
+    assert "".join(steps) in ("aabb", "bbaa")
+
+
+async def test_a_lock_and_the_right_to_write_end_with_the_lease(database):
+    await locks_of(database, "a")["board"].__aenter__()
+    assert not await database.write(partial(leases.revoke, executor="a", only_expired=True))
+    await database.write(partial(leases.revoke, executor="a"))
+    async with locks_of(database, "b")["board"]:
+        pass
+    write_guard.set(partial(leases.require, "a"))
+    with pytest.raises(leases.LeaseLost):
+        await database.write(lambda tx: records.save(tx, "late", {"a": 1}))
+    assert await records.Records(database).read("late") == {}

@@ -1,0 +1,77 @@
+"""Save this version's state, in the middle of its work, for every later version to open."""
+
+import asyncio
+import contextlib
+import json
+import shutil
+import sqlite3
+import tarfile
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.stories.puppet import EDIT, Busy, calls
+from tests.stories.team import assemble
+from tests.upgrade import standin_state
+
+FIXTURES = Path(__file__).with_name("fixtures")
+TICKETS = ("in review", "asking", "held", "running", "queued")
+
+
+async def _get_busy(team):
+    await team.start(max_concurrent_runs=1)
+    team.agent.will(
+        EDIT,
+        calls("request_confirmation", "echo asked > asked.txt", action="Drop the old table"),
+        "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml",
+        Busy(),
+    )
+    issues = [await team.writer.opens(title.capitalize()) for title in TICKETS]
+    columns = ["In Review", "Pending Action", "Pending Action", "In Progress", "To Do"]
+    assert [issue.column for issue in issues] == columns
+    running = await team.ticket(issues[3])
+    (team.settings["data_dir"] / "workspaces" / running.id / "checkout/half.txt").write_text("half")
+
+
+def _copy(team, target):
+    """As a power cut would leave it."""
+    data = team.settings["data_dir"]
+    shutil.copytree(data, target / "data", ignore=shutil.ignore_patterns("boardbot.db*"))
+    shutil.copytree(team.hub.world.root, target / "github")
+    with (
+        contextlib.closing(sqlite3.connect(data / "boardbot.db")) as live,
+        contextlib.closing(sqlite3.connect(target / "data/boardbot.db")) as copy,
+    ):
+        live.backup(copy)
+        copy.executescript("DELETE FROM records WHERE key LIKE 'secret:%'; VACUUM")
+    for alternates in target.glob("data/workspaces/*/checkout/.git/objects/info/alternates"):
+        alternates.write_text(alternates.read_text().replace(str(data), "/moved"))
+    state = {"now": team.clock().isoformat(), "github": standin_state.dump(team.hub.world)}
+    (target / "state.json").write_text(json.dumps(state))
+
+
+def _anonymous(member):
+    member.uid = member.gid = member.mtime = 0
+    member.uname = member.gname = ""
+    return member
+
+
+async def save(path):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        async with assemble(folder / "live") as team:
+            await _get_busy(team)
+            _copy(team, folder / "saved")
+        for file in (folder / "saved").rglob("*"):
+            content = file.read_bytes() if file.is_file() else b""
+            for private in (str(folder), str(Path.cwd()), "PRIVATE KEY"):
+                assert private.encode() not in content, f"{file} holds {private}"
+        with tarfile.open(path, "w:xz") as archive:
+            for part in sorted((folder / "saved").iterdir()):
+                archive.add(part, part.name, filter=_anonymous)
+
+
+if __name__ == "__main__":
+    fixture = FIXTURES / f"{version('boardbot')}.tar.xz"
+    asyncio.run(save(fixture))
+    print(f"Saved {fixture}")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.stories.puppet import calls
+from tests.stories.puppet import Busy, calls
 from tests.web.visitor import hidden_fields, path_of, signed_in
 
 
@@ -33,6 +33,7 @@ async def test_an_answer_counts_once_and_only_for_what_was_shown(team):
     stale = await writer.submits(issue, form, command="merge", note="Ship it")
     assert (stale.status_code, issue.column) == (409, "In Review")
     assert "already answered" in stale.text and "Ship it" in stale.text
+    assert (await writer.submits(issue, form, command="reject")).status_code == 409
 
     form = await writer.form_on(issue)
     team.without_webhooks()
@@ -46,18 +47,19 @@ async def test_an_answer_counts_once_and_only_for_what_was_shown(team):
     assert "chose `/merge`" in issue.reply()
 
 
-async def test_input_is_answered_apart_from_the_checkpoint(team):
-    team.agent.will(
-        calls("request_input", "date > notes.txt", description="Deploy?", buttons=["Now", "Later"])
-    )
+async def test_a_run_is_stopped_and_input_is_answered_apart_from_its_checkpoint(team):
+    team.agent.will(Busy(calls("request_input", description="Deploy?", buttons=["Now", "Later"])))
     issue = await team.writer.opens()
     writer = await signed_in(team, "write")
+    stopped = await writer.submits(issue, await writer.form_on(issue), command="stop")
+    assert stopped.headers["location"].endswith("taken")
+    assert "chose `/stop`" in issue.reply()
     assert "Input needed" in await writer.reads("/")
     form = hidden_fields(await writer.reads(path_of(issue)))
     del form["checkpoint"]
     assert (await writer.submits(issue, form)).status_code == 422
     await writer.submits(issue, form | {"option-1": "1"})
     ticket = await team.ticket(issue)
-    assert (ticket.inputs[0].answers, issue.column) == ({1: ("Later",)}, "In Review")
+    assert (ticket.inputs[0].answers, issue.column) == ({1: ("Later",)}, "Pending Action")
     assert "Later" in issue.reply()
     assert "Input needed" not in await writer.reads("/")

@@ -1,6 +1,7 @@
 """The pages in Chromium."""
 
 import asyncio
+import contextlib
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 fixture = pytest_asyncio.fixture(loop_scope="module")
 expect.set_options(timeout=30_000)
 
+KEEPS_TO_THE_ALLOWLIST = 156  # older versions may ignore `Connection-Allowlist`
 PHONE = {"width": 360, "height": 740}
 HOSTILE = "<img src=x onerror=alert(1)></textarea><script>alert(2)</script>"
 PLAN = """
@@ -173,13 +175,14 @@ async def test_a_form_is_answered_by_keyboard_on_a_phone_and_outlasts_its_sign_i
 
 
 async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
-    connections = []
+    received = []
 
-    def connected(reader, writer):
-        connections.append(writer)
+    async def connected(reader, writer):
+        received.append(b"")
+        received.append(await reader.read(100))
         writer.close()
 
-    async with await asyncio.start_server(connected, "127.0.0.1", 0) as outside:
+    with contextlib.closing(await asyncio.start_server(connected, "127.0.0.1", 0)) as outside:
         address = f"http://127.0.0.1:{outside.sockets[0].getsockname()[1]}"
         plan = calls("submit_plan", markdown="Outline", html=PLAN.replace("OUTSIDE", address))
         team.agent.will(plan, plan)
@@ -205,7 +208,9 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
         await click(page, "Request changes")
         await expect(page.get_by_text("Your answer is taken")).to_be_visible()
         await team.settle()
-    assert connections == []
+    assert not any(received)
+    if int(page.context.browser.version.partition(".")[0]) >= KEEPS_TO_THE_ALLOWLIST:
+        assert received == []  # not even a connection made in advance
     assert "`#rounding “Round each line”`:\nRound once, at the end" in team.agent.prompts[1]
     assert "li:nth-of-type(2) “Add a test”`:\nAlso for an empty cart" in team.agent.prompts[1]
     assert "chose `/request-changes`" in issue.reply()

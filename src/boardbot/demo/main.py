@@ -96,6 +96,8 @@ async def _tour(
     except TimeoutError:
         raise OperatorError(f"The demo did not finish in {_SCRIPTED_SECONDS} seconds.") from None
     screen.say("Next: [bold]boardbot serve[/] runs the same on a real repository.")
+    if interactive and tour.is_over:
+        await ask(screen, "\nThe pages stay up until you press Enter")
     return ended_well
 
 

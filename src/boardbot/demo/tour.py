@@ -10,9 +10,11 @@ from boardbot.demo.screen import Screen
 
 IsIdle = Callable[[], Awaitable[bool]]
 _LOOK_SECONDS = 0.25
+_PAGE_SECONDS = 2
 _WAITING = ("Pending Action", "In Review")
 _HINT = (
-    "Answer as you would on GitHub. Type [bold]diff[/] to see the change, or [bold]q[/] to leave."
+    "Answer as you would on GitHub, or on the ticket's page. "
+    "Type [bold]diff[/] to see the change, or [bold]q[/] to leave."
 )
 
 
@@ -32,6 +34,7 @@ class Tour:
         self._shown: set[int] = set()
         self._column: str | None = None
         self._number = 0
+        self.is_over = False  # the ticket has ended, and you did not leave early
 
     async def run(self, title: str, body: str) -> bool:
         """Whether it ended as it should: merged, or however you chose."""
@@ -43,11 +46,13 @@ class Tour:
             unmerged = sight.column == "Done" and sight.pull is not None and not merged
             if not sight.is_open and not unmerged:
                 self._close(sight, merged)
+                self.is_over = True
                 return self._interactive or sight.column == "Done"
             answer = await self._answer(sight)
             if answer is None:
                 return self._interactive
-            await self._person.comment(self._number, answer)
+            if answer:
+                await self._person.comment(self._number, answer)
 
     async def _follow(self) -> Sight:
         """Show what happens until boardbot has nothing left to do."""
@@ -73,6 +78,7 @@ class Tour:
                 self._screen.comment(f"{who} commented", comment["body"], own=own)
 
     async def _answer(self, sight: Sight) -> str | None:
+        """A comment to post; nothing if the ticket was answered on its page; None to leave."""
         if sight.column == "Done":
             self._suggestions = ["/merge"]
         if not self._interactive:
@@ -85,6 +91,17 @@ class Tour:
         if sight.column not in (*_WAITING, "Done"):
             suggestion = "/start"
         self._screen.say(f"[dim]{_HINT}[/]")
+        typing = asyncio.create_task(self._typed(sight, suggestion))
+        try:
+            while not (await asyncio.wait([typing], timeout=_PAGE_SECONDS))[0]:
+                if len((await self._person.look(self._number)).comments) != len(sight.comments):
+                    self._screen.console.print()
+                    return ""
+            return typing.result()
+        finally:
+            typing.cancel()
+
+    async def _typed(self, sight: Sight, suggestion: str) -> str | None:
         while True:
             typed = await ask(
                 self._screen, f"Your comment [dim](Enter for[/] [cyan]{suggestion}[/][dim])[/]"

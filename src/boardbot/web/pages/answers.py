@@ -88,6 +88,9 @@ def _rehearse(visit: Visit, event: Commanded) -> None:
     ticket, policy = visit.ticket, visit.repository.policy
     replies = [e for e in decide(ticket, with_facts, policy).effects if isinstance(e, Reply)]
     if any(each.notice is Notice.ANSWERED_ON_PAGE for each in replies):
+        # A command needs no open checkpoint, but a button stands for the one that it was under.
+        if event.source.checkpoint not in (None, ticket.checkpoint and ticket.checkpoint.id):
+            raise Problem(409, NOT_TAKEN, "The checkpoint that you were shown is no longer open.")
         return
     read_only = Reply(notice=Notice.READ_ONLY, about={"command": event.commands[0].name})
     refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only

@@ -14,6 +14,8 @@ _HEADERS = PRIVATE | {
         "style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'; "
         "base-uri 'none'; frame-ancestors 'self'"
     ),
+    # The policy stops requests, but not WebRTC or a connection that a browser opens in advance.
+    "Connection-Allowlist": "()",
     "Referrer-Policy": "no-referrer",
     "X-DNS-Prefetch-Control": "off",
 }

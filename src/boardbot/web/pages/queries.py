@@ -33,7 +33,7 @@ def newest(
     repository_id = tickets.c.repository_id + 0 if total > _FEW else tickets.c.repository_id
     query = (
         sa.select(tickets.c.id)
-        .where(repository_id.in_(within), tickets.c.stage.in_(stages))
+        .where(repository_id.in_(within), tickets.c.stage.in_([s.value for s in stages]))
         .order_by(tickets.c.updated_at.desc(), tickets.c.id)
     )
     return _load(tx, query.offset(start).limit(limit))
@@ -43,7 +43,8 @@ def waiting(tx: Tx, within: Collection[int]) -> list[Ticket]:
     """Those that wait at a checkpoint or for input, longest first."""
     oldest = sa.select(tickets.c.id).order_by(tickets.c.updated_at).limit(MOST_WAITING)
     at_checkpoint = oldest.where(
-        tickets.c.repository_id.in_(within), tickets.c.stage.in_((Stage.WAITING, Stage.REVIEW))
+        tickets.c.repository_id.in_(within),
+        tickets.c.stage.in_((Stage.WAITING.value, Stage.REVIEW.value)),
     )
     # No column says whether an input request is open. Text cannot fake this: JSON escapes it.
     asking = oldest.where(

@@ -1,5 +1,5 @@
 // Runs first in the plan's frame, and tells the page around it which element was picked.
-// Notes are typed outside the frame, so the plan's own scripts never see them.
+// Notes are typed outside the frame, where the plan's own scripts cannot read them.
 (() => {
   "use strict";
   // No content security policy covers WebRTC.

@@ -1,6 +1,22 @@
+import gc
+
 import pytest
 
 from tests.stories.team import assemble
+
+# Stories of rarer things, and of the second layout, wait for `scripts/test --all`.
+SLOW_FILES = {"test_healing", "test_installations", "test_pulls", "test_retention"}
+
+
+def pytest_itemcollected(item):
+    if item.path.stem in SLOW_FILES:
+        item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    # Or the collector walks every imported module again and again, in each story.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture
@@ -22,7 +38,7 @@ async def five(team):
     return team
 
 
-@pytest.fixture(params=["seven", "five"])
+@pytest.fixture(params=["seven", pytest.param("five", marks=pytest.mark.slow)])
 async def either(request, team):
     """Either layout, with new tickets starting by themselves."""
     if request.param == "five":

@@ -20,7 +20,7 @@ from boardbot.settings import Settings
 from boardbot.store import tables
 from boardbot.tickets.model import ticket_id
 from tests.contract.checker import violations
-from tests.stories.databases import fresh_database
+from tests.stories.databases import POSTGRES, fresh_database
 from tests.stories.people import Issue, Person, git
 from tests.stories.puppet import Puppet
 
@@ -142,7 +142,7 @@ class Team:
             active = [job for job in jobs if job.job_id]
             runs = [job for job in active if job.kind == Job.RUN]
             if len(active) > len(runs) or len(runs) > await self._busy_runs():
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.02)
                 continue
             due = min((job.due_at for job in jobs if job.due_at), default=None)
             if due and due <= self.clock() + SOON:
@@ -178,7 +178,7 @@ async def assemble(folder):
     """A story ends with nothing parked or unread. In CI its traffic is held to GitHub's specs."""
     clock = Clock()
     hub = StandIn(folder / "github", clock=clock)
-    hub.record = bool(os.environ.get("CI"))
+    hub.record = bool(os.environ.get("CI")) and not POSTGRES  # once is enough
     async with (
         httpx.AsyncClient(trust_env=False, verify=False) as http,
         hub.serving(),

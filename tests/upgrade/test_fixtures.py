@@ -18,6 +18,7 @@ def test_there_is_a_fixture():
     assert SAVED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixture", SAVED, ids=lambda path: path.name)
 async def test_saved_tickets_are_finished(fixture, tmp_path):
     async with assemble(tmp_path) as team:

@@ -10,13 +10,14 @@ from boardbot.store.database import Database, Tx
 from boardbot.store.tables import deliveries, inbox, parcels, records, tickets, transcripts
 
 BATCH = 500  # rows a transaction, so that other writers get their turns
+_PASSING_RECORDS = ("cache:", "spend:", "session:")
 
 
 def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
     # A poll can meet an act again at any age: an edited comment, a review, a quiet list's last
     # line. So a row with a key stays, and so does one that has yet to be paired with its twin.
     nameless = inbox.c.key.is_(None) & (inbox.c.fingerprint.is_(None) | inbox.c.paired)
-    passing = records.c.key.startswith("cache:") | records.c.key.startswith("spend:")
+    passing = sa.or_(*(records.c.key.startswith(prefix) for prefix in _PASSING_RECORDS))
     long_over = sa.exists().where(
         tickets.c.id == parcels.c.ticket_id, tickets.c.over, tickets.c.updated_at < before
     )

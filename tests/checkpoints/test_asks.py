@@ -95,6 +95,7 @@ def test_an_answered_checkpoint_offers_nothing_and_never_changes_again(verdict):
 @pytest.mark.parametrize("cause", Cause)
 def test_every_cause_has_words_and_an_allowance(cause):
     allowance = {
+        Cause.ROUNDS: "grants 5 more rounds",
         Cause.RUNS: "grants 5 more runs",
         Cause.TICKET_SPEND: "grants a further $5.00",
         Cause.DAILY_SPEND: "grants one run past the day’s limit",

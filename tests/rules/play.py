@@ -34,8 +34,8 @@ class Play:
         self.policy = Policy(**{"approvers": APPROVERS} | policy)
         self.now, self.comment_id, self.ticket, self.effects = START, 0, None, []
         self.facts = {"agents": ("claude", "codex")}
-        facts = self.facts | (opening or {})
-        self.apply(e.Opened(at=START, by=by, issue=ISSUE, text=TEXT, labels=labels, **facts))
+        facts = self.facts | {"text": TEXT} | (opening or {})
+        self.apply(e.Opened(at=START, by=by, issue=ISSUE, labels=labels, **facts))
 
     def apply(self, event):
         decision = decide(self.ticket, event, self.policy)

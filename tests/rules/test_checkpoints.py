@@ -9,6 +9,7 @@ from boardbot.tickets.forms import Question
 from boardbot.tickets.input_spec import InputSpec
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.plans import Graph, Plan
+from boardbot.tickets.policy import Policy
 from tests.rules.play import APPROVER, AUTHOR, BOT, START, STRANGER, WRITER, Play
 
 QUESTIONS = (Question(text="Colour?", kind="one", options=("red", "blue")), Question(text="Why?"))
@@ -178,4 +179,7 @@ def test_a_graph_must_be_one_flow(ids, edges, problem):
 def test_commands_outside_tickets(by, name, prefixed, heard, adopts):
     commands = (Command(name=name, prefixed=prefixed),)
     event = e.Commanded(at=START, by=by, source=e.Source(kind="comment"), commands=commands)
-    assert (outside.is_heard(event), outside.makes_ticket(event)) == (heard, adopts)
+    assert (outside.is_heard(event, Policy()), outside.makes_ticket(event, Policy())) == (
+        heard,
+        adopts,
+    )

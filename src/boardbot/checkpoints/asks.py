@@ -1,6 +1,6 @@
 """The comment of a checkpoint or an input request, while it is open and once it is answered."""
 
-from boardbot.checkpoints import escape, prose, questions, words
+from boardbot.checkpoints import escape, kinds, prose, questions, words
 from boardbot.checkpoints.changes import show_work
 from boardbot.checkpoints.choices import choices
 from boardbot.checkpoints.pages import Page, grouped
@@ -127,7 +127,12 @@ def _show_subject(page: Page, checkpoint: Checkpoint, ticket: Ticket) -> None:
     if checkpoint.purpose is Purpose.STOPPED:
         page.say("No agent is running. Any work so far is kept.")
     page.quote(checkpoint.text, "The whole text")
-    if checkpoint.purpose is Purpose.REVIEW and checkpoint.work is None:
+    if checkpoint.evidence is not None:
+        page.say(f"The objective is met: {escape.code(ticket.definition.check)} passed.")
+        page.fold("Its output", prose.fences(checkpoint.evidence) if checkpoint.evidence else [])
+    if ticket.epic and checkpoint.purpose is Purpose.REVIEW:
+        page.say("" if checkpoint.outcome else f"Sub-issues: {kinds.tally(ticket.epic)}.")
+    elif checkpoint.purpose is Purpose.REVIEW and checkpoint.work is None:
         page.say("No file was changed, so there is no pull request.")
 
 

@@ -5,7 +5,7 @@ from boardbot.checkpoints.pages import bullets
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose
 from boardbot.tickets.model import Spend, Ticket
 from boardbot.tickets.policy import Policy
-from boardbot.tickets.rules.budget import EXTRA_RUNS
+from boardbot.tickets.rules.budget import EXTRA_ROUNDS, EXTRA_RUNS
 
 _APPROVING = {
     Purpose.REVIEW: "signs it off",
@@ -40,7 +40,11 @@ def choices(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
             offers["merge"] = "signs it off and merges it"
     if checkpoint.kind == "confirmation":
         offers["deny"] = _DENYING.get(checkpoint.purpose, "refuses, and the run goes on without it")
-    offers["request-changes FEEDBACK"] = "sends the agent your feedback"
+    offers["request-changes FEEDBACK"] = (
+        "keeps the epic open, for more sub-issues"
+        if ticket.epic
+        else "sends the agent your feedback"
+    )
     offers["reject"] = "ends the ticket for good"
     return bullets(f"{words.command(line, policy)} {does}" for line, does in offers.items())
 
@@ -53,6 +57,8 @@ def _approving(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
             return "tries the merge again"
         case Cause.RUNS:
             return f"grants {EXTRA_RUNS} more runs"
+        case Cause.ROUNDS:
+            return f"grants {EXTRA_ROUNDS} more rounds"
         case Cause.DAILY_SPEND:
             return "grants one run past the day’s limit"
         case Cause.TICKET_SPEND:

@@ -8,6 +8,7 @@ from boardbot.checkpoints.pages import Page, paragraphs
 from boardbot.checkpoints.record import record_page
 from boardbot.checkpoints.replies import reply
 from boardbot.checkpoints.site import Site
+from boardbot.tickets import view
 from boardbot.tickets.asks import Checkpoint, InputRequest
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.model import Ticket
@@ -39,7 +40,8 @@ def standing(ticket: Ticket, policy: Policy, site: Site) -> list[Standing]:
             *(Standing(f"{key}-part-{n}", body, None, settled) for n, body in enumerate(rest, 2)),
         ]
 
-    found = parts(record_page(ticket, policy, site), "status", "Status") if ticket.on_record else []
+    has_record = ticket.on_record and view.is_shown(ticket)
+    found = parts(record_page(ticket, policy, site), "status", "Status") if has_record else []
     for checkpoint in ticket.checkpoints:
         page = checkpoint_page(checkpoint, ticket, policy, site)
         found += parts(page, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)

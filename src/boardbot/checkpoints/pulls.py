@@ -1,6 +1,8 @@
 """The titles and bodies of the pull requests and issues that boardbot opens."""
 
-from boardbot.checkpoints import escape, prose
+from datetime import datetime
+
+from boardbot.checkpoints import escape, prose, words
 from boardbot.checkpoints.pages import ROOM, paragraphs
 from boardbot.checkpoints.site import Site
 from boardbot.tickets.base import Request
@@ -10,7 +12,7 @@ MAX_TITLE = 256
 
 
 def pull_title(ticket: Ticket) -> str:
-    return _title((ticket.request or ticket.text).title, f"Ticket {ticket.issue.number}")
+    return title_from((ticket.request or ticket.text).title, f"Ticket {ticket.issue.number}")
 
 
 def pull_body(ticket: Ticket, site: Site) -> str:
@@ -33,10 +35,17 @@ def issue_text(request: Request, parent_number: int, as_subtask: bool) -> Reques
     )
     text = _fitted(request.body, "The rest was too long for an issue.")
     body = paragraphs(text, "___" if text else "", origin)
-    return Request(title=_title(request.title, f"Follow-up to #{parent_number}"), body=body)
+    return Request(title=title_from(request.title, f"Follow-up to #{parent_number}"), body=body)
 
 
-def _title(text: str, otherwise: str) -> str:
+def changes_text(request: Request, loop_number: int, at: datetime) -> Request:
+    origin = f"A tick of the loop #{loop_number} made these changes. They are reviewed here."
+    body = paragraphs(_fitted(request.body, "The rest was too long for an issue."), "___", origin)
+    title = f"{escape.clip(request.title, 200)} ({words.moment(at)})"
+    return Request(title=title_from(title, f"Changes from #{loop_number}"), body=body)
+
+
+def title_from(text: str, otherwise: str) -> str:
     """A title is not Markdown, but it ends up in a merge's commit message."""
     text = escape.without_closing(escape.without_mentions(escape.one_line(text)))
     return escape.clip(text, MAX_TITLE) or otherwise

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from boardbot.checkpoints import escape, prose, words
+from boardbot.checkpoints import escape, kinds, prose, words
 from boardbot.checkpoints.asks import input_subject
 from boardbot.checkpoints.pages import Page, bullets, grouped
 from boardbot.checkpoints.site import Site
@@ -28,6 +28,7 @@ def record_page(ticket: Ticket, policy: Policy, site: Site) -> Page:
         page.say(f"> {escape.plain(ticket.run.progress, 500)}")
     # A link to a checkpoint would cost one more edit, once that has been posted.
     page.say(*waiting_lists(ticket, None), facts(ticket, policy, site))
+    kinds.show_progress(page, ticket, policy)
     _show_subtasks(page, ticket, policy)
     if ticket.other_pulls:
         others = (f"- {words.pull(pull, site)}, {pull.state}" for pull in ticket.other_pulls)
@@ -59,8 +60,8 @@ def waiting_lists(ticket: Ticket, link_on: Site | None) -> list[str]:
 
 
 def facts(ticket: Ticket, policy: Policy, site: Site) -> str:
-    found = []
-    if ticket.pull:
+    found = kinds.facts(ticket, policy)
+    if ticket.pull and not ticket.own_pull:
         found.append(f"Pull request {words.pull(ticket.pull, site)}, {ticket.pull.state}")
     if (mode := view.mode(ticket, policy)) is not Mode.AUTO:
         found.append(f"Mode `{mode}`")
@@ -68,10 +69,11 @@ def facts(ticket: Ticket, policy: Policy, site: Site) -> str:
         if value := getattr(ticket.fields, name):
             found.append(f"{name.capitalize()} {escape.code(value)}")
     used = ticket.budget
-    if used.runs:
+    if used.runs and not (ticket.loop or ticket.goal):
         found.append(words.count(used.runs, "run"))
-    if used.spend.usd or used.spend.tokens:
-        found.append(f"Cost {words.cost(used.spend)}")
+    spend = used.earlier_spend + used.spend
+    if spend.usd or spend.tokens:
+        found.append(f"Cost {words.cost(spend)}")
     if url := site.page_url(ticket.id):
         found.append(escape.link("Ticket page", url))
     return " · ".join(found)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from boardbot.checkpoints import escape, prose, questions, record, words
+from boardbot.checkpoints import escape, kinds, prose, questions, record, words
 from boardbot.checkpoints.choices import choices
 from boardbot.checkpoints.pages import paragraphs
 from boardbot.checkpoints.site import Site
@@ -17,7 +17,7 @@ from boardbot.tickets.policy import Policy
 
 _STAYS = "The ticket stays in {column}."
 # A command in backticks is given the repository's prefix; `_fillings` has the names in braces.
-_SENTENCES = {
+_SENTENCES = kinds.SENTENCES | {
     Notice.MOVE_NEEDS_WRITE: (
         f"Moving a ticket takes write access. {_STAYS} Someone who has it can move the card, "
         "or say `/start`."

@@ -1,6 +1,6 @@
 """Where a ticket stands and what it waits for, in a few lines."""
 
-from boardbot.checkpoints import escape, words
+from boardbot.checkpoints import escape, kinds, words
 from boardbot.checkpoints.site import Site
 from boardbot.tickets.base import Mode, Stage
 from boardbot.tickets.model import Hold, Merge, Ticket
@@ -32,6 +32,8 @@ def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
         return _held(ticket.hold, start)
     if ticket.checkpoint:
         return f"Waiting for an answer from {words.approvers(ticket, policy)}."
+    if said := kinds.situation(ticket, policy):
+        return said
     match ticket.stage:
         case Stage.PARKED:
             return f"No agent takes this until someone says {start}."
@@ -67,7 +69,7 @@ def _queued(ticket: Ticket, policy: Policy, start: str) -> str:
         return (
             f"No agent takes this while it is {' and '.join(reasons)}. {start} starts one anyway."
         )
-    if not policy.claims_from_queue:
+    if not policy.claims_from_queue and not ticket.released:
         return f"Ready. Move it to {policy.board.columns[Stage.RUNNING]}, or say {start}."
     return "Waiting for a free slot. The oldest ticket goes first."
 

@@ -8,6 +8,7 @@ from boardbot.tickets.notices import Happening
 _LINES = {
     Happening.OPENED: "Opened in {}",
     Happening.IMPORTED: "Imported",
+    Happening.ARRIVED: "Came in under the intake rule {}",
     Happening.MOVED: "Moved to {}",
     Happening.FIELD_SET: "Set {}",
     Happening.RUN_STARTED: "Run {} started",
@@ -51,6 +52,8 @@ def _detail(entry: Entry, site: Site) -> str:
     match entry.what:
         case Happening.PUSHED | Happening.MERGE_ASKED | Happening.SIGNED_OFF if entry.detail:
             return words.commit(entry.detail, site)
+        case Happening.ARRIVED:
+            return escape.code(entry.detail)
         case Happening.PULL_OPENED:
             return escape.link("a pull request", entry.detail)
         case Happening.FIELD_SET | Happening.INPUT_ASKED | Happening.INPUT_ANSWERED:

@@ -41,6 +41,7 @@ CAUSES = {
     Cause.PUSH_REFUSED: "GitHub refused the push",
     Cause.MERGE_FAILED: "the merge failed",
     Cause.USAGE_LIMIT: "the agent keeps reaching its provider’s usage limit",
+    Cause.ROUNDS: "the goal has used all its rounds",
     Cause.RUNS: "the ticket has used all its runs",
     Cause.TICKET_SPEND: "the ticket has reached its spending limit",
     Cause.DAILY_SPEND: "the day’s spending limit is reached",

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -20,6 +20,8 @@ Path = tuple[str | int, ...]
 _PATTERNS = {
     "project": "should be ORG/NUMBER, `auto` or `none`",
     "approvers": "should be a login or ORG/TEAM",
+    "author": "should be a login",
+    "duplicate_key": "should be `title`, `none` or text that ends in `*`",
 }
 _EXPECTED = {
     "bool_parsing": "should be true or false",
@@ -50,8 +52,10 @@ class _Reader:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self._scalars: dict[Path, yaml.Node] = {}
+        self._sections: dict[Path, yaml.Node] = {}
 
     def section(self, node: yaml.Node, model: type[BaseModel], path: Path) -> Layer:
+        self._sections[path] = node
         names = {_squeezed(name): name for name in model.model_fields}
         values: Layer = {}
         seen: dict[str, yaml.Node] = {}
@@ -66,10 +70,14 @@ class _Reader:
 
     def explain(self, error: ErrorDetails) -> Problem:
         path = error["loc"]
-        node = self._scalars.get(path) or self._scalars[path[:-1]]
+        node = self._scalars.get(path) or self._scalars.get(path[:-1])
+        if node is None:  # the fault is in a section as a whole
+            section = self._sections.get(path) or self._sections[path[:-1]]
+            cause = error["msg"].removeprefix("Value error, ").replace("Field required", "missing")
+            return Problem(section.start_mark.line + 1, f"{_dotted(path)}: {cause}")
         should = _EXPECTED.get(error["type"]) or re.sub(r"^(Input|String) ", "", error["msg"])
         if error["type"] == "string_pattern_mismatch":
-            should = _PATTERNS.get(str(path[0]), should)
+            should = _PATTERNS.get(_dotted(path).rpartition(".")[2], should)
         cause = f"{_dotted(path)} {should}, not {shown(node.value)}"
         return Problem(node.start_mark.line + 1, cause)
 
@@ -80,6 +88,10 @@ class _Reader:
             return self.section(node, section, path) or None
         if get_origin(kind) is dict:
             return self._labels(node, path) or None
+        if get_origin(kind) is tuple and (section := _as_section(get_args(kind)[0])):
+            nodes = node.value if isinstance(node, yaml.SequenceNode) else [node]
+            given = (item for item in nodes if not _is_empty(item))
+            return [self.section(item, section, (*path, n)) for n, item in enumerate(given)]
         if get_origin(kind) is tuple and isinstance(node, yaml.SequenceNode):
             items: list[str] = []
             for item in node.value:

@@ -44,6 +44,8 @@ def _widened(schema: Schema, definitions: Schema) -> Schema:
     others = ["number", "boolean"] if schema["type"] == "string" else []
     widened = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
     widened["type"] = [schema["type"], *others, "null"]
+    if str(widened.get("pattern")).startswith("(?i)"):  # JSON Schema has no such flag
+        del widened["pattern"]
     if "properties" in schema:
         fields = schema["properties"].items()
         widened["properties"] = {name: _widened(field, definitions) for name, field in fields}

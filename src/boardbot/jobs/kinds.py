@@ -17,7 +17,9 @@ class Job(StrEnum):
     WATCH_PULL = "watch-pull"
     WATCH_BLOCKERS = "watch-blockers"
     WATCH_CARD = "watch-card"
+    WATCH_EPIC = "watch-epic"
     # Keyed by repository.
     CONFIGURE = "configure"
     RECONCILE = "reconcile"
     WATCH_BOARD = "watch-board"
+    WATCH_FAILURES = "watch-failures"

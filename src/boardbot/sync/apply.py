@@ -12,16 +12,16 @@ from boardbot.jobs.kinds import Job
 from boardbot.store import inbox, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import Waiting
+from boardbot.sync import outsiders
 from boardbot.sync.configs import configured
 from boardbot.sync.context import Context
-from boardbot.sync.facts import Facts, with_access
+from boardbot.sync.facts import Facts
 from boardbot.tickets import events as e
-from boardbot.tickets import outside, view
-from boardbot.tickets.decide import decide
-from boardbot.tickets.effects import RECHECK_ALL, Effect, Recheck, Reply
-from boardbot.tickets.model import Ticket, number_of, repository_of
+from boardbot.tickets import intake, view
+from boardbot.tickets.effects import RECHECK_ALL, Effect, Reply
+from boardbot.tickets.model import Ticket, repository_of
 from boardbot.tickets.notices import Notice
-from boardbot.webhooks import payloads, sightings
+from boardbot.tickets.policy import Policy
 
 log = structlog.get_logger()
 
@@ -94,8 +94,19 @@ async def _prepare(
     repository = await configured(context, repository)
     facts = Facts(context, repository, ticket, waiting.polled)
     if ticket is None and not isinstance(event, e.Opened):
-        return await _outside(facts, key, event) if isinstance(event, e.Commanded) else ([], [])
-    return await facts.complete(event) if isinstance(event, e.Act) else [event], []
+        return (
+            await outsiders.hear(facts, key, event)
+            if isinstance(event, e.Commanded | e.Labeled)
+            else ([], [])
+        )
+    events = await facts.complete(event) if isinstance(event, e.Act) else [event]
+    return [] if _is_left_alone(events[-1], repository.policy) else events, []
+
+
+def _is_left_alone(event: e.Event, policy: Policy) -> bool:
+    if not isinstance(event, e.Opened) or event.origin != "person":
+        return False
+    return intake.is_left_alone(event.labels, policy)
 
 
 def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
@@ -105,24 +116,3 @@ def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
     if checkpoint and checkpoint.posted is None and f"checkpoint-{checkpoint.id}" in unclear:
         raise Later(0.5, "a checkpoint is being posted")
     return ticket
-
-
-async def _outside(
-    facts: Facts, key: str, event: e.Commanded
-) -> tuple[list[e.Event], list[Effect]]:
-    if not outside.is_heard(event):
-        return [], []
-    repository = facts.repository
-    event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
-    if outside.makes_ticket(event):
-        issue = payloads.Issue.model_validate(
-            await facts.client.get(f"{repository.path}/issues/{number_of(key)}")
-        )
-        if issue.pull_request is None:
-            opened = sightings.opened_event(
-                repository.id, issue, origin="import", at=event.at, by=event.by
-            )
-            facts.ticket = decide(None, opened, repository.policy).ticket
-            reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
-            return [opened, *await facts.complete(event)], reopening
-    return [], outside.respond(event)

@@ -119,6 +119,8 @@ async def _open(context: Context, repository: Repository, known: Board | None) -
 
 
 async def sync_card(scene: Scene, ticket: Ticket) -> None:
+    if not view.is_shown(ticket):
+        return
     column = view.column(ticket, scene.policy)
     # If a move is refused, the card, a column or the whole board may have been deleted.
     for afresh in (False, True):

@@ -67,13 +67,20 @@ async def _listed(
     return list(page[key])
 
 
+async def job_log_tail(context: Context, repository: Repository, job_id: int) -> str | None:
+    path = f"{repository.path}/actions/jobs/{job_id}/logs"
+    try:
+        return _LOG_NOISE.sub("", await context.client(repository).text_tail(path, LOG_TAIL))
+    except Refused as refusal:
+        context.warn_once("cannot read the logs of jobs", refusal)
+        return None
+
+
 async def _log_tail(context: Context, repository: Repository, run: dict[str, Any]) -> str:
     """A job of GitHub Actions has a log; other checks have at most a summary."""
     if (run.get("app") or {}).get("slug") == "github-actions":
-        try:
-            path = f"{repository.path}/actions/jobs/{run['id']}/logs"
-            return _LOG_NOISE.sub("", await context.client(repository).text_tail(path, LOG_TAIL))
-        except Refused as refusal:
-            context.warn_once("cannot read the logs of jobs", refusal)
+        log = await job_log_tail(context, repository, run["id"])
+        if log is not None:
+            return log
     output = run.get("output") or {}
     return "\n".join(filter(None, map(output.get, ("title", "summary", "text"))))[-LOG_TAIL:]

@@ -11,6 +11,7 @@ from boardbot.checkpoints.boxes import digest
 from boardbot.github import Client, Later, Refused, Urgency
 from boardbot.store.shown import ShownComment
 from boardbot.sync.scene import Json, Scene
+from boardbot.tickets import view
 from boardbot.tickets.base import Posted
 from boardbot.tickets.effects import Answer, React, Reply
 from boardbot.tickets.events import AskPosted
@@ -35,6 +36,8 @@ async def sync_standing(scene: Scene, ticket: Ticket) -> None:
         if known and known.id:
             await _edit(scene, ticket, comment, known)
     for key in scene.shown.comments.keys() - {comment.key for comment in standing}:
+        if not view.is_shown(ticket) and key.startswith("status"):
+            continue
         if surplus := scene.shown.comments[key].id:  # a continuation that is no longer needed
             with contextlib.suppress(Refused):
                 await scene.client.delete(f"{scene.repository.path}/issues/comments/{surplus}")

@@ -7,7 +7,7 @@ from boardbot.agents.git import GitError
 from boardbot.github import Later, Refused
 from boardbot.store import outbox, repositories, shown, tickets
 from boardbot.store.database import Tx
-from boardbot.sync import boards, comments, issues, labels, merging, pulls
+from boardbot.sync import arrivals, boards, comments, families, issues, labels, merging, pulls
 from boardbot.sync.context import Context
 from boardbot.sync.scene import Scene
 from boardbot.sync.watch import read_issue
@@ -16,6 +16,7 @@ from boardbot.tickets.model import Ticket, repository_of
 
 # Whoever sees the label or the card change finds the comment and the pull request already there.
 _STEPS: tuple[Callable[[Scene, Ticket], Awaitable[None]], ...] = (
+    arrivals.admit_when_due,
     comments.send_reactions,
     pulls.publish,
     merging.merge,
@@ -26,6 +27,7 @@ _STEPS: tuple[Callable[[Scene, Ticket], Awaitable[None]], ...] = (
     labels.sync_labels,
     labels.sync_state,
     boards.sync_card,
+    families.tell_family,
 )
 
 
@@ -33,6 +35,8 @@ async def converge(context: Context, key: str) -> datetime | None:
     scene, ticket = await context.desk.database.read(lambda tx: _set_scene(context, tx, key))
     if not scene.repository.active or (ticket and ticket.gone):
         await scene.save(*scene.effects)
+        if ticket:
+            await families.tell_loop(scene, ticket)
         return None
     if ticket is None:  # a command on an issue that is no ticket
         await comments.send_reactions(scene, None)

@@ -8,6 +8,7 @@ from boardbot.github.edits import edits
 from boardbot.store import repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
+from boardbot.sync.own_pulls import branch_now, read_own_pull
 from boardbot.sync.watch import read_issue, read_pull
 from boardbot.tickets import events as e
 from boardbot.tickets import needs
@@ -77,6 +78,12 @@ class Facts:
         news: list[e.Event] = []
         if ticket and needs.branch(act, ticket, policy):
             news, act = await self._with_branch(act, ticket)
+        if ticket and needs.own_pull(act, ticket, policy):
+            news.append(await read_own_pull(self.context, self.repository, ticket.issue.number))
+        if ticket and isinstance(act, e.Released):
+            author = ticket.issue.author
+            writes = "[bot]" not in author and await can_write(self.client, self.repository, author)
+            act = act.model_copy(update={"author_can_write": writes})
         if ticket and needs.text(act, ticket, policy):
             act = await self._with_text(act, ticket)
         if isinstance(act, e.Commanded | e.Remarked) and act.source and act.source.kind == "review":
@@ -110,7 +117,7 @@ class Facts:
         if pull.standing == "merged":
             return [sightings.pull_changed(ticket.work_repository_id, pull)], act
         if pull.head.sha != ticket.work.commit:
-            work = await self.context.workspaces.describe(ticket, self.repository.policy)
+            work = await branch_now(self.context, ticket, self.repository.policy)
             if work and work.commit != ticket.work.commit:
                 return [], act.model_copy(update={"moved_to": work})
         return [], act

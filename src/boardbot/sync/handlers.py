@@ -11,6 +11,8 @@ from boardbot.sync import (
     converge,
     discovery,
     dispatch,
+    failures,
+    families,
     reconcile,
     watch,
 )
@@ -24,6 +26,8 @@ HANDLERS: dict[Job, Callable[[Context, str], Awaitable[datetime | None]]] = {
     Job.WATCH_PULL: watch.watch_pull,
     Job.WATCH_BLOCKERS: watch.watch_blockers,
     Job.WATCH_CARD: watch.watch_card,
+    Job.WATCH_EPIC: families.watch_epic,
+    Job.WATCH_FAILURES: failures.watch_failures,
     Job.CONFIGURE: configs.configure,
     Job.RECONCILE: reconcile.reconcile,
     Job.WATCH_BOARD: board_poll.watch_board,

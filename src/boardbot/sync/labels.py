@@ -26,6 +26,8 @@ LOOKS = {
 
 async def sync_labels(scene: Scene, ticket: Ticket) -> None:
     """Labels are added and removed one by one: replacing the list would race with people."""
+    if not view.is_shown(ticket):
+        return
     shown, path = scene.shown, f"{scene.issue_path}/labels"
     wanted = view.labels(ticket, scene.policy)
     if shown.labels is None:
@@ -52,6 +54,8 @@ async def sync_labels(scene: Scene, ticket: Ticket) -> None:
 
 
 async def sync_state(scene: Scene, ticket: Ticket) -> None:
+    if ticket.own_pull:
+        return  # only a merge or `/reject` closes someone's pull request
     shown, wanted = scene.shown, view.issue_state(ticket)
     if shown.state is None:
         issue = await scene.client.get(scene.issue_path)

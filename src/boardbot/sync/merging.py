@@ -4,6 +4,7 @@ from boardbot.github import Later, Refused
 from boardbot.sync import merge_queue
 from boardbot.sync.checks import read_checks
 from boardbot.sync.conditional import read_cached
+from boardbot.sync.own_pulls import branch_now
 from boardbot.sync.scene import Scene
 from boardbot.sync.watch import read_pull
 from boardbot.tickets import events as e
@@ -33,16 +34,17 @@ class _Attempt:
 
     async def run(self) -> None:
         scene, context, commit = self.scene, self.scene.context, self.merge.commit
+        base = self.ticket.own_pull.base if self.ticket.own_pull else scene.shown.pull_base
         try:
             pull = await read_pull(context, self.ticket)
             if pull.standing != "open":
                 await scene.report(sightings.pull_changed(self.repository.id, pull))
             elif pull.head.sha != commit:
                 await self._branch_moved()
-            elif scene.shown.pull_base not in (None, pull.base.ref):
+            elif base not in (None, pull.base.ref):
                 await self._fail(
                     f"The pull request now goes into {pull.base.ref}, but was opened against "
-                    f"{scene.shown.pull_base}. Change its base back, or merge it by hand."
+                    f"{base}. Change its base back, or merge it by hand."
                 )
             elif scene.shown.queued:
                 await self._queued(await merge_queue.follow(scene, self.path))
@@ -113,7 +115,7 @@ class _Attempt:
         return next((method for method, flag in _METHODS.items() if allowed.get(flag)), "merge")
 
     async def _branch_moved(self) -> None:
-        work = await self.scene.context.workspaces.describe(self.ticket, self.scene.policy)
+        work = await branch_now(self.scene.context, self.ticket, self.scene.policy)
         if work and work.commit == self.merge.commit:
             await self._wait("github")  # the API lags behind git
         else:

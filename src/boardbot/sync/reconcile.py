@@ -11,7 +11,7 @@ from boardbot.checkpoints.markers import marker
 from boardbot.github import Client, Refused, segment
 from boardbot.github.edits import edits
 from boardbot.jobs.kinds import Job
-from boardbot.store import records, repositories, shown, tickets
+from boardbot.store import epics, records, repositories, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
@@ -22,6 +22,7 @@ from boardbot.sync.feeds import Feed
 from boardbot.sync.labels import define_labels
 from boardbot.sync.watch import reviews_of
 from boardbot.tickets import events as e
+from boardbot.tickets import intake, outside
 from boardbot.tickets.access import Actor
 from boardbot.tickets.model import Pull, Ticket, ticket_id
 from boardbot.webhooks import payloads as p
@@ -113,11 +114,16 @@ class _Poll:
             for s in self.seen
             if s.ticket_id in opened
             or isinstance(s.event, e.Commanded)
+            or (isinstance(s.event, e.Labeled) and outside.is_heard(s.event, repository.policy))
             or is_ticket(tx, s.ticket_id)
         ]
         desk.receive(tx, sorted(heard, key=lambda sighting: sighting.event.at))
         for key in {*self.pulls_changed, *tickets.awaiting_checks(tx, repository.id, desk.clock())}:
             desk.queue.want(tx, Job.WATCH_PULL, key)
+        for key in epics.watched(tx, repository.id):
+            desk.queue.want(tx, Job.WATCH_EPIC, key)
+        if intake.failure_rules(repository.policy):
+            desk.queue.want(tx, Job.WATCH_FAILURES, repository.id)
         records.save(tx, f"cursors:{repository.id}", self.cursors)
         return tickets.any_in(tx, repository.id)
 
@@ -135,19 +141,24 @@ class _Poll:
         is_own = issue.user.login == self.own_login
         if ticket and is_its_pull:
             self.pulls_changed.add(ticket.id)
+            if ticket.own_pull:
+                await self._as_issue(ticket, issue)
             try:
                 self.seen += await reviews_of(self.context, ticket)
             except Refused as refusal:
                 self.context.warn_once("cannot poll reviews", refusal)
         elif ticket:
-            await self._look_for_checkpoint(ticket)
-            self.seen += [
-                Sighting(ticket.id, event, polled=True) for event in _differences(ticket, issue)
-            ]
+            await self._as_issue(ticket, issue)
         elif issue.pull_request is not None:
             self.seen += [] if is_own else _mentions(self.repository, issue)
         elif not is_own and issue.created_at >= self.repository.since:
             self.seen.append(sightings.opened(self.repository.id, issue, polled=True))
+
+    async def _as_issue(self, ticket: Ticket, issue: p.Issue) -> None:
+        await self._look_for_checkpoint(ticket)
+        self.seen += [
+            Sighting(ticket.id, news, polled=True) for news in _differences(ticket, issue)
+        ]
 
     async def _look_for_checkpoint(self, ticket: Ticket) -> None:
         """No list shows that a comment was deleted."""
@@ -176,7 +187,7 @@ class _Poll:
     async def _comment(self, comment: p.Comment) -> None:
         ticket, on_pull = await self._ticket_at(comment.number)
         if comment.user.login == self.own_login:
-            if ticket and not on_pull:
+            if ticket and (ticket.own_pull or not on_pull):
                 await self._own_comment(ticket, comment)
         elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
             key = ticket.id if ticket else ticket_id(self.repository.id, comment.number)

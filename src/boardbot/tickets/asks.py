@@ -55,6 +55,7 @@ class Cause(StrEnum):
     MERGE_FAILED = "merge_failed"
     USAGE_LIMIT = "usage_limit"
     RUNS = "runs"
+    ROUNDS = "rounds"
     TICKET_SPEND = "ticket_spend"
     DAILY_SPEND = "daily_spend"
 
@@ -103,6 +104,7 @@ class Checkpoint(Ask):
     request: Request | None = None  # the edited text that is to be confirmed
     paths: tuple[str, ...] = ()  # the protected paths that a held push changes
     diff: str = ""
+    evidence: str | None = None  # the output of a goal's check, which passed
     held: "Checkpoint | None" = None  # raised once `work`, which is not yet on GitHub, is pushed
 
     @property

@@ -41,6 +41,7 @@ _TABLE = (
     CommandSpec("start", "", "write", "Hand the ticket to an agent."),
     CommandSpec("park", "", "write", "Move the ticket to Backlog, if no agent is running."),
     CommandSpec("set", "KEY=VALUE", "write", "Set a field of the ticket.", decides=False),
+    CommandSpec("add-to-board", "", "write", "Put a chat on the board.", decides=False),
     CommandSpec("status", "", "either", "Say where the ticket stands.", decides=False),
     CommandSpec("help", "", "either", "List the commands.", decides=False),
 )

@@ -10,10 +10,14 @@ from boardbot.tickets.effects import Effect, ToolResult
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import (
+    arrivals,
     boxes,
     comments,
+    epics,
+    goals,
     inputs,
     life,
+    loops,
     moves,
     opening,
     pulls,
@@ -56,6 +60,12 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.MergeFailed: pulls.merge_failed,
     e.SubtaskOpened: subtasks.subtask_opened,
     e.ParentMoved: subtasks.parent_moved,
+    e.PartsSeen: epics.parts_seen,
+    e.Released: epics.released,
+    e.ChangeMoved: loops.change_moved,
+    e.GoalChecked: goals.checked,
+    e.Admitted: arrivals.admitted,
+    e.PullRead: pulls.pull_read,
     e.Claimed: runs.claimed,
     e.RunBegan: runs.run_began,
     e.SessionOpened: runs.session_opened,

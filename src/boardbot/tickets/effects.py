@@ -11,6 +11,7 @@ from pydantic import AwareDatetime
 from boardbot.tickets.base import Request, Stage, Value
 from boardbot.tickets.events import Source
 from boardbot.tickets.forms import Fault
+from boardbot.tickets.kinds import Changes
 from boardbot.tickets.notices import Notice
 
 
@@ -53,6 +54,7 @@ class CreateIssue(Effect):
     key: str
     request: Request
     as_subtask: bool
+    changes: Changes | None = None
 
 
 class MoveSubtask(Effect):

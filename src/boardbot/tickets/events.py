@@ -8,11 +8,20 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.asks import Cause, Checkpoint, InputRequest
 from boardbot.tickets.base import Posted, Request, Stage, Value, Work
 from boardbot.tickets.commands import Command, Misreading
-from boardbot.tickets.model import Checks, Issue, MergeWait, Pull, Session, Spend
+from boardbot.tickets.kinds import Changes, CheckResult, OwnPull, Part, Start
+from boardbot.tickets.model import Checks, Fields, Issue, MergeWait, Pull, Session, Spend
 
 
 class Event(Value):
     at: AwareDatetime
+
+
+class PullRead(Event):
+    """The pull request that a ticket is, as it stands."""
+
+    pull: Pull
+    own: OwnPull
+    work: Work
 
 
 # What people do
@@ -41,9 +50,23 @@ class Opened(Act):
     text: Request
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
-    origin: Literal["person", "import", "agent"] = "person"
+    origin: Literal["person", "import", "agent", "failure"] = "person"
     parent: int | None = None
     depth: int = 0
+    pull: PullRead | None = None  # if it is a pull request
+    # If it is opened for a failure: the intake rule, and the duplicate key.
+    rule: str = ""
+    key: str = ""
+    # If it is opened for what a loop's tick changed.
+    changes: Changes | None = None
+    from_loop: int | None = None
+    fields: Fields = Fields()
+
+
+class Released(Act):
+    """Someone started the epic that this is a sub-issue of."""
+
+    author_can_write: bool = False
 
 
 class Labeled(Act):
@@ -191,6 +214,26 @@ class ParentMoved(Event):
     stage: Stage
 
 
+class PartsSeen(Event):
+    parts: tuple[Part, ...]
+    passed_on: Start | None = None
+
+
+class ChangeMoved(Event):
+    """A ticket that carries this loop's changes was opened, or has moved."""
+
+    number: int
+    ended: bool = False
+    key: str = ""
+
+
+class Admitted(Event):
+    """A ticket under an intake rule has settled, and is still open."""
+
+    duplicate_of: int | None = None
+    full_until: AwareDatetime | None = None
+
+
 class InputAsked(Event):
     request: InputRequest
 
@@ -231,6 +274,10 @@ class RunEnded(RunEvent):
     work: Work | None = None  # None if the branch holds nothing that its base lacks
     unpushed: tuple[str, ...] = ()  # every path that a commit not yet on GitHub touches
     diff: str = ""  # of those commits
+
+
+class GoalChecked(RunEvent):
+    result: CheckResult
 
 
 class Raised(RunEvent):

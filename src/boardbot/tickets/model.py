@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from boardbot.tickets.asks import Checkpoint, InputRequest, Outcome, ToolUse
-from boardbot.tickets.base import Mode, Request, Stage, Value, Work
+from boardbot.tickets.base import Mode, Request, Stage, TicketType, Value, Work
+from boardbot.tickets.kinds import Arrival, CheckResult, Definition, Epic, Goal, Loop, OwnPull
 from boardbot.tickets.notices import Happening
 from boardbot.tickets.plans import Plan
 
@@ -36,6 +37,7 @@ class Issue(Value):
 class Fields(Value):
     """What a ticket sets for itself; None follows the policy."""
 
+    type: TicketType | None = None
     mode: Mode | None = None
     repo: str | None = None
     repository_id: int | None = None  # of `repo`, once the person's access to it is proven
@@ -68,6 +70,7 @@ class NoteKind(StrEnum):
     VERIFY = "verify"
     CHECKS = "checks"
     CONFLICT = "conflict"
+    UNMET = "unmet"
     AGENT = "agent"
 
 
@@ -97,6 +100,12 @@ class Run(BaseModel):
     progress: str = ""
     raised: Checkpoint | None = None
     tag: str | None = None
+    read_only: bool = False  # whatever the mode
+    check: CheckResult | None = None  # of a goal
+
+    @property
+    def writes(self) -> bool:
+        return self.mode is Mode.AUTO and not self.read_only
 
 
 class Handover(Value):
@@ -164,6 +173,7 @@ class Budget(BaseModel):
     repairs: int = 0
     pauses: int = 0  # at a provider's usage limit, in a row
     spend: Spend = Spend()
+    earlier_spend: Spend = Spend()  # of a loop's past ticks, which no cap counts
     extra_runs: int = 0
     extra_spend: Spend = Spend()
     past_daily_cap: bool = False
@@ -176,6 +186,7 @@ class Ticket(BaseModel):
     request: Request | None = None  # the issue as it was authorised
     fields: Fields = Fields()
     unread_labels: list[str] = []  # field labels that wait for an authorised person to start it
+    form_fields: dict[str, str] = {}  # as last read from the issue's form
 
     stage: Stage = Stage.PARKED
     hand_label: str | None = None  # of a wait that a person set
@@ -219,6 +230,16 @@ class Ticket(BaseModel):
     created_titles: list[str] = []  # of the tickets that its agent made
     depth: int = 0  # generations of agent-made tickets above this one
 
+    definition: Definition = Definition()
+    loop: Loop | None = None
+    goal: Goal | None = None
+    epic: Epic | None = None
+    arrival: Arrival | None = None
+    own_pull: OwnPull | None = None
+    from_loop: int | None = None  # the loop whose changes it carries
+    released: bool = False  # its epic was started, so it is claimed from To Do in either layout
+    on_board: bool = True  # off it, its labels, card and status comment are left as they are
+
     timeline: list[Entry] = []
     on_record: bool = False  # whether it has a status comment
     opening_labels: list[str] = []
@@ -230,6 +251,10 @@ class Ticket(BaseModel):
     @property
     def id(self) -> str:
         return ticket_id(self.issue.repository_id, self.issue.number)
+
+    @property
+    def type(self) -> TicketType:
+        return self.fields.type or TicketType.TASK
 
     @property
     def work_repository_id(self) -> int:

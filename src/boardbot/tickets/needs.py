@@ -7,6 +7,7 @@ from boardbot.tickets import tags
 from boardbot.tickets.access import is_approver, may_move
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Refusal
+from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import fields
@@ -41,8 +42,16 @@ def branch(act: e.Act, ticket: Ticket, policy: Policy) -> bool:
 def text(act: e.Act, ticket: Ticket, policy: Policy) -> bool:
     """Whether the act may freeze a request that it does not carry."""
     freezes = _says(act, _STARTING) or _target(act, policy) not in (None, Stage.PARKED)
+    freezes |= isinstance(act, e.Released)
     heard = may_move(act.by) or is_approver(act.by, policy)
     return freezes and heard and act.text is None and ticket.request is None
+
+
+def own_pull(act: e.Act, ticket: Ticket, policy: Policy) -> bool:
+    """Whether the act may have an agent read a pull request that is never checked out."""
+    starts = _says(act, _STARTING) or _target(act, policy) in (Stage.QUEUED, Stage.RUNNING)
+    heard = may_move(act.by) or is_approver(act.by, policy)
+    return starts and heard and bool(ticket.own_pull and ticket.own_pull.read_only)
 
 
 def repositories(act: e.Act, ticket: Ticket | None, policy: Policy) -> set[str]:
@@ -55,9 +64,13 @@ def repositories(act: e.Act, ticket: Ticket | None, policy: Policy) -> set[str]:
         if command.name == "set":
             with contextlib.suppress(Refusal):
                 settings += fields.from_command(command.text).items()
-    names = {value for key, value in settings if key == "repo"}
+    names = {fields.repository_name(value) for key, value in settings if key == "repo"}
     if ticket and ticket.fields.repo:
         names.add(ticket.fields.repo)
+    if ticket is None or ticket.request is None:
+        doubted = ticket.checkpoint.request if ticket and ticket.checkpoint else None
+        for unread in filter(None, [act.text or (ticket.text if ticket else None), doubted]):
+            names |= {fields.repository_name(read_form(unread.body).line("repo"))} - {""}
     return names
 
 

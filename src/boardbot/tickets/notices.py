@@ -60,6 +60,21 @@ class Notice(StrEnum):
     REPO_NEEDS_WRITE = auto()  # repo
     REPO_IS_PRIVATE = auto()  # repo
 
+    # Types.
+    FIELD_TWICE = auto()  # field
+    TYPE_IS_FIXED = auto()
+    NO_SCHEDULE = auto()
+    BAD_SCHEDULE = auto()  # given
+    BAD_TIME_ZONE = auto()  # given
+    BAD_STEPS = auto()  # found, limit
+    BAD_ROUNDS = auto()  # given, limit
+    NO_COMMAND_NAME = auto()
+    BAD_COMMAND_NAME = auto()  # given
+    ALREADY_ON_BOARD = auto()
+    DEPENDENCY_CYCLE = auto()  # cycle
+    PULL_HAS_TICKET = auto()  # parent
+    PULL_IS_CLOSED = auto()
+
     # GitHub refused something. Each comes with `cause`.
     COULD_NOT_CHECK = auto()
     COULD_NOT_CREATE = auto()  # title
@@ -78,6 +93,7 @@ class Happening(StrEnum):
 
     OPENED = auto()  # the column
     IMPORTED = auto()
+    ARRIVED = auto()  # the intake rule
     MOVED = auto()  # the column
     FIELD_SET = auto()  # `key=value`
     RUN_STARTED = auto()  # the run's number

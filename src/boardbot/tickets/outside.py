@@ -1,12 +1,17 @@
-"""Commands on an issue that is no ticket, where only `/start` and `/boardbot …` are heard."""
+"""What is heard where there is no ticket: `/start`, `/boardbot …` and a few labels."""
 
+from boardbot.tickets import intake, tags
 from boardbot.tickets.access import may_move
 from boardbot.tickets.effects import Effect, React, Reply
-from boardbot.tickets.events import Commanded
+from boardbot.tickets.events import Act, Commanded, Labeled
 from boardbot.tickets.notices import Notice
+from boardbot.tickets.policy import Policy
 
 
-def is_heard(event: Commanded) -> bool:
+def is_heard(event: Commanded | Labeled, policy: Policy) -> bool:
+    if isinstance(event, Labeled):
+        is_tag = not event.by.is_bot and tags.target_of(event.label, policy) is not None
+        return is_tag or intake.is_only_label(event.label, policy)
     if event.by.is_bot:
         return False
     if event.misreading:
@@ -14,8 +19,34 @@ def is_heard(event: Commanded) -> bool:
     return any(command.prefixed or command.name == "start" for command in event.commands)
 
 
-def makes_ticket(event: Commanded) -> bool:
+def makes_ticket(event: Commanded | Labeled, policy: Policy) -> bool:
+    if isinstance(event, Labeled):
+        return may_move(event.by) or intake.is_only_label(event.label, policy)
     return may_move(event.by) and any(command.name == "start" for command in event.commands)
+
+
+def admits_issue(event: Labeled, policy: Policy) -> bool:
+    return intake.is_only_label(event.label, policy)
+
+
+def admits_pull(act: Act, policy: Policy) -> bool:
+    is_start = not isinstance(act, Labeled) or tags.target_of(act.label, policy) is not None
+    return is_start and may_move(act.by)
+
+
+def as_move(event: Labeled, policy: Policy) -> Labeled:
+    """From someone with write access, `only_label` sends an issue where a new one would land."""
+    if not may_move(event.by) or tags.target_of(event.label, policy):
+        return event
+    label = policy.label_prefix + tags.STAGE_LABELS[policy.first_stage]
+    return event.model_copy(update={"label": label})
+
+
+def refuse(act: Act, notice: Notice, **about: str) -> list[Effect]:
+    """A command is owed a reply. A label on a pull request may be the team's own habit."""
+    return (
+        [Reply(notice=notice, to=act.by.login, about=about)] if isinstance(act, Commanded) else []
+    )
 
 
 def respond(event: Commanded) -> list[Effect]:

@@ -1,9 +1,9 @@
 """Everything that a team can decide about its tickets. This is the schema of `boardbot.yml`."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from boardbot.tickets.base import Mode, Stage, Value
 from boardbot.tickets.layouts import LAYOUTS, SEVEN, Layout
@@ -66,6 +66,13 @@ Project = Annotated[
     str, StringConstraints(pattern=r"^(auto|none|[\w.-]+/[1-9]\d*)$"), BeforeValidator(_project)
 ]
 PlanMode = Annotated[Literal["plan_required", "flow_plan", "spa_plan"], Word]
+_ONLY_FOR = {
+    "author": "issue",
+    "label": "issue",
+    "duplicate_key": "issue",
+    "workflow": "failed_workflow",
+    "environment": "failed_deployment",
+}
 
 
 class Section(Value):
@@ -88,8 +95,10 @@ class Limits(Section):
     """Times that a failing `verify`, red CI or a conflict goes back to the agent."""
     runs: int = Field(default=20, ge=1, le=1000)
     """Runs of one task."""
+    rounds: int = Field(default=10, ge=1, le=100)
+    """Rounds of a goal that names no number itself."""
     ticket_usd: float = Field(default=5, gt=0)
-    """Dollars for one ticket."""
+    """Dollars for one ticket, or one tick of a loop."""
     daily_usd: float = Field(default=50, gt=0)
     """Dollars in a UTC day, over the whole service."""
     ticket_tokens: int = Field(default=5_000_000, gt=0)
@@ -133,6 +142,67 @@ class Prompts(Section):
     """Added when the agent plans."""
     work: str = ""
     """Added when the agent may change files."""
+
+
+class RuleFields(Section):
+    mode: Annotated[Mode, Word] | None = None
+    base: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    thinking: str | None = None
+
+
+class IntakeRule(Section):
+    name: str = Field(max_length=60)
+    """Shown on its tickets. Its duplicates and its cap are counted under this name."""
+    source: Annotated[Literal["issue", "failed_workflow", "failed_deployment"], Word] = "issue"
+    """Issues that tooling opens, or failures that boardbot opens one for."""
+    author: Annotated[tuple[Account, ...], Names] = ()
+    """The tooling's accounts. Default: anyone with write access."""
+    label: str = ""
+    """A label that the issue must have."""
+    workflow: Annotated[tuple[str, ...], Listed] = ()
+    """Names of workflows. Default: all."""
+    environment: Annotated[tuple[str, ...], Listed] = ()
+    """Names of environments. Default: all, for deployments of the default branch."""
+    column: StartColumn = "Backlog"
+    """Where its tickets go."""
+    fields: RuleFields = RuleFields()
+    """The fields of its tickets."""
+    settle_minutes: float = Field(default=0, ge=0, le=7 * 24 * 60)
+    """How long the issue must stay open, or the failure stand, first."""
+    duplicate_key: Annotated[str, StringConstraints(pattern=r"(?i)^(title|none|off|[^*]+\*)$")] = (
+        "title"
+    )
+    """`title`, `none`, or text ending in `*`, which stands for the id that follows it."""
+    per_hour: int = Field(default=5, ge=1, le=500)
+    """Tickets that it may start, or open for failures, in any hour."""
+
+    @model_validator(mode="after")
+    def _matches_something(self) -> Self:
+        if self.source == "issue" and not (self.author or self.label):
+            raise ValueError("a rule for issues needs an `author` or a `label`")
+        for key, source in _ONLY_FOR.items():
+            if key in self.model_fields_set and source != self.source:
+                raise ValueError(f"`{key}` is only for `source: {source}`")
+        return self
+
+    @property
+    def stage(self) -> Stage:
+        return SEVEN.stage_of(self.column) or Stage.PARKED
+
+
+class Intake(Section):
+    only_label: str = ""
+    """If set, only issues with this label become tickets."""
+    rules: tuple[IntakeRule, ...] = Field(default=(), max_length=50)
+    """How issues from tooling, and failed workflows and deployments, become tickets."""
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len({rule.name for rule in self.rules}) < len(self.rules):
+            raise ValueError("two rules have the same `name`")
+        return self
 
 
 class Policy(Section):
@@ -185,6 +255,7 @@ class Policy(Section):
     tools: ToolPolicy = ToolPolicy()
     merge: MergePolicy = MergePolicy()
     commands: CommandPolicy = CommandPolicy()
+    intake: Intake = Intake()
     limits: Limits = Limits()
 
     @property

@@ -52,10 +52,18 @@ def tag_table(policy: Policy) -> dict[str, Stage]:
 
 def target_of(label: str, policy: Policy) -> Stage | None:
     """The stage that a person's label asks for."""
-    stage = tag_table(policy).get(tag_of(label, policy) or "")
+    tag = tag_of(label, policy) or ""
+    stage = tag_table(policy).get(tag)
+    if stage is None and tag.startswith("column:"):
+        stage = column_named(tag.removeprefix("column:"), policy)
     if stage is Stage.DROPPED and stage not in policy.board.hand_targets:
         return None
     return stage
+
+
+def column_named(name: str, policy: Policy) -> Stage | None:
+    """By either layout's name for it."""
+    return policy.board.stage_of(name) or SEVEN.stage_of(name)
 
 
 def is_managed(label: str, policy: Policy) -> bool:

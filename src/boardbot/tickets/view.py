@@ -1,9 +1,12 @@
 """What follows from a ticket: how it should look on GitHub, and when it needs attention."""
 
+import re
+import unicodedata
 from datetime import datetime
 from typing import Literal
 
-from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.base import Mode, Stage, TicketType
+from boardbot.tickets.kinds import Step
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.tags import STAGE_LABELS
@@ -34,16 +37,55 @@ def issue_state(ticket: Ticket) -> IssueState:
     return "not_planned" if ticket.stage is Stage.DROPPED else "open"
 
 
+def is_shown(ticket: Ticket) -> bool:
+    """Whether boardbot keeps its labels, its card and its status comment."""
+    return ticket.on_board or ticket.rejection is not None
+
+
+def is_read_only(ticket: Ticket) -> bool:
+    return ticket.type is TicketType.CHAT or bool(ticket.own_pull and ticket.own_pull.read_only)
+
+
+def can_plan(ticket: Ticket) -> bool:
+    return ticket.type in (TicketType.TASK, TicketType.COMMAND) and not is_read_only(ticket)
+
+
 def mode(ticket: Ticket, policy: Policy) -> Mode:
-    return ticket.fields.mode or policy.first_mode
+    return (ticket.fields.mode or policy.first_mode) if can_plan(ticket) else Mode.AUTO
+
+
+def branch_name(ticket: Ticket) -> str:
+    title = unicodedata.normalize("NFKD", (ticket.request or ticket.text).title)
+    words = re.findall(r"[a-z0-9]+", title.encode("ascii", "ignore").decode().lower())
+    return f"boardbot/{ticket.issue.number}-{'-'.join(words)[:40].strip('-') or 'ticket'}"
+
+
+def step(ticket: Ticket) -> Step | None:
+    """A command ticket's command, or the step that a loop's tick has reached."""
+    index, steps = ticket.loop.step if ticket.loop else 0, ticket.definition.steps
+    return steps[index] if index is not None and index < len(steps) else None
+
+
+def next_tick(ticket: Ticket) -> datetime | None:
+    """None unless this is a loop that waits for nothing but its schedule."""
+    loop = ticket.loop
+    return loop.next_at if loop and loop.step is None and ticket.stage is Stage.RUNNING else None
+
+
+def round_cap(ticket: Ticket, policy: Policy) -> int:
+    extra = ticket.goal.extra_rounds if ticket.goal else 0
+    return (ticket.definition.rounds or policy.limits.rounds) + extra
 
 
 def wants_slot(ticket: Ticket, policy: Policy) -> bool:
     """Whether the runner should claim this ticket."""
     if ticket.gone or ticket.hold or ticket.parent or ticket.agent_running or not ticket.request:
         return False
+    if ticket.epic or next_tick(ticket):
+        return False
     if ticket.stage is Stage.QUEUED:
-        return policy.claims_from_queue and not ticket.assignees and not ticket.blocked_by
+        claims = policy.claims_from_queue or ticket.released
+        return claims and not ticket.assignees and not ticket.blocked_by
     return ticket.stage is Stage.RUNNING
 
 
@@ -53,5 +95,6 @@ def wake_at(ticket: Ticket) -> datetime | None:
         ticket.hold.until if ticket.hold else None,
         ticket.merge.look_again_at if ticket.merge else None,
         ticket.put_backs_resume_at,
+        next_tick(ticket),
     )
     return None if ticket.gone else min((time for time in times if time), default=None)

@@ -162,6 +162,7 @@ class CommentPayload(Payload):
 
 class PullPayload(Payload):
     pull_request: PullRequest
+    label: AnyLabel = Label()
 
 
 class Numbered(BaseModel):

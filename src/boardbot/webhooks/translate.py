@@ -7,12 +7,14 @@ from typing import Any
 
 from boardbot.desk import Desk
 from boardbot.jobs.kinds import Job
-from boardbot.store import inbox, repositories, shown, tickets
+from boardbot.store import epics, inbox, repositories, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.deliveries import Delivery
 from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
 from boardbot.tickets import events as e
+from boardbot.tickets import intake
+from boardbot.tickets.base import Request
 from boardbot.tickets.model import ticket_id
 from boardbot.tickets.rules.moves import OPENING_ECHO
 from boardbot.webhooks import payloads as p
@@ -97,6 +99,8 @@ def _issues(reading: Reading, payload: p.IssuePayload) -> None:
         return
     if action in ("closed", "deleted", "transferred"):
         reading.want(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
+    if action in ("closed", "reopened", "deleted", "transferred"):
+        reading.want(Job.WATCH_EPIC, *epics.watched(reading.tx, repository.id))
     if reading.is_own(payload.sender):
         return
     if action == "opened":
@@ -112,6 +116,8 @@ def _issues(reading: Reading, payload: p.IssuePayload) -> None:
             reading.see(Sighting(key, gone, "gone"))
     elif ticket := _ticket_of(reading, repository, issue):
         reading.see(_issue_changed(ticket, payload))
+    elif action == "labeled" and intake.is_only_label(payload.label.name, repository.policy):
+        reading.see(_issue_changed(ticket_id(repository.id, issue.number), payload))
 
 
 def _issue_changed(key: str, payload: p.IssuePayload) -> Sighting | None:
@@ -158,16 +164,29 @@ def _pull_request(reading: Reading, payload: p.PullPayload) -> None:
     repository, pull = reading.repository(payload), payload.pull_request
     if repository is None or reading.is_own(payload.sender):
         return
-    if ticket := tickets.with_pull(reading.tx, repository.id, pull.number):
-        reading.want(
-            Job.WATCH_PULL, ticket
-        )  # its state is read afresh: deliveries come in any order
+    ticket = tickets.with_pull(reading.tx, repository.id, pull.number)
+    if ticket in (None, own_key := ticket_id(repository.id, pull.number)):
+        reading.see(_own_pull_changed(own_key, payload, exists=ticket is not None))
+    if ticket:
+        reading.want(Job.WATCH_PULL, ticket)  # its state is read afresh: order is not kept
     elif payload.action in ("opened", "edited", "closed", "reopened") and not reading.is_own(
         pull.user
     ):
         for number in sightings.numbers_named(f"{pull.title}\n{pull.body}"):
             if is_ticket(reading.tx, key := ticket_id(repository.id, number)):
                 reading.see(Sighting(key, sightings.pull_changed(repository.id, pull)))
+
+
+def _own_pull_changed(key: str, payload: p.PullPayload, *, exists: bool) -> Sighting | None:
+    """News for the ticket that a pull request is, or that a label may make of it."""
+    pull, by, action = payload.pull_request, payload.sender.actor, payload.action
+    text = Request(title=pull.title, body=pull.body)
+    if exists and action == "edited":
+        return Sighting(key, e.Edited(at=pull.updated_at, by=by, text=text))
+    if action == "labeled" or (exists and action == "unlabeled"):
+        act = sightings.issue_act(action, by, pull.updated_at, payload.label.name, None, text)
+        return Sighting(key, act[0], fingerprint=act[1]) if act else None
+    return None
 
 
 def _review(reading: Reading, payload: p.ReviewPayload) -> None:
@@ -195,6 +214,20 @@ def _checks(reading: Reading, payload: p.CheckPayload) -> None:
 
 def _dependencies(reading: Reading, payload: p.Payload) -> None:
     reading.want(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
+    _sub_issues(reading, payload)
+
+
+def _sub_issues(reading: Reading, payload: p.Payload) -> None:
+    if repository := reading.repository(payload):
+        reading.want(Job.WATCH_EPIC, *epics.watched(reading.tx, repository.id))
+
+
+def _outcome(reading: Reading, payload: p.Payload) -> None:
+    """Of a workflow or a deployment."""
+    repository = reading.repository(payload)
+    is_over = payload.action in ("completed", "created")
+    if repository and is_over and intake.failure_rules(repository.policy):
+        reading.want(Job.WATCH_FAILURES, repository.id)
 
 
 def _project_item(reading: Reading, payload: p.ProjectItemPayload) -> None:
@@ -232,6 +265,9 @@ READERS: dict[str, tuple[type[p.Payload], Callable[[Reading, Any], None]]] = {
     "issues": (p.IssuePayload, _issues),
     "issue_comment": (p.CommentPayload, _issue_comment),
     "issue_dependencies": (p.Payload, _dependencies),
+    "sub_issues": (p.Payload, _sub_issues),
+    "workflow_run": (p.Payload, _outcome),
+    "deployment_status": (p.Payload, _outcome),
     "pull_request": (p.PullPayload, _pull_request),
     "pull_request_review": (p.ReviewPayload, _review),
     "push": (p.PushPayload, _push),

@@ -6,14 +6,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
+from boardbot.tickets.kinds import Step
 from boardbot.tickets.model import Note, NoteKind, Ticket
 from boardbot.tickets.policy import Policy
 
+BUILT_IN_COMMANDS = ("repo-report",)
 MAX_WHOLE = 70_000  # more than GitHub lets an issue or a comment hold
 MAX_NOTE = 20_000
 MAX_HISTORY = 100_000
 _NOTE_OVERHEAD = 200  # its heading and marking
-_LOGS = (NoteKind.FAILED, NoteKind.VERIFY, NoteKind.CHECKS, NoteKind.CONFLICT)
+_LOGS = (NoteKind.FAILED, NoteKind.VERIFY, NoteKind.CHECKS, NoteKind.CONFLICT, NoteKind.UNMET)
 _DECISIONS = (NoteKind.FEEDBACK, NoteKind.ANSWERS, NoteKind.INPUT, NoteKind.DENIED)
 
 _templates = Environment(
@@ -49,7 +51,16 @@ def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
         history=history,
         left_out=len(notes) - len(history),
         max_whole=MAX_WHOLE,
+        read_only=view.is_read_only(ticket),
+        step=view.step(ticket),
+        round_cap=view.round_cap(ticket, policy),
     )
+
+
+def render_command(step: Step, path: str | None, text: str) -> str:
+    """A repository's command, whose file is at `path`, or else the built-in one."""
+    template = _templates.get_template("command.md.j2")
+    return template.render(step=step, path=path, text=text, max_whole=MAX_WHOLE)
 
 
 def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:

@@ -9,7 +9,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
 from boardbot.tickets.model import Handover, NoteKind, Ticket
 from boardbot.tickets.notices import Notice
-from boardbot.tickets.rules import budget, signoff, stages
+from boardbot.tickets.rules import budget, fields, signoff, stages
 
 
 def approve(draft: Draft, event: Commanded, note: str) -> None:
@@ -31,6 +31,8 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
         refusal = Refusal(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
         raise refusal.followed_by(partial(_show_again, draft, checkpoint, event.moved_to))
     else:
+        if checkpoint.request and not ticket.request:
+            fields.adopt_request(draft, event, checkpoint.request)
         stages.settle(draft, Verdict.APPROVED, note)
         _go_ahead(draft, checkpoint, note)
 
@@ -73,7 +75,7 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
         draft.require_current()
     draft.tell_agent(NoteKind.FEEDBACK, feedback)
     ticket.budget.failures = ticket.budget.repairs = 0
-    if ticket.request:
+    if ticket.request or ticket.epic:
         stages.settle(draft, Verdict.CHANGES_REQUESTED, feedback)
         stages.enter(draft, Stage.RUNNING)
     else:  # the feedback is kept, but it vouches for no text

@@ -1,11 +1,14 @@
 """The caps on runs and spend, and what approving a blocked ticket grants."""
 
+from boardbot.tickets import view
 from boardbot.tickets.asks import Cause
+from boardbot.tickets.base import TicketType
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model import Spend
 from boardbot.tickets.policy import Limits
 
 EXTRA_RUNS = 5
+EXTRA_ROUNDS = 5
 
 
 def over_spend(draft: Draft, spent_today: Spend) -> Cause | None:
@@ -19,8 +22,19 @@ def over_spend(draft: Draft, spent_today: Spend) -> Cause | None:
 
 
 def over_runs(draft: Draft) -> Cause | None:
+    if draft.ticket.type is TicketType.CHAT:
+        return None  # a person asks for each of its runs
     used = draft.ticket.budget
-    return Cause.RUNS if used.runs >= draft.policy.limits.runs + used.extra_runs else None
+    return (
+        Cause.RUNS if _runs_counted(draft) >= draft.policy.limits.runs + used.extra_runs else None
+    )
+
+
+def _runs_counted(draft: Draft) -> int:
+    """A goal's finished rounds have a cap of their own, and a loop has a fixed number of steps."""
+    ticket = draft.ticket
+    steps = (ticket.loop.step or 0) if ticket.loop else 0
+    return ticket.budget.runs - steps - (ticket.goal.rounds if ticket.goal else 0)
 
 
 def ticket_cap(limits: Limits) -> Spend:
@@ -31,7 +45,9 @@ def grant(draft: Draft, cause: Cause) -> None:
     """Any other cause gets one more run, as its count of tries stays at the cap."""
     used, limits = draft.ticket.budget, draft.policy.limits
     if cause is Cause.RUNS:
-        used.extra_runs = used.runs + EXTRA_RUNS - limits.runs
+        used.extra_runs = _runs_counted(draft) + EXTRA_RUNS - limits.runs
+    elif cause is Cause.ROUNDS and (goal := draft.ticket.goal):
+        goal.extra_rounds += goal.rounds + EXTRA_ROUNDS - view.round_cap(draft.ticket, draft.policy)
     elif cause is Cause.TICKET_SPEND:
         used.extra_spend = used.spend  # a whole cap, counted from here
     elif cause is Cause.DAILY_SPEND:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from boardbot.tickets import view
 from boardbot.tickets.access import is_approver, may_approve, may_move
 from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.base import Stage
@@ -11,7 +12,17 @@ from boardbot.tickets.effects import React
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model import NoteKind
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks, workplace
+from boardbot.tickets.rules import (
+    answers,
+    chats,
+    fields,
+    inputs,
+    loops,
+    moves,
+    stages,
+    subtasks,
+    workplace,
+)
 
 MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
 _ALWAYS_HEARD = ("help", "status")
@@ -22,6 +33,8 @@ _STEERING = ("approve", "merge", "request-changes", "answer", "deny", "input")
 def remarked(draft: Draft, event: Remarked) -> None:
     if event.body.strip() and workplace.reaches_agent(draft.ticket, event):
         draft.tell_agent(NoteKind.COMMENT, event.body)
+        if not draft.is_late():
+            chats.heard(draft)
 
 
 def commanded(draft: Draft, event: Commanded) -> None:
@@ -92,11 +105,15 @@ def _start(draft: Draft, event: Commanded, text: str) -> None:
     draft.require_current()
     if ticket.checkpoint:
         raise Refusal(Notice.ANSWER_THE_CHECKPOINT)
-    if ticket.stage is Stage.RUNNING and not ticket.hold:
+    is_idle_loop = view.next_tick(ticket) is not None
+    if ticket.stage is Stage.RUNNING and not (ticket.hold or ticket.epic or is_idle_loop):
         raise Refusal(Notice.ALREADY_THERE)
     moves.take_on(draft, event)
-    draft.log(Happening.MOVED, draft.policy.board.columns[Stage.RUNNING])
-    stages.start(draft, event, Stage.RUNNING)
+    if ticket.loop and is_idle_loop:
+        loops.begin_tick(draft, ticket.loop)
+    else:
+        draft.log(Happening.MOVED, draft.policy.board.columns[Stage.RUNNING])
+        stages.start(draft, event, Stage.RUNNING)
     if text:
         draft.tell_agent(NoteKind.COMMENT, text)
 
@@ -105,7 +122,7 @@ def _park(draft: Draft, event: Commanded, text: str) -> None:
     draft.require_current()
     if draft.ticket.agent_running:
         raise Refusal(Notice.AGENT_IS_RUNNING)
-    if draft.ticket.stage is Stage.PARKED:
+    if draft.ticket.stage is Stage.PARKED and not moves.is_settling(draft.ticket):
         raise Refusal(Notice.ALREADY_THERE)
     stages.park(draft)
     draft.log(Happening.MOVED, draft.column)
@@ -118,8 +135,10 @@ def _stop(draft: Draft, event: Commanded, text: str) -> None:
         draft.log(Happening.STOPPED)
         stages.ask_for_review(draft)
         return
-    about_to_run = ticket.stage is Stage.QUEUED and draft.policy.claims_from_queue
-    if ticket.stage is not Stage.RUNNING and not about_to_run:
+    about_to_run = ticket.stage is Stage.QUEUED and (
+        draft.policy.claims_from_queue or ticket.released
+    )
+    if ticket.epic or (ticket.stage is not Stage.RUNNING and not about_to_run):
         raise Refusal(Notice.NOT_RUNNING)
     text = "" if workplace.barred(ticket, event) else text
     draft.log(Happening.STOPPED)
@@ -145,10 +164,7 @@ def _set(draft: Draft, event: Commanded, text: str) -> None:
     settings = fields.from_command(text)
     column = settings.pop("column", None)
     layout = draft.policy.board
-    target = layout.stage_of(column or "")
-    if column is not None and target is None:
-        valid = ", ".join(layout.column_names)
-        raise Refusal(Notice.BAD_FIELD_VALUE, field="column", given=column, valid=valid)
+    target = None if column is None else fields.column(column, draft.policy)
     if settings:
         fields.assign(draft, event, settings)
     if target and layout.columns[target] != draft.column:
@@ -168,6 +184,7 @@ _COMMANDS: dict[str, Callable[[Draft, Commanded, str], None]] = {
     "start": _start,
     "park": _park,
     "set": _set,
+    "add-to-board": chats.add_to_board,
     "status": lambda draft, event, _: draft.reply(Notice.STATUS, event.source.pull),
     "help": lambda draft, event, _: draft.reply(Notice.HELP, event.source.pull),
 }

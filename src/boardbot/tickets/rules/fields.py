@@ -4,14 +4,15 @@ import re
 from typing import Any
 
 from boardbot.tickets import tags
-from boardbot.tickets.base import Mode
+from boardbot.tickets.base import Mode, Request, Stage, TicketType
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.events import Act
+from boardbot.tickets.events import Act, Opened
+from boardbot.tickets.issue_form import read_form, resembles_type
 from boardbot.tickets.notices import Happening, Notice
 from boardbot.tickets.policy import Policy
-from boardbot.tickets.rules import workplace
+from boardbot.tickets.rules import definitions, workplace
 
-KEYS = ("mode", "repo", "base", "agent", "model", "thinking")
+KEYS = ("type", "mode", "repo", "base", "agent", "model", "thinking")
 _SETTABLE = ("column", *KEYS)
 _RESET = "default"
 _MAX_VALUE = 255
@@ -22,7 +23,23 @@ _BAD_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[/-]|[/.]$|(^|/
 def from_label(label: str, policy: Policy) -> tuple[str, str] | None:
     key, _, value = (tags.unprefixed(label, policy) or "").partition(":")
     key, value = key.strip().lower(), value.strip()
-    return (key, value) if key in KEYS and value else None
+    if key == "type" and not policy.label_prefix and not resembles_type(value):
+        return None  # many teams have `type:bug`
+    if key == "column" and tags.target_of(label, policy):
+        return None  # it is a movement tag
+    return (key, value) if key in _SETTABLE and value else None
+
+
+def repository_name(typed: str) -> str:
+    """`OWNER/NAME`, also out of a repository's address."""
+    return re.sub(r"^https?://[^/]+/|(\.git)?/?$", "", typed)
+
+
+def column(given: str, policy: Policy) -> Stage:
+    if stage := policy.board.stage_of(given):
+        return stage
+    valid = ", ".join(policy.board.column_names)
+    raise Refusal(Notice.BAD_FIELD_VALUE, field="column", given=given, valid=valid)
 
 
 def from_command(text: str) -> dict[str, str]:
@@ -39,14 +56,46 @@ def from_command(text: str) -> dict[str, str]:
 
 
 def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
+    ticket, was = draft.ticket, draft.ticket.type
+    if not all(draft.take_news(f"field:{key}") for key in settings):
+        raise Refusal(Notice.SUPERSEDED)
+    _change(draft, act, settings)
+    if ticket.type is not was:
+        if ticket.stage is Stage.RUNNING or ticket.checkpoint:
+            raise Refusal(Notice.TYPE_IS_FIXED)
+        ticket.loop = ticket.goal = ticket.epic = None
+        if ticket.request or ticket.type is TicketType.EPIC:
+            definitions.define(draft, ticket.request or ticket.text)
+
+
+def adopt_request(draft: Draft, act: Act, request: Request) -> None:
+    """Whoever vouches for a request vouches for its form. A label or `/set` overrides that."""
+    ticket, form = draft.ticket, read_form(request.body)
+    if not (ticket.arrival or ticket.own_pull or ticket.from_loop):
+        given = {key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.known_at}
+        if form.is_ours or ticket.type is not TicketType.TASK:
+            definitions.require_once(form, *given)
+        else:  # someone else's template: only a mode by its own name is surely meant for us
+            given = {k: v for k, v in given.items() if k == "mode" and _word(v) in list(Mode)}
+        changed = {k: v for k, v in given.items() if v != ticket.form_fields.get(k, "")}
+        if changed:
+            _change(draft, act, changed)
+        ticket.form_fields = {k: v for k, v in (ticket.form_fields | changed).items() if v}
+    definitions.define(draft, request)
+
+
+def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:
     ticket, before = draft.ticket, draft.ticket.fields
-    was_in = ticket.work_repository_id
+    was_in, was = ticket.work_repository_id, ticket.type
     for key, value in settings.items():
-        if not draft.take_news(f"field:{key}"):
-            raise Refusal(Notice.SUPERSEDED)
+        if key == "column":  # a label that names no column; any other is a movement tag
+            column(value, draft.policy)
+            continue
         changes = _read(act, key, value)
         ticket.fields = ticket.fields.model_copy(update=changes)
         draft.log(Happening.FIELD_SET, f"{key}={changes[key] or _RESET}")
+    if ticket.type is not was and _has_work(draft):
+        raise Refusal(Notice.TYPE_IS_FIXED if ticket.run else Notice.FIELD_IS_FIXED, field="type")
     workplace.require_access(ticket, act)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):
@@ -63,8 +112,15 @@ def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
 def adopt_labels(draft: Draft, act: Act) -> None:
     """Whoever takes a ticket out of Backlog vouches for the field labels that it came with."""
     found = (from_label(label, draft.policy) for label in draft.ticket.unread_labels)
-    if settings := dict(filter(None, found)):
+    settings = dict(filter(None, found))
+    if not isinstance(act, Opened):
+        settings.pop("column", None)  # this move says where it goes
+    if settings:
         assign(draft, act, settings)
+
+
+def _word(value: str) -> str:
+    return tags.normalise(value).rstrip(".").replace("-", "_")
 
 
 def _has_work(draft: Draft) -> bool:
@@ -82,10 +138,11 @@ def _read(act: Act, key: str, value: str) -> dict[str, Any]:
     if len(value) > _MAX_VALUE:
         raise wrong(f"at most {_MAX_VALUE} characters")
     match key:
-        case "mode":
-            if word.replace("-", "_") not in list(Mode):
-                raise wrong(", ".join(Mode))
-            return {key: Mode(word.replace("-", "_"))}
+        case "mode" | "type":
+            choices = Mode if key == "mode" else TicketType
+            if _word(value) not in list(choices):
+                raise wrong(", ".join(choices))
+            return {key: choices(_word(value))}
         case "agent":
             if word not in act.agents:
                 raise wrong(", ".join(act.agents))
@@ -93,6 +150,6 @@ def _read(act: Act, key: str, value: str) -> dict[str, Any]:
         case "base" if _BAD_BRANCH.search(value):
             raise wrong("the name of a branch")
         case "repo":
-            place = workplace.named(act, value)
+            place = workplace.named(act, repository_name(value))
             return {key: place.name, "repository_id": place.repository_id}
     return {key: value}

@@ -1,13 +1,14 @@
 """What happens to the issue itself: closing, reopening, editing, assigning and vanishing."""
 
 from boardbot.tickets import events as e
+from boardbot.tickets import intake
 from boardbot.tickets.access import may_approve
 from boardbot.tickets.asks import Checkpoint, Purpose
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck
 from boardbot.tickets.notices import Happening
-from boardbot.tickets.rules import signoff, stages, subtasks, workplace
+from boardbot.tickets.rules import arrivals, loops, signoff, stages, subtasks, workplace
 from boardbot.tickets.rules.moves import put_back, require_own_life
 
 _STATE = Recheck(what="state")
@@ -15,14 +16,18 @@ _STATE = Recheck(what="state")
 
 def closed(draft: Draft, event: e.Closed) -> None:
     ticket = draft.ticket
+    if ticket.own_pull:
+        return  # the pull request's own state says what a close means
     if ticket.stage.ended or draft.is_late():
         draft.emit(_STATE)
         return
     if event.by.is_board_automation:
         put_back(draft, _STATE)
         return
+    by_tool = intake.is_tooling(event.by, draft.policy)
     signs_off = (
         event.completed
+        and not by_tool
         and not ticket.agent_running
         and may_approve(event.by, ticket, draft.policy)
         and not workplace.barred(ticket, event)
@@ -34,6 +39,8 @@ def closed(draft: Draft, event: e.Closed) -> None:
                 signoff.sign_off(draft, event)
         else:
             stages.drop(draft)
+            if ticket.arrival:
+                ticket.arrival.closed_by_tool = by_tool
     except Refusal as refusal:
         put_back(draft, _STATE, refusal)
     else:
@@ -42,6 +49,8 @@ def closed(draft: Draft, event: e.Closed) -> None:
 
 
 def reopened(draft: Draft, event: e.Reopened) -> None:
+    if draft.ticket.own_pull:
+        return
     if draft.ticket.stage.ended and not draft.is_late():
         if event.by.is_board_automation:
             put_back(draft, _STATE)
@@ -51,7 +60,8 @@ def reopened(draft: Draft, event: e.Reopened) -> None:
         except Refusal as refusal:
             put_back(draft, _STATE, refusal)
             return
-        stages.reopen(draft)
+        if not arrivals.fires_again(draft, event):
+            stages.reopen(draft)
     draft.mark_decided()  # so that a close which this one undid, arriving late, changes nothing
     draft.emit(_STATE)
 
@@ -61,7 +71,9 @@ def edited(draft: Draft, event: e.Edited) -> None:
     if ticket.text_at and event.at < ticket.text_at:
         return
     ticket.text, ticket.text_at = event.text, event.at
-    if not ticket.stage.ended and not event.by.is_bot:
+    # A poll does not say who edited, and some tools rewrite their issue at each notification.
+    is_tool = intake.is_tooling(event.by, draft.policy) or (ticket.arrival and not event.by.login)
+    if not ticket.stage.ended and not event.by.is_bot and not is_tool:
         stages.tell_if_frozen_out(draft)
 
 
@@ -103,6 +115,7 @@ def reinstalled(draft: Draft, event: e.Reinstalled) -> None:
 
 def tick(draft: Draft, event: e.Tick) -> None:
     ticket = draft.ticket
+    loops.tick_if_due(draft)
     if ticket.hold and ticket.hold.until <= event.at:
         ticket.hold = None
     if ticket.merge and ticket.merge.look_again_at and ticket.merge.look_again_at <= event.at:

@@ -8,8 +8,9 @@ from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Act, Dragged, Labeled, Unlabeled
+from boardbot.tickets.model import Ticket
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import fields, signoff, stages, workplace
+from boardbot.tickets.rules import arrivals, fields, signoff, stages, workplace
 
 PUT_BACK_WINDOW = timedelta(minutes=10)
 MAX_PUT_BACKS = 3
@@ -26,7 +27,9 @@ def labeled(draft: Draft, event: Labeled) -> None:
     target, tag = tags.target_of(event.label, policy), tags.tag_of(event.label, policy)
     if is_echo and name in ticket.opening_labels:
         ticket.opening_labels.remove(name)
-    elif target and target is not ticket.stage:
+    elif (target and target is not ticket.stage) or (
+        target is Stage.PARKED and is_settling(ticket)
+    ):
         _attempt(draft, event, target, _LABELS, tag)
     elif not target and (setting := fields.from_label(event.label, policy)):
         _set_field(draft, event, *setting)
@@ -37,6 +40,13 @@ def labeled(draft: Draft, event: Labeled) -> None:
             draft.emit(_LABELS)
         else:
             put_back(draft, _LABELS)
+    else:
+        arrivals.labeled_late(draft, event)
+
+
+def is_settling(ticket: Ticket) -> bool:
+    """Parking such a ticket changes something: its intake rule no longer starts it."""
+    return ticket.arrival is not None and ticket.arrival.due_at is not None
 
 
 def unlabeled(draft: Draft, event: Unlabeled) -> None:
@@ -56,7 +66,7 @@ def dragged(draft: Draft, event: Dragged) -> None:
     if target and draft.policy.board.columns[target] == draft.column:
         draft.emit(recheck)
     elif event.by.is_board_automation:
-        draft.emit(recheck)  # it follows a close or a merge, not our move, so this is no fight
+        draft.emit(recheck)  # it follows a close or a merge, not our move: this is no fight
     elif event.column is None:
         put_back(draft, recheck)
     elif target is None:
@@ -90,6 +100,8 @@ def require_own_life(draft: Draft) -> None:
 
 def take_on(draft: Draft, act: Act) -> None:
     """What a person must be able to vouch for before a ticket goes towards an agent."""
+    if draft.ticket.own_pull and not draft.ticket.open_pull:
+        raise Refusal(Notice.PULL_IS_CLOSED)
     fields.adopt_labels(draft, act)
     workplace.require_access(draft.ticket, act)
 

@@ -1,13 +1,15 @@
 """Where a new ticket lands."""
 
-from boardbot.tickets import tags
+from boardbot.tickets import intake, tags
 from boardbot.tickets.access import may_move
-from boardbot.tickets.base import Stage
+from boardbot.tickets.base import Stage, TicketType
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Opened
+from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.notices import Happening
-from boardbot.tickets.rules import fields, stages
+from boardbot.tickets.policy import IntakeRule
+from boardbot.tickets.rules import arrivals, definitions, fields, loops, pulls, stages
 
 # Of opening labels that disagree, the first here wins. Nothing is signed off at birth.
 _CALMEST_FIRST = (
@@ -22,27 +24,51 @@ _CALMEST_FIRST = (
 
 
 def opened(draft: Draft, event: Opened) -> None:
-    ticket = draft.ticket
+    ticket, policy = draft.ticket, draft.policy
     ticket.opening_labels = [tags.normalise(label) for label in event.labels]
-    ticket.unread_labels = [name for name in event.labels if fields.from_label(name, draft.policy)]
+    ticket.unread_labels = [name for name in event.labels if fields.from_label(name, policy)]
     ticket.assignees = event.assignees
+    ticket.parent, ticket.depth = event.parent, event.depth
+    if any(tags.is_managed(label, policy) for label in event.labels):
+        draft.emit(Recheck(what="labels"))
     if event.origin == "import":
         ticket.text_at = draft.second
         draft.mark_decided()  # a poll may yet read labels and drags from before the import
-    ticket.parent, ticket.depth = event.parent, event.depth
-    if any(tags.is_managed(label, draft.policy) for label in event.labels):
-        draft.emit(Recheck(what="labels"))
-    authorised = event.origin == "person" and may_move(event.by)
-    understood = authorised and _read_field_labels(draft, event)
-    stage, label = _first_stage(draft, event) if understood else (Stage.PARKED, "")
-    if event.origin == "import":
         draft.log(Happening.IMPORTED)
+        if event.pull:
+            pulls.become_pull(draft, event.pull)
+    elif event.changes:
+        draft.log(Happening.OPENED, policy.board.columns[Stage.RUNNING])
+        loops.carry_changes(draft, event, event.changes)
+    elif rule := _intake_rule(draft, event):
+        arrivals.arrive(draft, rule, event.key or None)
+    elif event.origin == "person" and may_move(event.by):
+        _land(draft, event)
     else:
-        column = draft.policy.board.columns[Stage.QUEUED if event.parent else stage]
-        draft.log(Happening.OPENED, column)
-    if event.parent:
-        ticket.stage = Stage.QUEUED
-    elif stage in (Stage.QUEUED, Stage.RUNNING):
+        ticket.stage = Stage.QUEUED if event.parent else Stage.PARKED
+        draft.log(Happening.OPENED, draft.column)
+
+
+def _intake_rule(draft: Draft, event: Opened) -> IntakeRule | None:
+    if event.origin == "person":
+        return intake.rule_for(event.labels, event.by, draft.policy)
+    return intake.rule_named(event.rule, draft.policy) if event.rule else None
+
+
+def _land(draft: Draft, event: Opened) -> None:
+    ticket = draft.ticket
+    try:
+        with draft.all_or_nothing():
+            fields.adopt_labels(draft, event)
+            fields.adopt_request(draft, event, event.text)
+            stage, label = _first_stage(draft, event)
+    except Refusal as refusal:
+        draft.refuse(refusal)
+        stage, label = Stage.PARKED, ""
+    draft.log(Happening.OPENED, draft.policy.board.columns[stage])
+    ticket.timeline.insert(0, ticket.timeline.pop())  # before the fields that it came with
+    ticket.on_board = ticket.type is not TicketType.CHAT
+    if stage in (Stage.QUEUED, Stage.RUNNING):
         stages.start(draft, event, stage)
     elif stage is not Stage.PARKED:
         stages.enter(draft, stage)
@@ -51,25 +77,18 @@ def opened(draft: Draft, event: Opened) -> None:
 
 
 def _first_stage(draft: Draft, event: Opened) -> tuple[Stage, str]:
-    policy = draft.policy
+    policy, form = draft.policy, read_form(event.text.body)
     asked = {
         stage: tags.tag_of(label, policy) or ""
         for label in event.labels
         if (stage := tags.target_of(label, policy))
     }
+    if (given := form.line("column")) and (form.is_ours or policy.board.stage_of(given)):
+        definitions.require_once(form, "column")
+        asked.setdefault(fields.column(given, policy), "")
     stage = next((stage for stage in _CALMEST_FIRST if stage in asked), None)
     if stage is None:
-        return policy.first_stage, ""
+        return Stage.RUNNING if draft.ticket.type is TicketType.CHAT else policy.first_stage, ""
     if stage is Stage.DONE or stage not in policy.board.hand_targets:
         return Stage.PARKED, ""
     return stage, asked[stage]
-
-
-def _read_field_labels(draft: Draft, event: Opened) -> bool:
-    try:
-        with draft.all_or_nothing():
-            fields.adopt_labels(draft, event)
-    except Refusal as refusal:
-        draft.refuse(refusal)
-        return False
-    return True

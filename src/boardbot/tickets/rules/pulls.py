@@ -15,6 +15,21 @@ MERGE_POLL_MIN = timedelta(seconds=3)
 MERGE_POLL_MAX = timedelta(minutes=5)
 
 
+def become_pull(draft: Draft, read: e.PullRead) -> None:
+    ticket = draft.ticket
+    ticket.own_pull, ticket.pull, ticket.work = read.own, read.pull, read.work
+    ticket.branch = None if read.own.read_only else read.own.head
+    ticket.fields = ticket.fields.model_copy(update={"base": read.own.base})
+
+
+def pull_read(draft: Draft, event: e.PullRead) -> None:
+    """What an agent is about to read. A running one keeps the commit that it was given."""
+    ticket = draft.ticket
+    if ticket.own_pull and not ticket.agent_running and not ticket.merge:
+        ticket.own_pull = ticket.own_pull.model_copy(update={"diff": event.own.diff})
+        ticket.work = event.work
+
+
 def published(draft: Draft, event: e.Published) -> None:
     """The push and the pull request are facts, even if the ticket was stopped meanwhile."""
     ticket = draft.ticket
@@ -121,6 +136,8 @@ def _repair(draft: Draft, cause: Cause, detail: str) -> None:
     assert ticket.work
     fault = f"{cause}:{ticket.work.commit}"
     in_play = ticket.stage is Stage.REVIEW or ticket.merge
+    if ticket.own_pull and (ticket.own_pull.read_only or not ticket.fences):
+        return  # nobody has handed this branch to an agent
     if in_play and ticket.open_pull and ticket.request and fault not in ticket.repaired:
         ticket.repaired.append(fault)
         stages.send_back(draft, cause, detail)

@@ -1,20 +1,17 @@
 """A run's life: the claim, a crash, spending, and what its end leads to."""
 
-import re
-import unicodedata
 from datetime import UTC, datetime, timedelta
-from fnmatch import fnmatchcase
 
 from boardbot.tickets import events as e
 from boardbot.tickets import tags, view
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose
-from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.base import Mode, Stage, TicketType
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Answer, StartRun
-from boardbot.tickets.model import Handover, Hold, NoteKind, Run, Ticket
+from boardbot.tickets.model import Hold, NoteKind, Run
 from boardbot.tickets.notices import Happening
 from boardbot.tickets.plans import MAX_MARKDOWN, Plan
-from boardbot.tickets.rules import budget, stages
+from boardbot.tickets.rules import budget, chats, goals, handover, loops, stages
 
 MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
 MAX_PAUSES = 12
@@ -23,6 +20,9 @@ MAX_PAUSES = 12
 def claimed(draft: Draft, event: e.Claimed) -> None:
     ticket = draft.ticket
     if not view.wants_slot(ticket, draft.policy):
+        return
+    if ticket.loop and ticket.loop.step is None:
+        loops.arm(draft, ticket.loop)
         return
     cause = budget.over_runs(draft) or budget.over_spend(draft, event.spent_today)
     if event.agent_paused_until:
@@ -43,8 +43,8 @@ def _begin(draft: Draft) -> None:
     if ticket.pull and ticket.merged:  # a merged branch takes no more work
         ticket.other_pulls.append(ticket.pull)
         ticket.pull = ticket.work = ticket.checks = None
-        ticket.branch = f"{_branch_name(ticket)}-{ticket.fences + 1}"
-    ticket.branch = ticket.branch or _branch_name(ticket)
+        ticket.branch = f"{view.branch_name(ticket)}-{ticket.fences + 1}"
+    ticket.branch = ticket.branch or view.branch_name(ticket)
     ticket.fences += 1
     ticket.budget.runs += 1
     ticket.run = Run(
@@ -52,15 +52,11 @@ def _begin(draft: Draft) -> None:
         mode=view.mode(ticket, draft.policy),
         started_at=draft.at,
         notes_upto=len(ticket.notes),
+        read_only=view.is_read_only(ticket),
     )
-    draft.log(Happening.RUN_STARTED, str(ticket.budget.runs))
+    if ticket.loop is None:  # its results are its record
+        draft.log(Happening.RUN_STARTED, str(ticket.budget.runs))
     draft.emit(StartRun())
-
-
-def _branch_name(ticket: Ticket) -> str:
-    title = unicodedata.normalize("NFKD", (ticket.request or ticket.text).title)
-    words = re.findall(r"[a-z0-9]+", title.encode("ascii", "ignore").decode().lower())
-    return f"boardbot/{ticket.issue.number}-{'-'.join(words)[:40].strip('-') or 'ticket'}"
 
 
 def live_run(draft: Draft) -> Run:
@@ -160,42 +156,30 @@ def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
     elif target is Stage.WAITING:
         label = run.tag if run.tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
         stages.ask(draft, Checkpoint(purpose=Purpose.PAUSED, label=label, text=summary))
+    elif loop := draft.ticket.loop:
+        loops.step_finished(draft, loop, summary, event)
+    elif draft.ticket.type is TicketType.CHAT:
+        chats.answered(draft, run, summary)
     else:
+        checkpoint = run.raised or Checkpoint(purpose=Purpose.REVIEW, text=summary)
+        if (goal := draft.ticket.goal) and checkpoint.purpose is Purpose.REVIEW:
+            claimed = run.raised is not None or target in (Stage.REVIEW, Stage.DONE)
+            if not goals.end_round(draft, goal, run, summary, claimed=claimed):
+                return
+            checkpoint.evidence = run.check.output if run.check else None
         draft.ticket.summary = summary
-        _hand_over(draft, run.raised or Checkpoint(purpose=Purpose.REVIEW, text=summary), event)
+        _hand_over(draft, checkpoint, event)
 
 
 def _hand_over(draft: Draft, checkpoint: Checkpoint, event: e.RunEnded) -> None:
     ticket, policy = draft.ticket, draft.policy
     if event.work is None:
-        if policy.board.done_without_review and not ticket.work and not live_run(draft).raised:
+        needs_review = ticket.work or ticket.goal or live_run(draft).raised
+        if policy.board.done_without_review and not needs_review:
             stages.enter(draft, Stage.DONE)
             draft.emit(Answer(text=checkpoint.text))
             draft.log(Happening.FINISHED)
         else:
             stages.ask(draft, checkpoint.model_copy(update={"work": ticket.work}))
         return
-    protected = tuple(p for p in event.unpushed if _is_protected(p, policy.protected_paths))
-    if protected or (event.unpushed and policy.push == "after_approval"):
-        confirmation = Checkpoint(
-            purpose=Purpose.PUSH,
-            text=checkpoint.text,
-            work=event.work,
-            paths=protected,
-            diff=event.diff,
-            held=checkpoint,
-        )
-        stages.ask(draft, confirmation)
-    else:
-        stages.enter(draft, Stage.RUNNING)
-        ticket.handover = Handover(work=event.work, then=checkpoint)
-
-
-def _is_protected(path: str, patterns: tuple[str, ...]) -> bool:
-    """A pattern covers what it matches and all below it; `*` also crosses folders."""
-    for pattern in patterns:
-        stem = pattern.casefold().removeprefix("./").strip("/").removesuffix("/**")
-        for form in {stem, stem.removeprefix("**/")}:
-            if any(fnmatchcase(path.casefold(), form + below) for below in ("", "/*")):
-                return True
-    return False
+    handover.push(draft, checkpoint, event.work, event.unpushed, event.diff)

@@ -4,10 +4,11 @@ from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.base import Stage, Work
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
-from boardbot.tickets.events import Act
+from boardbot.tickets.events import Act, Opened
+from boardbot.tickets.kinds import Start
 from boardbot.tickets.model import NoteKind
 from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import subtasks
+from boardbot.tickets.rules import fields, subtasks
 
 _REPAIR_NOTES = {
     Cause.VERIFY: NoteKind.VERIFY,
@@ -33,6 +34,12 @@ def enter(draft: Draft, stage: Stage) -> None:
     ticket.run = ticket.handover = ticket.merge = ticket.hold = None
     ticket.hand_label = ticket.sign_off = ticket.dropped_at = None
     ticket.on_record |= stage in (Stage.QUEUED, Stage.RUNNING)
+    if ticket.epic:
+        ticket.epic.start = None
+    if arrival := ticket.arrival:  # any move ends its wait under the intake rule
+        arrival.due_at, arrival.closed_by_tool, arrival.over_cap = None, False, False
+        if stage is not Stage.DROPPED:
+            ticket.on_board, arrival.returns_to = True, None
 
 
 def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
@@ -55,7 +62,7 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
 def ask_for_review(draft: Draft, work: Work | None = None) -> None:
     ticket = draft.ticket
     ticket.work = work or ticket.work
-    if ticket.work or ticket.summary:
+    if ticket.work or ticket.summary or ticket.epic:
         ask(draft, Checkpoint(purpose=Purpose.REVIEW, text=ticket.summary, work=ticket.work))
     else:
         enter(draft, Stage.REVIEW)
@@ -90,6 +97,9 @@ def start(draft: Draft, act: Act, stage: Stage) -> None:
     if ticket.checkpoint and ticket.fences:
         draft.tell_agent(NoteKind.RETRY, about=ticket.checkpoint.text)
     enter(draft, stage)
+    would_run = stage is Stage.RUNNING or draft.policy.claims_from_queue or ticket.released
+    if ticket.epic and would_run and not isinstance(act, Opened):
+        ticket.epic.start = Start(by=draft.by, at=draft.at)
 
 
 def freeze(draft: Draft, act: Act) -> bool:
@@ -101,6 +111,7 @@ def freeze(draft: Draft, act: Act) -> bool:
         return False
     if act.text and (ticket.text_at is None or ticket.text_at < draft.second):
         ticket.text, ticket.text_at = act.text, draft.second
+    fields.adopt_request(draft, act, act.text or ticket.text)
     ticket.request = act.text or ticket.text
     tell_if_frozen_out(draft)
     return True
@@ -108,7 +119,7 @@ def freeze(draft: Draft, act: Act) -> bool:
 
 def tell_if_frozen_out(draft: Draft) -> None:
     ticket = draft.ticket
-    if ticket.request not in (None, ticket.text) and not ticket.told_frozen:
+    if ticket.request not in (None, ticket.text) and not ticket.told_frozen and not ticket.epic:
         ticket.told_frozen = True
         draft.reply(Notice.REQUEST_IS_FROZEN)
 
@@ -130,7 +141,9 @@ def park(draft: Draft) -> None:
     enter(draft, Stage.PARKED)
     ticket = draft.ticket
     ticket.request = ticket.session = None  # the next run must read the request afresh
-    ticket.told_frozen = False
+    ticket.told_frozen = ticket.released = False
+    if ticket.loop:
+        ticket.loop.next_at = ticket.loop.step = None
 
 
 def drop(draft: Draft) -> None:

@@ -1,7 +1,7 @@
 """What an agent's board tools do to its ticket."""
 
 from boardbot.tickets import events as e
-from boardbot.tickets import tags
+from boardbot.tickets import tags, view
 from boardbot.tickets.asks import Checkpoint, Purpose
 from boardbot.tickets.base import Mode, Stage
 from boardbot.tickets.draft import Draft
@@ -22,6 +22,8 @@ def raised(draft: Draft, event: e.Raised) -> None:
         checkpoint = checkpoint.model_copy(update={"mode": Mode(draft.policy.default_plan_type)})
     if run.raised:
         _fail(draft, "A checkpoint is already recorded. End your turn now.")
+    elif checkpoint.purpose in (Purpose.MODE, Purpose.PLAN) and not view.can_plan(draft.ticket):
+        _fail(draft, "This ticket has no plans and no other mode. Carry on without.")
     elif problem := _misfit(checkpoint, run.mode):
         _fail(draft, problem)
     else:
@@ -72,7 +74,11 @@ def input_wanted(draft: Draft, event: e.InputWanted) -> None:
 
 
 def issue_wanted(draft: Draft, event: e.IssueWanted) -> None:
-    if event.as_subtask:
+    if event.as_subtask and (
+        draft.ticket.loop or draft.ticket.own_pull or live_run(draft).read_only
+    ):
+        _fail(draft, "This ticket takes no subtasks. For separate work, call create_ticket.")
+    elif event.as_subtask:
         _create_subtask(draft, event)
     else:
         _create_ticket(draft, event)

@@ -1,0 +1,31 @@
+"""A goal's check command, run in the sandbox after each round."""
+
+from collections.abc import Callable
+
+from boardbot.agents.checkout import Checkout
+from boardbot.desk import Desk
+from boardbot.tickets.events import GoalChecked
+from boardbot.tickets.kinds import CheckResult
+from boardbot.tickets.model import Ticket
+
+_MAX_OUTPUT = 6000
+
+
+async def run(
+    desk: Desk,
+    ticket: Ticket,
+    checkout: Checkout,
+    said: Callable[[str, str], None],
+    redact: Callable[[str], str],
+) -> None:
+    assert ticket.run
+    command = ticket.definition.check
+    said("notice", f"$ {command}\n")
+    # Of several lines, each must pass.
+    argv = ["sh", "-c", 'exec sh -ec "$1" 2>&1', "sh", command]
+    ran = await checkout.cell().run(argv, on_output=lambda _, text: said("output", text))
+    output = redact(ran.stdout + ran.stderr).strip()[-_MAX_OUTPUT:]
+    if ran.code:
+        output = f"`{redact(command)}` failed with exit code {ran.code}.\n\n{output}".strip()
+    result = CheckResult(passed=ran.code == 0, output=output)
+    await desk.apply(ticket.id, GoalChecked(at=desk.clock(), fence=ticket.run.fence, result=result))

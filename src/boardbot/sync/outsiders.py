@@ -1,0 +1,66 @@
+"""Acts on an issue or a pull request that is no ticket yet."""
+
+from boardbot.store import tickets
+from boardbot.sync.facts import Facts, with_access
+from boardbot.sync.own_pulls import read_own_pull
+from boardbot.tickets import events as e
+from boardbot.tickets import outside
+from boardbot.tickets.decide import decide
+from boardbot.tickets.effects import Effect, Recheck
+from boardbot.tickets.model import number_of, ticket_id
+from boardbot.tickets.notices import Notice
+from boardbot.webhooks import payloads, sightings
+
+Outcome = tuple[list[e.Event], list[Effect]]
+
+
+async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled) -> Outcome:
+    repository, policy = facts.repository, facts.repository.policy
+    if not outside.is_heard(act, policy):
+        return [], []
+    act = act.model_copy(update={"by": await with_access(facts.context, repository, act.by)})
+    if not outside.makes_ticket(act, policy):
+        return [], outside.respond(act) if isinstance(act, e.Commanded) else []
+    issue = payloads.Issue.model_validate(
+        await facts.client.get(f"{repository.path}/issues/{number_of(key)}")
+    )
+    if issue.pull_request is not None:
+        return await _pull_request(facts, issue, act)
+    if isinstance(act, e.Commanded):
+        reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
+        return await _enrol(facts, issue, act), reopening
+    if issue.state != "open" or not outside.admits_issue(act, policy):
+        return [], []
+    return await _enrol(facts, issue, outside.as_move(act, policy)), []
+
+
+async def _pull_request(facts: Facts, issue: payloads.Issue, act: e.Act) -> Outcome:
+    context, repository = facts.context, facts.repository
+    if not outside.admits_pull(act, repository.policy):
+        return [], []
+    if issue.state != "open":
+        return [], outside.refuse(act, Notice.PULL_IS_CLOSED)
+    named = sightings.numbers_named(f"{issue.title}\n{issue.body}")
+    theirs = await context.desk.database.read(
+        lambda tx: [n for n in named if tickets.exists(tx, ticket_id(repository.id, n))]
+    )
+    if theirs or issue.user.login == await context.own_login():
+        notice = Notice.PULL_HAS_TICKET if theirs else Notice.NOT_A_TICKET
+        return [], outside.refuse(act, notice, parent=str(theirs[0]) if theirs else "")
+    return await _enrol(
+        facts, issue, act, await read_own_pull(context, repository, issue.number)
+    ), []
+
+
+async def _enrol(
+    facts: Facts, issue: payloads.Issue, act: e.Act, pull: e.PullRead | None = None
+) -> list[e.Event]:
+    """An import, followed by the act as on any ticket."""
+    repository = facts.repository
+    details = {"origin": "import", "at": act.at, "by": act.by, "pull": pull}
+    opened = sightings.opened_event(repository.id, issue, **details)
+    if isinstance(act, e.Labeled):
+        kept = tuple(label for label in opened.labels if label != act.label)  # it is no echo
+        opened = opened.model_copy(update={"labels": kept})
+    facts.ticket = decide(None, opened, repository.policy).ticket
+    return [opened, *await facts.complete(act)]

@@ -11,12 +11,15 @@ _BATCH = 2000
 
 
 def copy_ticket(rig, original, count):
-    """Each copy has its own old issue and card on the stand-in, and its own database rows."""
+    """Each copy has its own database rows and old issue, and if that is open, a card.
+
+    A board holds only 50,000 cards, so closed tickets' are taken to have been cleared away.
+    """
     numbers = rig.hub.seed_issues(
         count,
         state=original.model.state,
         labels=sorted(original.labels),
-        board=1,
+        board=1 if original.state == "open" else None,
         column=original.column,
         age=AGE,
     )
@@ -53,7 +56,7 @@ def _ticket(row, issue):
 
 def _shown(row, issue):
     data = json.loads(row.data)
-    data["card"]["item_id"] = issue.cards[0].node_id
+    data["card"] = data["card"] | {"item_id": issue.cards[0].node_id} if issue.cards else None
     return row._asdict() | {"key": f"shown:{_key(issue)}", "data": json.dumps(data)}
 
 

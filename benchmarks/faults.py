@@ -16,7 +16,9 @@ from tests.faults.driver import Plan, Run
 from tests.faults.postgres import private_cluster
 from tests.faults.rig import assemble
 
-LONG = Plan(tickets=200, kills=50, deadline=1200, poll_seconds=10, at_once=50, statuses=(502, 503))
+LONG = Plan(
+    tickets=200, kills=50, deadline=1200, poll_seconds=8, at_once=70, first_statuses=(502, 503)
+)
 
 
 async def measure(folder, plan=LONG):

@@ -2,7 +2,7 @@
 
 The clock runs from just before a person's API call until the stand-in has applied the write, so it
 includes the stand-in's own time. Two acts are timed, 15 times each on an idle service: an issue
-opened into Backlog, and `/status`. Each needs a look-up of the person's access first.
+opened into Backlog, and `/status`.
 """
 
 import time

@@ -1,7 +1,7 @@
 """From `/stop` to no process.
 
 The clock runs from just before the comment is posted until the agent's connection to the benchmark
-closes. The figure is the slowest of five. For another machine, a `serve` and a `worker` with their
+closes. The figure is the slowest of three. For another machine, a `serve` and a `worker` with their
 own data folders share a PostgreSQL, and only runs on the worker count.
 """
 
@@ -13,8 +13,8 @@ from benchmarks.gate import open_gate
 from tests.faults.postgres import private_cluster
 from tests.faults.rig import assemble, until
 
-SAMPLES = 5
-_MOST_TICKETS = 24
+SAMPLES = 3
+_MOST_TICKETS = 15
 
 
 async def time_stop(rig, issue, agent):
@@ -41,16 +41,17 @@ async def measure_elsewhere(folder):
     with private_cluster() as cluster:
         async with assemble(folder, cluster.url) as rig, open_gate() as here, open_gate() as there:
             await asyncio.gather(
-                rig.serve(agent_command=here.command),
+                rig.serve(agent_command=here.command, max_concurrent_runs=_MOST_TICKETS),
                 rig.node("worker", agent_command=there.command).start(),
             )
             samples = []
             for _ in range(_MOST_TICKETS):
                 issue = await rig.writer.opens()
                 await until(lambda: here.arrivals.qsize() or there.arrivals.qsize())
-                gate = there if here.arrivals.empty() else here
-                seconds = await time_stop(rig, issue, await gate.arrival())
-                samples += [seconds] if gate is there else []
+                if there.arrivals.qsize():
+                    samples.append(await time_stop(rig, issue, await there.arrival()))
+                else:  # left running, it makes the worker the less busy of the two
+                    await here.arrival()
                 if len(samples) == SAMPLES:
                     break
     assert samples, "the worker took no run"

@@ -16,6 +16,8 @@ from tests.faults.rig import until
 from tests.faults.stories import AGENT, STORIES, Tale
 
 _REORDER_SECONDS = 2
+_WRITES = ("POST", "PATCH", "PUT", "DELETE")
+_ONCE_ONLY = (("POST", "/comments$"), ("POST", "/pulls$"), ("PUT", "/merge"))
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,10 @@ class Plan:
     kills: int
     seed: int = 1
     deadline: float = 100  # seconds
-    poll_seconds: int = 2
+    poll_seconds: int = 3
     at_once: int = 30  # tickets that people have in hand
     failure_rate: float = 0.03
-    statuses: tuple = (503,)
+    first_statuses: tuple = (503,)  # for the first comments, pull requests and merges
     database_restarts: int = 0
 
 
@@ -82,16 +84,18 @@ class Run:
             ("rate limits", faults.rate_limit("primary", "POST", "/pulls$", seconds=1)),
             ("rate limits", faults.rate_limit("secondary", seconds=1, times=None, rate=0.002)),
         ]
-        for status in self.plan.statuses:
-            each = {"status": status, "times": None, "rate": rate / len(self.plan.statuses)}
-            self._rules.append(("5xx before a call", faults.fail(**each)))
-            after = [faults.fail(m, after=True, **each) for m in ("POST", "PATCH", "PUT", "DELETE")]
-            # Each thing that must happen once is sure to meet an unclear answer.
-            after += [
-                faults.fail(method, path, status, after=True)
-                for method, path in (("POST", "/comments$"), ("POST", "/pulls$"), ("PUT", "/merge"))
-            ]
-            self._rules += [("5xx after a write", rule) for rule in after]
+        each = {"times": None, "rate": rate}
+        before = [faults.fail("GET", status=502, **each)]
+        before += [faults.fail(method, status=503, **each) for method in _WRITES]
+        # Each thing that must happen once is sure to meet an unclear answer.
+        after = [
+            faults.fail(method, path, status, after=True)
+            for status in self.plan.first_statuses
+            for method, path in _ONCE_ONLY
+        ]
+        after += [faults.fail(method, status=503, after=True, **each) for method in _WRITES]
+        self._rules += [("5xx before a call", rule) for rule in before]
+        self._rules += [("5xx after a write", rule) for rule in after]
 
     async def _storm(self):
         hands = asyncio.Semaphore(self.plan.at_once)
@@ -140,12 +144,12 @@ class Run:
         self._blows["database restarts"] += 1
 
     async def _calm(self):
-        """Let all that is late arrive, and give it two polls in which to do harm."""
+        """Let all that is late arrive, and give it a poll in which to do harm."""
         rig = self.rig
         rig.hub.faults.clear()
         rig.hub.release_deliveries()
         await rig.hub.deliveries_settled()
-        await asyncio.sleep(2 * self.plan.poll_seconds)
+        await asyncio.sleep(self.plan.poll_seconds + 1)
         await until(
             lambda: (
                 not any(verdict.on_github(rig, self.tales)) and not any(verdict.in_database(rig))

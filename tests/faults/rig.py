@@ -35,7 +35,7 @@ async def until(condition, every=0.05, within=90):
 
 
 class Hub(StandIn):
-    """Its 503s say to come back in a second. After any other 5xx, boardbot waits thirty."""
+    """Its 503s say to come back in a second. After a 502 to a write, boardbot waits thirty."""
 
     def _app(self):
         inner = super()._app()

@@ -36,7 +36,7 @@ def take(name):
     if figure.met:
         shutil.rmtree(folder, ignore_errors=True)
     kept = "" if figure.met else f"; its logs and data are in {folder}"
-    print(f"{name} took {time.monotonic() - began:.0f} s{kept}", file=sys.stderr)
+    print(f"{name}: {figure.found} (took {time.monotonic() - began:.0f} s{kept})", file=sys.stderr)
     return figure
 
 

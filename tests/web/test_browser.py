@@ -86,6 +86,11 @@ async def sign_in(page, login):
     await page.wait_for_load_state()
 
 
+async def is_taken(page, answering):
+    async with page.expect_response(re.compile(r"\?answer=taken$")):
+        await answering
+
+
 async def tab_to(page, target):
     for _ in range(40):
         if await target.evaluate("element => element.matches(':focus')"):
@@ -163,8 +168,7 @@ async def test_a_form_is_answered_by_keyboard_on_a_phone_and_outlasts_its_sign_i
     await sign_in(page, "write")
 
     await tab_to(page, send)
-    await page.keyboard.press("Enter")
-    await expect(page.get_by_text("Your answer is taken")).to_be_visible()
+    await is_taken(page, page.keyboard.press("Enter"))
     await team.settle()
     for said in ("Answer: PostgreSQL", "Answer: Euro, Yen", "2. Nothing yet"):
         assert said in team.agent.prompts[1]
@@ -205,8 +209,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
         await expect(frame.locator("output")).to_contain_text("rejected")
         async with page.expect_event("console", lambda said: "frame-src" in said.text):
             await page.frames[1].evaluate(f"setTimeout(() => location.assign('{address}'))")
-        await click(page, "Request changes")
-        await expect(page.get_by_text("Your answer is taken")).to_be_visible()
+        await is_taken(page, click(page, "Request changes"))
         await team.settle()
     assert not any(received)
     if int(page.context.browser.version.partition(".")[0]) >= KEEPS_TO_THE_ALLOWLIST:
@@ -215,9 +218,10 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
     assert "li:nth-of-type(2) “Add a test”`:\nAlso for an empty cart" in team.agent.prompts[1]
     assert "chose `/request-changes`" in issue.reply()
 
+    await expect(page.locator("#plan")).to_have_attribute("src", f"{path_of(issue)}/plans/2")
+    await page.wait_for_load_state()
     await page.goto(f"{team.url}{path_of(issue)}/plans/2")  # never outside its frame
-    await click(page, "Approve")
-    await expect(page.get_by_text("Your answer is taken")).to_be_visible()
+    await is_taken(page, click(page, "Approve"))
     await team.settle()
     assert (issue.column, "chose `/approve`" in issue.reply()) == ("In Review", True)
 

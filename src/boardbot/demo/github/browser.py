@@ -56,7 +56,7 @@ class Browser:
             Route("/apps/{slug}/installations/new", self._install, methods=["GET", "POST"]),
             Route("/login/oauth/authorize", self._authorize, methods=["GET", "POST"]),
             Route("/login/oauth/access_token", self._access_token, methods=["POST"]),
-            Route("/{path:path}", self._absent),
+            Route("/{path:path}", self._absent, methods=["GET", "POST"]),
         ]
 
     async def _absent(self, request: Request) -> Response:

@@ -35,7 +35,7 @@ async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(tea
     assert ((await team.ticket(issue)).notes, len(team.agent.turns)) == (ticket.notes, 2)
 
 
-@pytest.mark.skipif(POSTGRES, reason="PostgreSQL rightly scans tables that are this small")
+@pytest.mark.skipif(bool(POSTGRES), reason="PostgreSQL rightly scans tables that are this small")
 async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
     engine, queries = team.service.desk.database.engine, {}
 

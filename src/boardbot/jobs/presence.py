@@ -5,6 +5,7 @@ paused can change nothing once its jobs have gone to another.
 """
 
 import asyncio
+import itertools
 import time
 import uuid
 from collections.abc import Callable
@@ -79,10 +80,10 @@ class Presence:
                 log.warning("the database does not answer", error=str(error))
 
     async def watch_others(self) -> None:
-        while True:
+        for tick in itertools.count():
             await asyncio.sleep(LEASE_SECONDS / _RENEWALS_PER_LEASE)
             try:
-                await self._take_over()
+                await self._take_over(thoroughly=tick % _RENEWALS_PER_LEASE == 0)
             except SQLAlchemyError as error:
                 log.debug("the database does not answer", error=str(error))
 
@@ -106,8 +107,9 @@ class Presence:
             self._held.clear()
             self._stop_jobs()
 
-    async def _take_over(self) -> None:
-        started = await asyncio.to_thread(_executors_with_jobs)
+    async def _take_over(self, *, thoroughly: bool) -> None:
+        # Rarely, a process is handed a job and dies with no lease to run out.
+        started = await asyncio.to_thread(_executors_with_jobs) if thoroughly else set()
         alive = await self._database.read(leases.alive)
         for executor in {*started, *alive} - {self.executor}:
             if not alive.get(executor):

@@ -53,8 +53,12 @@ class Queue:
 
     def migrate(self) -> None:
         DBOS.migrate(self.engine.url.render_as_string(hide_password=False))
-        self._client.register_queue(CHORES, worker_concurrency=CHORES_AT_ONCE)
-        self._client.register_queue(RUNS)
+        # Polls only make up for a lost wake-up, and on PostgreSQL they are most of an idle process.
+        seconds = 3.0 if self._is_shared else 1.0
+        self._client.register_queue(
+            CHORES, worker_concurrency=CHORES_AT_ONCE, polling_interval_sec=seconds
+        )
+        self._client.register_queue(RUNS, polling_interval_sec=seconds)
 
     def close(self) -> None:
         self._client.destroy()

@@ -41,6 +41,10 @@ _TIMER_SECONDS = 0.5
 _HEAD_START_SECONDS = 0.05
 _SLOT_FREE_SECONDS = 0.02
 _WIND_DOWN_SECONDS = 15
+_DUE = sa.select(jobs.c.kind, jobs.c.key).where(
+    jobs.c.due_at <= sa.bindparam("now"), jobs.c.job_id.is_(None)
+)
+_ANY_DUE = _DUE.limit(1)
 
 
 class Worker:
@@ -73,11 +77,10 @@ class Worker:
             await presence.join()
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
         self._queue.wake = self._wake
-        for queue in self._queues:
-            self._wake(queue)
+        self._wake_all()
         duties = [self._keep_time()]
         if presence:
-            hearing = signals.listen(self._database, self._hear)
+            hearing = signals.listen(self._database, self._hear, self._wake_all)
             duties += [presence.keep(), presence.watch_others(), hearing]
         background = [asyncio.create_task(duty) for duty in duties]
         try:
@@ -96,15 +99,13 @@ class Worker:
                 await presence.leave()
 
     async def start_due(self) -> None:
-        due = sa.select(jobs.c.kind, jobs.c.key).where(
-            jobs.c.due_at <= self._clock(), jobs.c.job_id.is_(None)
-        )
+        now = {"now": self._clock()}
 
         def start(tx: Tx) -> None:
-            for kind, key in tx.execute(due).all():
+            for kind, key in tx.execute(_DUE, now).all():
                 self._queue.want(tx, Job(kind), key)
 
-        if await self._database.read(lambda tx: tx.execute(due.limit(1)).first()):
+        if await self._database.read(lambda tx: tx.execute(_ANY_DUE, now).first()):
             await self._database.write(start)
 
     async def is_idle(self) -> bool:
@@ -150,6 +151,10 @@ class Worker:
     def _wake(self, queue: str) -> None:
         if queue in self._queues and not self._stopping:
             DBOS.wake_queue(queue)
+
+    def _wake_all(self) -> None:
+        for queue in self._queues:
+            self._wake(queue)
 
     def _hear(self, queue: str) -> None:
         """Every process hears of a run. The one with the fewest looks first."""

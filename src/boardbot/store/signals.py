@@ -18,7 +18,10 @@ def send(tx: Tx, topic: str) -> None:
     tx.execute(_SEND, {"topic": topic})
 
 
-async def listen(database: Database, hear: Callable[[str], None]) -> None:
+async def listen(
+    database: Database, hear: Callable[[str], None], catch_up: Callable[[], None]
+) -> None:
+    """`catch_up` is called once each connection listens, for what was sent before."""
     import psycopg  # slow to import, and SQLite has no use for it
 
     _, where = database.engine.dialect.create_connect_args(database.engine.url)
@@ -29,6 +32,7 @@ async def listen(database: Database, hear: Callable[[str], None]) -> None:
             )
             async with await connecting as connection:
                 await connection.execute(f"LISTEN {_CHANNEL}")
+                catch_up()
                 async for signal in connection.notifies():
                     hear(signal.payload)
         await asyncio.sleep(_RECONNECT_SECONDS)

@@ -36,7 +36,8 @@ async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled) -> Outcome:
 
 async def _pull_request(facts: Facts, issue: payloads.Issue, act: e.Act) -> Outcome:
     context, repository = facts.context, facts.repository
-    if not outside.admits_pull(act, repository.policy):
+    labels = [label.name for label in issue.labels]
+    if not outside.admits_pull(act, labels, repository.policy):
         return [], []
     if issue.state != "open":
         return [], outside.refuse(act, Notice.PULL_IS_CLOSED)

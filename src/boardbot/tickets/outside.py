@@ -29,9 +29,11 @@ def admits_issue(event: Labeled, policy: Policy) -> bool:
     return intake.is_only_label(event.label, policy)
 
 
-def admits_pull(act: Act, policy: Policy) -> bool:
-    is_start = not isinstance(act, Labeled) or tags.target_of(act.label, policy) is not None
-    return is_start and may_move(act.by)
+def admits_pull(act: Act, labels: list[str], policy: Policy) -> bool:
+    if not isinstance(act, Labeled):
+        return may_move(act.by)
+    is_tag = tags.target_of(act.label, policy) is not None
+    return is_tag and may_move(act.by) and not intake.is_left_alone(labels, policy)
 
 
 def as_move(event: Labeled, policy: Policy) -> Labeled:

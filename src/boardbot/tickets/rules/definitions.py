@@ -57,7 +57,9 @@ def _loop(form: Form, now: datetime) -> Definition:
     if (zone := schedule.read_zone(form.line("zone") or "UTC")) is None:
         raise Refusal(Notice.BAD_TIME_ZONE, given=form.line("zone"))
     text = form.values.get("steps", "")
-    items = _ITEM.split(text)[1:] or text.splitlines()
+    lead, *listed = _ITEM.split(text)
+    introduces = listed and lead.rstrip().endswith(":")
+    items = [*([] if introduces else lead.splitlines()), *listed]
     steps = tuple(_step(item.strip()) for item in items if item.strip())
     if not 0 < len(steps) <= MAX_STEPS:
         raise Refusal(Notice.BAD_STEPS, found=str(len(steps)), limit=str(MAX_STEPS))

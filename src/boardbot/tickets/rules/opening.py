@@ -42,6 +42,9 @@ def opened(draft: Draft, event: Opened) -> None:
         loops.carry_changes(draft, event, event.changes)
     elif rule := _intake_rule(draft, event):
         arrivals.arrive(draft, rule, event.key or None)
+        asked = {tags.target_of(label, policy) for label in event.labels}
+        if asked - {None, Stage.QUEUED, Stage.RUNNING}:  # a label that starts no run wins
+            stages.park(draft)
     elif event.origin == "person" and may_move(event.by):
         _land(draft, event)
     else:

@@ -2,15 +2,16 @@
 
 import asyncio
 import signal
-import subprocess
 import sys
 from urllib.parse import urlsplit
 
 import pytest
 
+from boardbot.commands.worker import work
+from boardbot.errors import OperatorError
 from boardbot.store import tables
 from boardbot.tickets.model import Ticket
-from tests.faults.rig import BOARDBOT, assemble, until
+from tests.faults.rig import assemble, until
 from tests.stories.puppet import Busy, Puppet, calls
 
 pytestmark = pytest.mark.slow
@@ -31,7 +32,7 @@ async def rig(tmp_path, database_url):
         assert agent.errors == []
 
 
-async def start(rig, command="serve", lease=5, **settings):
+async def start(rig, command="serve", lease=4, **settings):
     node = rig.node(command, agent_command=rig.agent.command, **settings)
     node.argv[:1] = [sys.executable, "-c", HURRIED.format(lease=lease)]
     await node.start()
@@ -62,7 +63,7 @@ async def test_work_passes_from_a_dead_machine_to_a_worker_and_on_to_a_third(rig
     await until(lambda: agent.busy)
     await first.kill()
     worker = await start(rig, "worker")
-    await until(lambda: tickets(rig)[0].checkpoint)
+    await until(lambda: len(agent.turns) == 3)
     assert runs_on(worker, agent.turns[2])
     assert "Half way." in agent.prompts[2]
 
@@ -132,7 +133,8 @@ async def test_a_run_outlives_a_restart_of_its_process_and_of_the_database(rig, 
     assert (issue.pull.file("early.txt"), len(agent.turns)) == ("early", 2)
 
 
-def test_a_worker_needs_postgresql(tmp_path):
-    ran = subprocess.run([BOARDBOT, "worker"], cwd=tmp_path, env={}, capture_output=True, text=True)
-    (line,) = ran.stderr.splitlines()
-    assert (ran.returncode != 0, "BOARDBOT_DATABASE_URL" in line) == (True, True)
+def test_a_worker_needs_postgresql(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("BOARDBOT_DATABASE_URL", raising=False)
+    with pytest.raises(OperatorError, match=r"^A worker needs PostgreSQL.*$"):
+        work()

@@ -49,6 +49,15 @@ def is_served(settings: Settings) -> bool:
         return True
 
 
+def already_used(settings: Settings) -> Settings:
+    """Run from the wrong folder, a report must not give the all-clear of a new, empty database."""
+    if settings.database_url is None and not (settings.data_dir / "boardbot.db").exists():
+        raise OperatorError(
+            f"There is no database in {settings.data_dir}. Set BOARDBOT_DATA_DIR to the service's."
+        )
+    return settings
+
+
 @contextlib.contextmanager
 def open_desk(settings: Settings, clock: Clock = system_clock) -> Iterator[Desk]:
     """The database, migrated."""

@@ -54,3 +54,8 @@ async def test_a_parked_event_is_listed_and_tried_again(team, operator):
     await operator("parked", "--retry", parked)
     await team.settle()
     assert (issue.column, (await operator("parked")).out) == ("Done", "Nothing is parked.\n")
+
+
+async def test_a_report_from_the_wrong_folder_gives_no_all_clear(operator):
+    ran = await operator("parked", data_dir="elsewhere")
+    assert (ran.code, "BOARDBOT_DATA_DIR" in ran.out) == (2, True)

@@ -16,7 +16,7 @@ async def test_a_sign_in_works_once_in_the_browser_that_began_it_and_then_ends(t
     assert (await other.get(callback)).status_code == 400
     other.cookies.update(visitor.cookies)
     done = await visitor.get(callback)
-    assert done.headers["location"] == "/"
+    assert done.headers["location"].partition("#")[0] == "/"
     assert "HttpOnly" in done.headers["set-cookie"]
     assert (await other.get(callback)).status_code == 502  # the code is spent
     assert visitor.cookies["boardbot_session"] not in str(await team.rows(tables.records))

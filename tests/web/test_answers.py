@@ -63,3 +63,17 @@ async def test_a_run_is_stopped_and_input_is_answered_apart_from_its_checkpoint(
     assert (ticket.inputs[0].answers, issue.column) == ({1: ("Later",)}, "Pending Action")
     assert "Later" in issue.reply()
     assert "Input needed" not in await writer.reads("/")
+
+
+async def test_over_plain_http_the_cookie_alone_answers_nothing(team):
+    issue = await team.writer.opens()
+    visitor = await signed_in(team, "write")
+    refused = await visitor.submits(issue, await visitor.form_on(issue), command="merge", proof="")
+    assert (refused.status_code, issue.pull.state) == (403, "open")
+
+
+async def test_a_link_to_a_plan_leads_to_its_ticket(team):
+    team.agent.will(calls("submit_plan", html="<h1>Sign in again</h1>"))
+    issue = await team.writer.opens(labels=["mode:spa_plan"])
+    followed = await (await signed_in(team, "write")).get(f"{path_of(issue)}/plans/1")
+    assert followed.headers["location"] == path_of(issue)

@@ -218,7 +218,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
     assert "li:nth-of-type(2) “Add a test”`:\nAlso for an empty cart" in team.agent.prompts[1]
     assert "chose `/request-changes`" in issue.reply()
 
-    await expect(page.locator("#plan")).to_have_attribute("src", f"{path_of(issue)}/plans/2")
+    await expect(page.locator("#plan")).to_have_attribute("src", re.compile(r"/plans/2\?key="))
     await page.wait_for_load_state()
     await page.goto(f"{team.url}{path_of(issue)}/plans/2")  # never outside its frame
     await is_taken(page, click(page, "Approve"))

@@ -30,6 +30,7 @@ class Visitor:
     def __init__(self, team):
         self.team = team
         self.cookies = httpx.Cookies()
+        self.proof = ""
 
     async def send(self, method, address, **options):
         url = self.team.url + address if address.startswith("/") else address
@@ -37,6 +38,7 @@ class Visitor:
         reply = await self.team.http.send(request)
         self.cookies.extract_cookies(reply)
         self.team.http.cookies.clear()
+        self.proof = reply.headers.get("location", "").partition("#proof=")[2] or self.proof
         return reply
 
     async def get(self, address, **options):
@@ -58,7 +60,9 @@ class Visitor:
         return {name: fields[name] for name in ("csrf", "nonce", "checkpoint") if name in fields}
 
     async def submits(self, issue, form, headers=None, **fields):
-        reply = await self.send("POST", path_of(issue), data=form | fields, headers=headers)
+        reply = await self.send(
+            "POST", path_of(issue), data={"proof": self.proof} | form | fields, headers=headers
+        )
         await self.team.settle()
         return reply
 

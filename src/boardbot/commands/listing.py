@@ -13,7 +13,7 @@ from boardbot.commands.names import printable, repository_name
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
 from boardbot.jobs.kinds import Job
-from boardbot.resources import open_desk
+from boardbot.resources import already_used, open_desk
 from boardbot.settings import load_settings
 from boardbot.store import listing, parked, repositories
 from boardbot.store.database import Tx
@@ -24,7 +24,7 @@ _PAGE = 500
 
 def list_tickets(repo: str | None, ended: bool, as_json: bool) -> None:
     name = repository_name(repo) if repo else None
-    with open_desk(load_settings()) as desk:
+    with open_desk(already_used(load_settings())) as desk:
         rows = asyncio.run(desk.database.read(partial(_summaries, name, ended)))
     if as_json:
         print(json.dumps(rows, indent=2))
@@ -66,7 +66,7 @@ def _summaries(name: str | None, ended: bool, tx: Tx) -> list[dict[str, Any]]:
 
 
 def list_parked(retry: list[str], retry_all: bool) -> None:
-    with open_desk(load_settings()) as desk:
+    with open_desk(already_used(load_settings())) as desk:
         if retry or retry_all:
             count = desk.database.write_now(partial(_retry, desk, None if retry_all else retry))
             print(f"The service will try {count} again.")

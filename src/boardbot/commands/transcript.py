@@ -7,7 +7,7 @@ from functools import partial
 from boardbot.commands.names import printable
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
-from boardbot.resources import open_desk
+from boardbot.resources import already_used, open_desk
 from boardbot.settings import load_settings
 from boardbot.store import repositories, tickets, transcripts
 from boardbot.store.database import Tx
@@ -36,7 +36,7 @@ def find_ticket(typed: str, tx: Tx) -> str:
 
 
 def show_logs(typed: str, follow: bool) -> None:
-    with open_desk(load_settings()) as desk:
+    with open_desk(already_used(load_settings())) as desk:
         asyncio.run(_show(desk, typed, follow))
 
 

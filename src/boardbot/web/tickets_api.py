@@ -28,7 +28,7 @@ class Listing(BaseModel):
 def routes(service: Service) -> list[Route]:
     return [
         Route("/api/v1/tickets", with_token(service, _list)),
-        Route("/api/v1/tickets/{repository:int}-{number:int}", with_token(service, _one)),
+        Route("/api/v1/tickets/{id}", with_token(service, _one)),
     ]
 
 
@@ -51,7 +51,7 @@ async def _list(service: Service, request: Request) -> Response:
 
 async def _one(service: Service, request: Request) -> Response:
     def find(tx: Tx) -> dict[str, Any]:
-        ticket = tickets.get(tx, request.url.path.rpartition("/")[2])
+        ticket = tickets.get(tx, request.path_params["id"].replace("\0", ""))
         if ticket is None:
             raise ApiError(404, "There is no such ticket.")
         return reports.record(ticket, repositories.require(tx, ticket.issue.repository_id))

@@ -9,6 +9,7 @@ import yaml
 from boardbot.commands.doctor.report import Report
 from boardbot.github import GitHubApp, Refused
 from boardbot.settings import Settings
+from boardbot.web.setup.manifest import gets_webhooks
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 _RECENT = 30
@@ -61,7 +62,7 @@ async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) 
             raise
         url = None
     recent = await github.as_app().get("/app/hook/deliveries", per_page=_RECENT) if url else []
-    expected = f"{settings.public_url}/webhooks/github" if settings.public_url else None
+    expected = f"{settings.public_url}/webhooks/github" if gets_webhooks(settings) else None
     if expected and url != expected:
         report.fail(
             "Webhooks",

@@ -27,6 +27,11 @@ from boardbot.web.rendering import Form, Problem, read_form, whole_number
 
 _WAIT_SECONDS = 5
 _OUT_OF_DATE = Problem(403, "This form is out of date", "Open the ticket again, and send it anew.")
+_UNPROVEN = Problem(
+    403,
+    "This browser cannot answer",
+    "Without HTTPS, answering here needs JavaScript. If that is on, sign out and in again.",
+)
 
 
 async def receive(portal: Portal, request: Request) -> Response:
@@ -38,6 +43,8 @@ async def receive(portal: Portal, request: Request) -> Response:
     again = {"session": session, "typed": typed, "back": request.scope["path"]}
     if not session.vouches_for(form.get("csrf", "")):
         return portal.render.problem(_OUT_OF_DATE, **again)
+    if not session.is_proven_by(form.get("proof", "")):
+        return portal.render.problem(_UNPROVEN, **again)
     try:
         visit = await portal.visit(request, session, afresh=True)
     except GitHubError:

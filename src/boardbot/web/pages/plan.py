@@ -30,7 +30,9 @@ async def show(portal: Portal, request: Request, session: Session) -> Response:
     if plan is None or not plan.html:
         raise Problem(404, "No such plan")
     # Only the page around it can stop it from navigating to another site.
-    if request.headers.get("sec-fetch-dest", "iframe") != "iframe":
+    # Over plain HTTP a browser may not say what a request is for, so a link's lack of `key` must.
+    keyed = request.query_params.get("key") == session.frame_key
+    if not keyed or request.headers.get("sec-fetch-dest", "iframe") != "iframe":
         return portal.render.redirect(f"/tickets/{visit.ticket.id}")
     html = portal.service.redactor.redact(plan.html)
     page = f"<!doctype html><script>{static_text('picker.js')}</script>{html}"

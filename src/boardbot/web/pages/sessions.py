@@ -23,6 +23,16 @@ class Session(BaseModel):
     login: str
     csrf: str
     expires_at: AwareDatetime
+    # Over plain HTTP a browser gives the cookie to any port of this host, an agent's too. There,
+    # answering also takes a secret that the browser keeps for this port alone. This is its digest.
+    proof: str | None = None
+
+    @property
+    def frame_key(self) -> str:
+        return _digest(f"frame:{self.csrf}")[:32]
+
+    def is_proven_by(self, proof: str) -> bool:
+        return self.proof is None or hmac.compare_digest(_digest(proof), self.proof)
 
     def vouches_for(self, csrf: str) -> bool:
         return hmac.compare_digest(csrf.encode(), self.csrf.encode())
@@ -47,6 +57,7 @@ class Cookie:
 class Sessions:
     def __init__(self, desk: Desk, *, secure: bool) -> None:
         self._desk = desk
+        self._secure = secure
         self._cookie = Cookie("boardbot_session", LIFETIME, secure=secure)
 
     async def of(self, request: Request) -> Session | None:
@@ -58,6 +69,10 @@ class Sessions:
     async def begin(self, login: str, response: Response) -> None:
         token, now = secrets.token_urlsafe(32), self._desk.clock()
         session = Session(login=login, csrf=secrets.token_urlsafe(32), expires_at=now + LIFETIME)
+        if not self._secure:
+            proof = secrets.token_urlsafe(32)
+            session.proof = _digest(proof)
+            response.headers["location"] += f"#proof={proof}"  # a fragment reaches no server
         stale = await self._desk.database.read(lambda tx: _stale(tx, login, now))
 
         def save(tx: Tx) -> None:
@@ -74,8 +89,12 @@ class Sessions:
         self._cookie.clear(response)
 
 
+def _digest(secret: str) -> str:
+    return sha256(secret.encode()).hexdigest()
+
+
 def _key(token: str) -> str:
-    return _PREFIX + sha256(token.encode()).hexdigest()
+    return _PREFIX + _digest(token)
 
 
 def _stale(tx: Tx, login: str, now: datetime) -> list[str]:

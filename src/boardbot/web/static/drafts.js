@@ -27,6 +27,7 @@
     form.addEventListener("input", () => {
       const draft = new URLSearchParams(new FormData(form));
       draft.delete("csrf");
+      draft.delete("proof");
       sessionStorage.setItem(key, draft);
     });
     form.addEventListener("submit", () => sessionStorage.setItem(sentKey, key));

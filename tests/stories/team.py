@@ -8,7 +8,6 @@ from functools import cache
 
 import httpx
 import sqlalchemy as sa
-from jwt.algorithms import RSAAlgorithm
 
 from boardbot.agents.sandbox import Sandbox
 from boardbot.app import listen, serving
@@ -25,13 +24,6 @@ from tests.stories.people import Issue, Person, git
 from tests.stories.puppet import Puppet
 
 SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
-
-# PyJWT checks the App's key anew for every signature, which takes a tenth of a short story.
-_prepare_key = RSAAlgorithm.prepare_key
-_prepare_pem = cache(_prepare_key)
-RSAAlgorithm.prepare_key = lambda algorithm, key: (
-    _prepare_pem if isinstance(key, str) else _prepare_key
-)(algorithm, key)
 
 
 class Clock:

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Protocol
+from functools import cache
+from typing import Any, Protocol
 
 import jwt
+from jwt.algorithms import RSAAlgorithm
 
 from boardbot.clock import Clock
 from boardbot.github.errors import GitHubError
@@ -73,8 +75,14 @@ def sign(credentials: Credentials, now: datetime) -> Token:
     expires_at = now + timedelta(minutes=9)
     claims = {"iss": credentials.app_id, "iat": now - timedelta(minutes=1), "exp": expires_at}
     try:
-        return Token(jwt.encode(claims, credentials.private_key, "RS256"), expires_at)
+        return Token(jwt.encode(claims, _loaded(credentials.private_key), "RS256"), expires_at)
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError) as error:
         raise GitHubError(
             "the App's private key is not an RSA private key: use the .pem file from its settings"
         ) from error
+
+
+@cache
+def _loaded(pem: str) -> Any:
+    """Loading checks the key, which costs far more than signing with it."""
+    return RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(pem)

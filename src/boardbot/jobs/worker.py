@@ -1,6 +1,7 @@
 """Carrying wanted work out: DBOS hands over each job, and recovers those that a crash cut short."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 import contextvars
 from collections import Counter, defaultdict
@@ -135,7 +136,9 @@ class Worker:
         def job(kind: str, key: str, job_id: str) -> None:
             # A fresh context keeps DBOS from taking the handler for part of the workflow.
             work = self._serve(Job(kind), key, job_id)
-            contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop).result()
+            served = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop)
+            with contextlib.suppress(concurrent.futures.CancelledError):  # the process is stopping
+                served.result()
 
         DBOS.listen_queues(self._queues)
         DBOS.launch()

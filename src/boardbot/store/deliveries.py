@@ -35,6 +35,10 @@ def unread(tx: Tx, limit: int, max_bytes: int) -> list[Delivery]:
     return batch
 
 
+def newest(tx: Tx) -> int:
+    return tx.execute(sa.select(sa.func.max(deliveries.c.seq))).scalar() or 0
+
+
 def finish(tx: Tx, guids: Sequence[str]) -> None:
     """Only the id is kept, to know a repeat by."""
     done = deliveries.update().where(deliveries.c.guid.in_(guids))

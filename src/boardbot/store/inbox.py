@@ -11,6 +11,9 @@ from boardbot.tickets.decide import EVENT_TYPES
 from boardbot.tickets.events import Event
 
 _SAME_ACT_WITHIN = timedelta(seconds=10)
+_BY_KEY = sa.select(inbox.c.seq).where(
+    inbox.c.ticket_id == sa.bindparam("ticket_id"), inbox.c.key == sa.bindparam("key")
+)
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,7 @@ def add(tx: Tx, seen: Sighting, delivery: str | None = None, *, ours: bool = Fal
 
 
 def has(tx: Tx, ticket_id: str, key: str) -> bool:
-    found = sa.select(inbox.c.seq).where(inbox.c.ticket_id == ticket_id, inbox.c.key == key)
-    return tx.execute(found).first() is not None
+    return tx.execute(_BY_KEY, {"ticket_id": ticket_id, "key": key}).first() is not None
 
 
 def _pair(tx: Tx, seen: Sighting) -> bool:

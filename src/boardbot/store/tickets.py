@@ -16,6 +16,8 @@ from boardbot.tickets.policy import Policy
 _CHECKS_MAY_START = timedelta(minutes=30)
 _CHECKS_MAY_RUN = timedelta(hours=24)
 _BY_ID = sa.select(tickets.c.data).where(tickets.c.id == sa.bindparam("id"))
+_EXISTS = sa.select(tickets.c.id).where(tickets.c.id == sa.bindparam("id"))
+_BY_PULL = sa.select(tickets.c.id).where(tickets.c.pull_id == sa.bindparam("id"))
 _UNREAD = sa.exists().where((inbox.c.state == "new") & (inbox.c.ticket_id == tickets.c.id))
 _NEXT_READY = (
     sa.select(tickets.c.data)
@@ -63,7 +65,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
 
 
 def exists(tx: Tx, key: str) -> bool:
-    return bool(_ids(tx, tickets.c.id == key))
+    return tx.execute(_EXISTS, {"id": key}).first() is not None
 
 
 def with_node(tx: Tx, node_id: str) -> str | None:
@@ -71,7 +73,7 @@ def with_node(tx: Tx, node_id: str) -> str | None:
 
 
 def with_pull(tx: Tx, repository_id: int, number: int) -> str | None:
-    return next(iter(_ids(tx, tickets.c.pull_id == ticket_id(repository_id, number))), None)
+    return tx.execute(_BY_PULL, {"id": ticket_id(repository_id, number)}).scalar()
 
 
 def with_head(tx: Tx, commit: str) -> list[str]:

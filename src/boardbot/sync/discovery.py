@@ -6,7 +6,7 @@ from typing import Any
 
 import structlog
 
-from boardbot.github import GitHubError, Uninstalled
+from boardbot.github import GitHubError, Later, Uninstalled
 from boardbot.jobs.kinds import Job
 from boardbot.store import repositories, tickets
 from boardbot.store.database import Tx
@@ -33,7 +33,7 @@ async def discover(context: Context, key: str) -> datetime:
     known = await desk.database.read(repositories.active)
     found: list[Repository] = []
     unreached: set[int] = set()
-    app = context.github.as_app()
+    app, wait = context.github.as_app(), context.settings.reconcile_seconds
     for installation in await read_all_cached(context, app, "installations", "/app/installations"):
         try:
             if not installation.get("suspended_at"):
@@ -45,6 +45,7 @@ async def discover(context: Context, key: str) -> datetime:
                 "installation not reached", installation=installation["id"], error=str(error)
             )
             unreached.add(installation["id"])
+            wait = min(wait, error.seconds) if isinstance(error, Later) else wait
     present = {repository.id for repository in found}
     lost = [r for r in known if r.id not in present and r.installation_id not in unreached]
     returning = await desk.database.read(
@@ -52,7 +53,7 @@ async def discover(context: Context, key: str) -> datetime:
     )
     still_open = {r.id: await _open_issues(context, r) for r in returning}
     await desk.database.write(partial(_note, context, found, lost, still_open))
-    return context.after(context.settings.reconcile_seconds)
+    return context.after(wait)
 
 
 async def _open_issues(context: Context, repository: Repository) -> set[int]:

@@ -1,5 +1,7 @@
 """Reading stored deliveries, in the order that they came."""
 
+import asyncio
+import time
 from functools import partial
 
 import structlog
@@ -13,8 +15,11 @@ from boardbot.webhooks.translate import READERS, Reading
 
 log = structlog.get_logger()
 
-_BATCH = 200
+_BATCH = 50
 _BATCH_BYTES = 4 * 1024 * 1024
+# Acknowledgements wait for the same writer. So reading takes short turns, and gives way to a flood.
+_TURN_SECONDS = 0.01
+_REST_SECONDS = 0.25
 
 
 class _Unreadable(Exception):
@@ -23,11 +28,18 @@ class _Unreadable(Exception):
 
 
 async def digest_all(desk: Desk, own_login: str) -> None:
+    keeping_up_to: int | None = None  # more arrivals than this, and the backlog is growing
     while batch := await desk.database.read(
         partial(deliveries.unread, limit=_BATCH, max_bytes=_BATCH_BYTES)
     ):
+        newest = await desk.database.read(deliveries.newest) if len(batch) == _BATCH else None
+        if newest and keeping_up_to and newest > keeping_up_to:
+            keeping_up_to = None
+            await asyncio.sleep(_REST_SECONDS)
+            continue
         try:
-            await desk.database.write(partial(_read_batch, desk, own_login, batch))
+            count = await desk.database.write(partial(_read_batch, desk, own_login, batch))
+            keeping_up_to = newest and newest + count
         except _Unreadable as failure:
             # The whole batch was rolled back; the next round takes it up without this one.
             guid, error = failure.delivery.guid, repr(failure.__cause__)
@@ -35,8 +47,12 @@ async def digest_all(desk: Desk, own_login: str) -> None:
             await desk.database.write(partial(deliveries.park, guid=guid, error=error))
 
 
-def _read_batch(desk: Desk, own_login: str, batch: list[Delivery], tx: Tx) -> None:
+def _read_batch(desk: Desk, own_login: str, batch: list[Delivery], tx: Tx) -> int:
+    ends_at, finished = time.monotonic() + _TURN_SECONDS, list[str]()
     for delivery in batch:
+        if finished and time.monotonic() > ends_at:
+            break
+        finished.append(delivery.guid)
         if delivery.event not in READERS:
             continue
         model, read = READERS[delivery.event]
@@ -46,4 +62,5 @@ def _read_batch(desk: Desk, own_login: str, batch: list[Delivery], tx: Tx) -> No
             raise
         except Exception as error:
             raise _Unreadable(delivery) from error
-    deliveries.finish(tx, [delivery.guid for delivery in batch])
+    deliveries.finish(tx, finished)
+    return len(finished)

@@ -6,7 +6,7 @@ from functools import partial
 from urllib.parse import parse_qs
 
 import structlog
-from pydantic_core import from_json
+from pydantic import BaseModel
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
@@ -92,8 +92,13 @@ async def read_body(request: Request, limit: int) -> bytes | None:
     return b"".join(chunks)
 
 
+class _AnyObject(BaseModel):
+    """With no fields, it checks the JSON without building it."""
+
+
 def _is_json_object(body: bytes) -> bool:
     try:
-        return isinstance(from_json(body), dict)
+        _AnyObject.model_validate_json(body)
     except ValueError:
         return False
+    return True

@@ -32,7 +32,13 @@ def test_a_rule_that_names_no_author_is_only_for_writers():
 
 
 @pytest.mark.parametrize(
-    "act", [lambda p: p.say("/park"), lambda p: p.label("backlog"), lambda p: p.label("wontfix")]
+    "act",
+    [
+        lambda p: p.say("/park"),
+        lambda p: p.say("/set type=goal"),
+        lambda p: p.label("backlog"),
+        lambda p: p.label("wontfix"),
+    ],
 )
 def test_a_person_overrules_the_rule(act):
     assert act(arrived()).send(e.Admitted).claim().ticket.run is None

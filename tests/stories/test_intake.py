@@ -32,12 +32,12 @@ async def test_an_alert_that_is_rewritten_closed_and_reopened(ops):
     body = "<table><tr><td>disk</td></tr></table>\n<!-- (UNIQUE ALERT ID: 4f2a) -->"
     issue = await tool.opens("[ALERT] alertname:DiskFull", body, labels=["alert"])
     await tool.edits(issue, title="[ALERT] alertname:DiskFull host:a")
-    assert (issue.stands, ops.agent.turns) == ((None,), [])
+    assert (issue.stands, ops.agent.turns) == ((None, "alert"), [])
     await ops.waits(minutes=11)
     assert issue.column == "In Review" and "host:a" in ops.agent.prompts[0]
     await tool.edits(issue, title="[ALERT] alertname:DiskFull host:b")
     await tool.closes(issue)
-    assert issue.stands == ("Discarded", "discarded")
+    assert issue.stands == ("Discarded", "alert", "discarded")
     comments = [comment.body for comment in issue.posted()]
     for _ in range(2):
         await tool.reopens(issue)
@@ -46,7 +46,7 @@ async def test_an_alert_that_is_rewritten_closed_and_reopened(ops):
     await tool.reopens(issue)
     await ops.waits(minutes=11)
     assert (issue.stands, issue.state, len(ops.agent.turns)) == (
-        ("In Review", "in-review"),
+        ("In Review", "alert", "in-review"),
         "open",
         1,
     )

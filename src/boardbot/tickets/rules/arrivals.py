@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from boardbot.tickets import events as e
 from boardbot.tickets import intake
-from boardbot.tickets.base import Stage
+from boardbot.tickets.base import Stage, TicketType
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.kinds import Arrival
 from boardbot.tickets.model import Fields
@@ -61,6 +61,8 @@ def admitted(draft: Draft, event: e.Admitted) -> None:
         or (rule.stage is Stage.PARKED and not arrival.returns_to)
     ):
         return
+    if ticket.type is not TicketType.TASK and not arrival.returns_to:
+        return  # a person set that, and only a person vouches for what a type reads from the text
     if event.full_until:
         arrival.due_at, arrival.over_cap = event.full_until, True
     elif arrival.returns_to:

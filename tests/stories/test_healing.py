@@ -215,3 +215,14 @@ async def test_a_poll_restores_a_deleted_checkpoint_and_survives_a_failing_look_
     await team.admin.deletes_comment(issue.posted("checkpoint")[0])
     await team.polls()
     assert ("In Review" in issue.status, len(issue.checkpoints)) == (True, 1)
+
+
+async def test_a_move_or_a_close_whose_answer_is_lost_can_be_undone(team):
+    issue = await team.stranger.opens()
+    for method, path in (("POST", "graphql"), ("PATCH", f"{issue.path}$")):
+        query = "MoveCard" if method == "POST" else ""
+        team.hub.faults.fail(method, path, after=True, query=query, times=3)
+    await team.writer.labels(issue, "wontfix")
+    assert (issue.column, issue.state) == ("Discarded", "not_planned")
+    await team.writer.labels(issue, "backlog")
+    assert (issue.column, issue.state) == ("Backlog", "open")

@@ -20,6 +20,7 @@ class ShownCard(BaseModel):
     since: AwareDatetime  # moves before this were not moves of a ticket
     column: str | None = None
     moves: int = 0
+    moving: bool = False  # a move was sent, so the card may have left `column`
 
 
 class Shown(BaseModel):

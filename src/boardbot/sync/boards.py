@@ -143,13 +143,14 @@ async def _place(scene: Scene, ticket: Ticket, where: OpenBoard, column: str, af
         card = scene.shown.card = ShownCard(
             board_id=board.id, field_id=board.field_id, item_id=item_id, since=scene.now
         )
-        await scene.save()
-    if card.column == column:
+    if card.column == column and not card.moving:
         return
+    card.moving, card.moves = True, card.moves + 1
+    await scene.save()
     if where.token_login:
         # This move will look like the token holder's own drag.
         echo = sightings.dragged(scene.key, Actor(login=where.token_login), scene.now, column)
         await scene.context.desk.database.write(lambda tx: inbox.add(tx, echo, ours=True))
     await projects.move_card(where.client, board, card.item_id, column)
-    card.column, card.moves = column, card.moves + 1
+    card.column, card.moving = column, False
     await scene.save()

@@ -67,6 +67,8 @@ async def sync_state(scene: Scene, ticket: Ticket) -> None:
             await scene.save()
             raise Later(1, "events are waiting")
     if shown.state != wanted:
+        shown.state = None  # if no answer comes, it may be either
+        await scene.save()
         change = {"state": "closed", "state_reason": wanted}
         await scene.client.patch(
             scene.issue_path, {"state": "open"} if wanted == "open" else change

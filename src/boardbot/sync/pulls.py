@@ -68,10 +68,16 @@ async def _open_pull(scene: Scene, ticket: Ticket) -> Pull:
 
 async def _adopt_stray_pull(scene: Scene, ticket: Ticket) -> None:
     """The ticket was stopped or rejected while it was unclear whether its PR had been opened."""
+    if _name(ticket) not in scene.shown.unclear:
+        return
+    # First, since the look-up ends the doubt, and nothing may fail between that and the report.
+    work = await scene.context.workspaces.describe(ticket, scene.policy)
     found = await scene.find_unclear(_name(ticket), partial(_open_on_branch, scene, ticket))
-    if found and (work := await scene.context.workspaces.describe(ticket, scene.policy)):
+    if found and work:
         pull = _pull(scene, found)
         await scene.report(Published(at=scene.now, commit=work.commit, work=work, pull=pull))
+    else:
+        await scene.save()
 
 
 def _pull(scene: Scene, pull: Json) -> Pull:

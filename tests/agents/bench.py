@@ -121,13 +121,13 @@ class Bench:
         )
         await self.desk.database.write(lambda tx: repositories.save(tx, repository))
 
-    async def open(self, number=7, title="Add a total"):
+    async def open(self, number=7, title="Add a total", **more):
         at = datetime(2020, 1, 1, tzinfo=UTC)
         issue = Issue(
             repository_id=1, number=number, id=number, node_id=f"I{number}", author="write",
             created_at=at,
         )  # fmt: skip
-        opened = e.Opened(at=at, by=WRITER, issue=issue, text=Request(title=title))
+        opened = e.Opened(at=at, by=WRITER, issue=issue, text=Request(title=title), **more)
         await self.desk.apply(f"1-{number}", opened)
 
     async def ticket(self, key=KEY):
@@ -136,15 +136,15 @@ class Bench:
     async def apply(self, kind, key=KEY, **values):
         return (await self.desk.apply(key, kind(at=system_clock(), **values))).ticket
 
-    async def say(self, name, text=""):
+    async def say(self, name, text="", key=KEY):
         """A writer's command, given after the open checkpoint was posted."""
         self._comment += 2
-        if checkpoint := (await self.ticket()).checkpoint:
+        if checkpoint := (await self.ticket(key)).checkpoint:
             posted = Posted(comment_id=self._comment - 1, at=system_clock())
-            await self.apply(e.AskPosted, ask=checkpoint.id, posted=posted)
+            await self.apply(e.AskPosted, key, ask=checkpoint.id, posted=posted)
         source = e.Source(kind="comment", id=self._comment)
         commands = (Command(name=name, text=text),)
-        return await self.apply(e.Commanded, by=WRITER, source=source, commands=commands)
+        return await self.apply(e.Commanded, key, by=WRITER, source=source, commands=commands)
 
     async def start(self, script, key=KEY):
         """Start a run. The agent's prompt is in `~/prompt`, and `pause` waits for `~/go`."""

@@ -44,6 +44,19 @@ class Depot:
         settled = parcels.update().where(parcels.c.ref == ref, parcels.c.tip == tip)
         await self._database.write(lambda tx: tx.execute(settled.values(unpushed=False)).rowcount)
 
+    async def hand_down(self, loop_id: str, tip: str, ticket_id: str, ref: str) -> None:
+        """Make the loop's parcel with this tip the ticket's, unless that has one of its own."""
+        theirs = sa.select(parcels.c.ref).where(
+            parcels.c.ticket_id == loop_id, parcels.c.tip == tip
+        )
+
+        def hand_down(tx: Tx) -> None:
+            if not tx.execute(sa.select(parcels.c.ref).where(parcels.c.ref == ref)).first():
+                parcel = parcels.update().where(parcels.c.ref == tx.execute(theirs).scalar())
+                tx.execute(parcel.values(ref=ref, ticket_id=ticket_id))
+
+        await self._database.write(hand_down)
+
     async def restore(self, mirror: Mirror, ref: str) -> None:
         """Make a freshly fetched mirror's ref agree with the database."""
         query = sa.select(parcels.c.tip, parcels.c.unpushed).where(parcels.c.ref == ref)

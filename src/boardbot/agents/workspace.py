@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -13,6 +12,7 @@ from boardbot.agents.checkout import MAX_PACK_BYTES, Checkout, Footing, remove
 from boardbot.agents.depot import Depot
 from boardbot.agents.git import Git, GitError, GitRefused
 from boardbot.agents.history import Commit
+from boardbot.agents.kept import forget_copies, inherit, kept_ref, overtaken_ref
 from boardbot.agents.mirror import Mirror, Remote
 from boardbot.agents.sandbox import Sandbox
 from boardbot.redaction import Redactor
@@ -57,12 +57,6 @@ class _State(Value):
     turn: str = ""  # the depot's mark
 
 
-def kept_ref(ticket_id: str, branch: str, base_branch: str) -> str:
-    """The mirror's ref for a ticket's work, for as long as some of it is not on GitHub."""
-    line = sha256(f"{branch} {base_branch}".encode()).hexdigest()[:16]
-    return f"refs/boardbot/{ticket_id}/{line}"
-
-
 class Workspace:
     """The mirror holds the truth, or with several machines the depot. Each turn starts there."""
 
@@ -104,9 +98,13 @@ class Workspace:
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
+        ref = kept_ref(self._ticket_id, ticket.branch, base)
+        await inherit(ticket, mirror, self._depot, ref)
         if self._depot:
             self._turn = await self._depot.begin_turn(self._ticket_id)
-            await self._depot.restore(mirror, kept_ref(self._ticket_id, ticket.branch, base))
+            await forget_copies(self._ticket_id, mirror, refs)
+            await self._depot.restore(mirror, ref)
+        if self._depot or ticket.from_loop:
             refs = await mirror.refs()
         footing = await self._footing(ticket, mirror, refs, remote.repository_id, base)
         merge = [ticket.branch] if footing.pushed not in (None, footing.start) else []
@@ -134,7 +132,7 @@ class Workspace:
             if any(checkout.path.glob("*")):
                 tip = (await checkout.collect()).tip
                 if await self._is_stale(state):  # later turns went on without this work
-                    ref = f"refs/boardbot/{self._ticket_id}/overtaken-{state.turn}"
+                    ref = overtaken_ref(self._ticket_id, state.turn)
                     await checkout.mirror.keep(ref, tip)
                     log.info("overtaken_work_set_aside", ref=ref)
                 else:
@@ -200,7 +198,10 @@ class Workspace:
         else:
             await remove(self._folder)
         if state:
-            await Mirror(self._data_dir, state.footing.repository_id).tidy()
+            mirror = Mirror(self._data_dir, state.footing.repository_id)
+            if self._depot and mirror.path.exists():
+                await forget_copies(self._ticket_id, mirror, await mirror.refs())
+            await mirror.tidy()
 
     async def _footing(
         self, ticket: Ticket, mirror: Mirror, refs: dict[str, str], repository_id: int, base: str

@@ -8,10 +8,11 @@ from boardbot.agents import history
 from boardbot.agents.checkout import Checkout, Footing, remove
 from boardbot.agents.depot import Depot
 from boardbot.agents.git import GitError, GitRefused, GitUnavailable
+from boardbot.agents.kept import inherit, kept_ref
 from boardbot.agents.locks import file_lock
 from boardbot.agents.mirror import Mirror, Remote
 from boardbot.agents.sandbox import Sandbox
-from boardbot.agents.workspace import Workspace, kept_ref
+from boardbot.agents.workspace import Workspace
 from boardbot.redaction import Redactor
 from boardbot.tickets.asks import Cause
 from boardbot.tickets.base import Work
@@ -85,6 +86,7 @@ class Workspaces:
         base, work = await self.base(ticket, policy), ticket.handover.work
         ref = kept_ref(ticket.id, ticket.branch, base)
         try:
+            await inherit(ticket, mirror, self._depot, ref)
             if self._depot and not await mirror.has(work.commit):
                 await mirror.fetch(remote)
                 await self._depot.restore(mirror, ref)

@@ -1,12 +1,15 @@
 import asyncio
+import errno
 import uuid
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from boardbot.agents import attempt, runner, transcript
 from boardbot.agents.git import GitUnavailable
 from boardbot.agents.mirror import Mirror
+from boardbot.github import Later, Uninstalled
 from boardbot.tickets import events as e
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose
 from boardbot.tickets.base import FileChange, Stage
@@ -205,8 +208,18 @@ async def test_no_agent_runs_while_the_sandbox_is_unavailable(bench, monkeypatch
     assert not bench.checkout.exists()
 
 
-async def test_a_passing_git_fault_is_retried(bench, monkeypatch):
-    faults, fetch = [GitUnavailable("reset")] * 2, Mirror.fetch
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [(Uninstalled("suspended"), "no access"), (OSError(errno.ENOSPC, "No space"), "is full")],
+)
+async def test_a_fault_that_no_retry_mends_is_named(bench, monkeypatch, error, words):
+    monkeypatch.setattr(Mirror, "fetch", mock.AsyncMock(side_effect=error))
+    ticket = await bench.run("true")
+    assert (words in ticket.checkpoint.text, ticket.budget.failures) == (True, 0)
+
+
+async def test_a_passing_fault_of_git_or_of_its_token_is_retried(bench, monkeypatch):
+    faults, fetch = [GitUnavailable("reset")] * 2 + [Later(0)] * 5, Mirror.fetch
 
     async def flaky(mirror, remote):
         if faults:

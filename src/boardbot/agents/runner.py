@@ -1,6 +1,7 @@
 """The job that carries a ticket's run out, and watches over it."""
 
 import asyncio
+import errno
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from boardbot.agents.tokens import RunTokens
 from boardbot.agents.workspace import CannotStart, Prepared, Workspace
 from boardbot.agents.workspaces import Workspaces
 from boardbot.desk import Desk
+from boardbot.github import GitHubError, Later
 from boardbot.redaction import Redactor
 from boardbot.store import tickets
 from boardbot.store.database import is_outage, patiently
@@ -140,7 +142,12 @@ class Runner:
         ticket = attempt.ticket
         remote = await self._workspaces.remote(ticket.work_repository_id)
         base = await self._workspaces.base(ticket, attempt.policy)
-        return await workspace.prepare(ticket, remote, base, attempt.writes)
+        while True:
+            try:
+                return await workspace.prepare(ticket, remote, base, attempt.writes)
+            except Later as later:  # no token for git yet; the run's time limit ends the wait
+                log.info("run_delayed", reason=str(later))
+                await asyncio.sleep(later.seconds)
 
     async def _watch(self, attempt: Attempt) -> tuple[Cause, str] | None:
         """Returns the limit that the run has passed, or None once it is no longer the ticket's."""
@@ -214,6 +221,10 @@ def _explain(error: Exception) -> tuple[Cause, str]:
             return Cause.FAILED, f"Git could not reach GitHub.\n\n{error}"
         case GitError():
             return Cause.FAILED, f"Git failed.\n\n{error}"
+        case GitHubError():
+            return Cause.CANNOT_START, f"GitHub gives boardbot no access to the code: {error}"
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return Cause.CANNOT_START, "The disk that holds boardbot's data folder is full."
     log.error("run_crashed", exc_info=error)
     return Cause.FAILED, f"boardbot itself failed ({type(error).__name__}). Its log has the cause."
 

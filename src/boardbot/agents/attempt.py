@@ -15,11 +15,11 @@ from boardbot.agents.workspace import CannotStart, Harvest, Prepared, Workspace
 from boardbot.agents.workspaces import listed
 from boardbot.desk import Desk
 from boardbot.redaction import PLACEHOLDER, Redactor
-from boardbot.store.database import patiently
+from boardbot.store.database import RESTART_SECONDS, patiently
 from boardbot.tickets import tags
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose, ToolUse
 from boardbot.tickets.base import Stage
-from boardbot.tickets.events import Raised, SessionOpened, Spent
+from boardbot.tickets.events import Event, Raised, SessionOpened, Spent
 from boardbot.tickets.model import Session, Spend, Ticket
 from boardbot.tickets.policy import Policy
 
@@ -110,12 +110,12 @@ class Attempt:
     async def session_opened(self, session_id: str, /) -> None:
         session = Session(agent=self.agent_name, id=session_id)
         event = SessionOpened(at=self._desk.clock(), fence=self.fence, session=session)
-        await self._desk.apply(self.ticket.id, event)
+        await self._tell(event)
 
     async def spent(self, spend: Spend, /) -> None:
         # The desk fills in the day's total, in the same transaction.
         event = Spent(at=self._desk.clock(), fence=self.fence, spend=spend, spent_today=spend)
-        await asyncio.shield(self._desk.apply(self.ticket.id, event))
+        await asyncio.shield(self._tell(event))
 
     async def wants_permission(self, tool: ToolUse, /) -> None:
         tool = ToolUse(
@@ -123,7 +123,10 @@ class Attempt:
         )
         checkpoint = Checkpoint(purpose=Purpose.TOOL, tool=tool)
         event = Raised(at=self._desk.clock(), fence=self.fence, checkpoint=checkpoint)
-        await self._desk.apply(self.ticket.id, event)
+        await self._tell(event)
+
+    async def _tell(self, event: Event) -> None:
+        await patiently(self._desk.apply, self.ticket.id, event, seconds=RESTART_SECONDS)
 
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.session

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from boardbot.agents.tokens import RunTokens
 from boardbot.agents.tool_calls import CALLS, SERVER_NAME
 from boardbot.redaction import PLACEHOLDER, Redactor
+from boardbot.store.database import RESTART_SECONDS, patiently
 from boardbot.tickets.effects import ToolResult
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class BoardTools:
         run = self._tokens.read(token.strip()) if scheme.lower() == "bearer" else None
         if run is None:
             return None
-        ticket = await self._desk.ticket(run[0])
+        ticket = await patiently(self._desk.ticket, run[0], seconds=RESTART_SECONDS)
         return run if ticket and ticket.run and ticket.run.fence == run[1] else None
 
     async def _call_tool(

@@ -37,8 +37,12 @@ class Transcript:
 
     async def flush(self) -> None:
         batch, self._batch = self._batch, []
-        if batch:
-            await self._write([(kind, "".join(pieces)) for kind, pieces in batch])
+        try:
+            if batch:
+                await self._write([(kind, "".join(pieces)) for kind, pieces in batch])
+        except Exception:
+            self._batch[:0] = batch  # for the next try
+            raise
 
     def _queue(self, kind: str, text: str) -> None:
         if self._room <= 0 or not text:

@@ -1,6 +1,7 @@
 """Connections and transactions. Writers take turns, on SQLite and on PostgreSQL alike."""
 
 import asyncio
+import math
 import sqlite3
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +14,11 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from sqlalchemy.dialects import postgresql, sqlite
-from tenacity import AsyncRetrying, retry_if_exception, wait_fixed
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_fixed
 
 T = TypeVar("T")
+RESTART_SECONDS = 20  # how long an agent is kept waiting for a database that is away
+_RETRY_SECONDS = 0.5
 # The timeout takes the turn away from a process that was paused in the middle of it.
 _TAKE_TURN = (
     "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
@@ -66,9 +69,16 @@ def is_outage(error: BaseException) -> bool:
     return lost or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)
 
 
-async def patiently(call: Callable[..., Awaitable[T]], *arguments: object) -> T:
-    """Sit out an outage of the database. The call must be safe to repeat."""
-    retrying = AsyncRetrying(retry=retry_if_exception(is_outage), wait=wait_fixed(0.5))
+async def patiently(
+    call: Callable[..., Awaitable[T]], *arguments: object, seconds: float = math.inf
+) -> T:
+    """Sit out an outage of the database, for `seconds` at most. The call must be safe to repeat."""
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(is_outage),
+        wait=wait_fixed(_RETRY_SECONDS),
+        stop=stop_after_delay(seconds),
+        reraise=True,
+    )
     return await retrying(call, *arguments)
 
 

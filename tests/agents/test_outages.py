@@ -1,0 +1,50 @@
+"""The database is away for a moment while an agent works."""
+
+import pytest
+from sqlalchemy.exc import OperationalError
+
+from boardbot.agents.attempt import Access, Attempt
+from boardbot.store import database
+from boardbot.tickets import events as e
+from boardbot.tickets.model import Spend
+from tests.adapters.bench import MemoryDesk
+from tests.adapters.test_tools import call
+
+
+@pytest.fixture
+def away_once(monkeypatch):
+    monkeypatch.setattr(database, "_RETRY_SECONDS", 0)
+
+    def away_once(owner, name):
+        real = getattr(owner, name)
+
+        async def failing(*arguments):
+            monkeypatch.setattr(owner, name, real)
+            raise OperationalError("", None, Exception("the database is restarting"))
+
+        monkeypatch.setattr(owner, name, failing)
+
+    return away_once
+
+
+async def test_a_board_tool_waits(away_once):
+    desk = MemoryDesk()
+    away_once(desk, "ticket")
+    assert await call(desk, "report_progress", text="Half way") is None
+    assert desk.current.run.progress == "Half way"
+
+
+async def test_no_spend_and_no_line_is_lost(bench, away_once):
+    ticket = await bench.apply(e.Claimed)
+    attempt = Attempt(bench.desk, bench.redactor, ticket, await bench.policy(), Access("", "token"))
+    away_once(bench.desk, "apply")
+    await attempt.spent(Spend(usd=1))
+    assert (await bench.ticket()).budget.spend == Spend(usd=1)
+
+    away_once(bench.desk, "record")
+    attempt.said("output", "one\n")
+    with pytest.raises(OperationalError):
+        await attempt.transcript.flush()
+    attempt.said("output", "two\n")
+    await attempt.transcript.flush()
+    assert await bench.transcript() == "one\ntwo\n"

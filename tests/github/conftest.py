@@ -9,8 +9,8 @@ import respx
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from boardbot.github import Credentials, GitHubApp, MemoryLedger
-from tests.github.support import API, FakeTime
+from boardbot.github import Credentials, GitHubApp
+from tests.github.support import API, FakeTime, MemoryLedger
 
 
 @pytest.fixture(scope="session")

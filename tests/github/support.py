@@ -1,3 +1,4 @@
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -10,6 +11,17 @@ ISSUE = "/repos/acme/shop/issues/1"
 COMMENTS = f"{ISSUE}/comments"
 QUERY = "query { viewer { login } }"
 MUTATION = 'mutation { addComment(input: {subjectId: "I", body: "hi"}) { clientMutationId } }'
+
+
+class MemoryLedger:
+    def __init__(self):
+        self._entries = {}
+
+    async def read(self, key):
+        return deepcopy(self._entries.get(key, {}))
+
+    async def update(self, key, change):
+        return change(self._entries.setdefault(key, {}))
 
 
 class FakeTime:

@@ -3,13 +3,13 @@
 import httpx
 import pytest
 
-from boardbot.github import MemoryLedger
 from tests.github.support import (
     API,
     COMMENTS,
     ISSUE,
     MUTATION,
     QUERY,
+    MemoryLedger,
     failure,
     graphql_error,
     ok,

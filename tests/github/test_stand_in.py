@@ -10,13 +10,13 @@ from boardbot.github import (
     Credentials,
     GitHubApp,
     Later,
-    MemoryLedger,
     Refused,
     Uninstalled,
     projects,
 )
 from boardbot.github.edits import edits
 from boardbot.tickets.layouts import SEVEN
+from tests.github.support import MemoryLedger
 
 COLUMNS = SEVEN.column_names
 ISSUES = "/repos/acme/shop/issues"

@@ -38,15 +38,7 @@ async def test_a_git_token_always_has_ten_minutes_left(app, time):
     assert await app.git_token(1) == "ghs_2"
 
 
-async def test_secrets_hold_every_token_that_may_still_work(app, credentials, time):
-    app.with_token("ghp_personal")
-    await app.git_token(1)
-    time.advance(55 * 60)
-    await app.git_token(1)
-    assert app.secrets() >= {"ghs_1", "ghs_2", "ghp_personal"}
-    time.advance(55 * 60)
-    await app.git_token(1)
-    assert "ghs_1" not in app.secrets()
+def test_credentials_do_not_print_their_key(credentials):
     assert "PRIVATE" not in repr(credentials)
 
 

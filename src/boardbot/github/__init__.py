@@ -4,7 +4,7 @@ from boardbot.github.app import GitHubApp, Identity, handshakes_with
 from boardbot.github.client import Client, Polled, segment
 from boardbot.github.errors import GitHubError, Later, Refused, Unclear, Uninstalled
 from boardbot.github.handshakes import Authorization, NewApp
-from boardbot.github.ledger import Ledger, MemoryLedger
+from boardbot.github.ledger import Ledger
 from boardbot.github.pacing import Urgency
 from boardbot.github.tokens import Credentials
 
@@ -17,7 +17,6 @@ __all__ = [
     "Identity",
     "Later",
     "Ledger",
-    "MemoryLedger",
     "NewApp",
     "Polled",
     "Refused",

@@ -58,7 +58,6 @@ class GitHubApp:
         self._wire = Wire(api_url, clock)
         self.handshakes = Handshakes(self._wire)
         self._identity: Identity | None = None
-        self._issued: list[Token] = []
         self._installations: dict[int, Sender] = {}
         self._people: dict[str, Sender] = {}
         # The App's own writes make tokens, not content, and every installation waits on them.
@@ -96,10 +95,6 @@ class GitHubApp:
         """The password for git's `x-access-token` user, with at least ten minutes left."""
         return await self._installation(installation_id).tokens.current()
 
-    def secrets(self) -> set[str]:
-        """The tokens that we know, including replaced ones that may still work."""
-        return {token.value for token in self._issued} | self._people.keys()
-
     def _installation(self, installation_id: int) -> Sender:
         if installation_id not in self._installations:
             mint = partial(self._mint, installation_id)
@@ -115,7 +110,7 @@ class GitHubApp:
 
     async def _sign(self) -> Token:
         # Loading an RSA key takes long enough to be felt on the event loop.
-        return self._remember(await asyncio.to_thread(sign, self._credentials, system_clock()))
+        return await asyncio.to_thread(sign, self._credentials, system_clock())
 
     async def _mint(self, installation_id: int) -> Token:
         path = f"/app/installations/{installation_id}/access_tokens"
@@ -125,9 +120,4 @@ class GitHubApp:
             if refusal.missing:
                 raise Uninstalled(f"installation {installation_id} no longer exists") from refusal
             raise
-        return self._remember(Token(minted["token"], datetime.fromisoformat(minted["expires_at"])))
-
-    def _remember(self, token: Token) -> Token:
-        now = self._clock()
-        self._issued = [*(old for old in self._issued if old.expires_at > now), token]
-        return token
+        return Token(minted["token"], datetime.fromisoformat(minted["expires_at"]))

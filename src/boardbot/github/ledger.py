@@ -1,7 +1,6 @@
 """Where processes share what they have spent and what GitHub has told them to wait for."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -15,16 +14,3 @@ class Ledger(Protocol):
     async def update(self, key: str, change: Callable[[dict[str, Any]], T]) -> T:
         """Atomically let `change` alter the object in place, and return what it returns."""
         ...
-
-
-class MemoryLedger:
-    """The ledger of a process that works alone."""
-
-    def __init__(self) -> None:
-        self._entries: dict[str, dict[str, Any]] = {}
-
-    async def read(self, key: str) -> dict[str, Any]:
-        return deepcopy(self._entries.get(key, {}))
-
-    async def update(self, key: str, change: Callable[[dict[str, Any]], T]) -> T:
-        return change(self._entries.setdefault(key, {}))

@@ -119,7 +119,7 @@ class Service:
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             try:
-                await self._runner.clean_up_ended()
+                await self._runner.clean_up_ended(self._expired_before())
             except Exception as error:  # the next round tries again
                 log.warning("checkouts not cleaned up", error=repr(error))
 
@@ -162,12 +162,15 @@ class Service:
         return view.wake_at((await self.desk.apply(key, Tick(at=self.desk.clock()))).ticket)
 
     async def _tidy(self, key: str) -> datetime:
-        now = self.desk.clock()
-        before = now - timedelta(days=self.settings.retention_days)
+        now, before = self.desk.clock(), self._expired_before()
         rows = await retention.delete_older(self.desk.database, before)
         jobs = await asyncio.to_thread(self.desk.queue.forget_finished)
         log.info("old rows deleted", jobs=jobs, **rows)
+        await self._runner.clean_up_ended(before)
         return now + timedelta(days=1)
+
+    def _expired_before(self) -> datetime:
+        return self.desk.clock() - timedelta(days=self.settings.retention_days)
 
     async def _run(self, key: str) -> None:
         with structlog.contextvars.bound_contextvars(ticket=key):

@@ -1,5 +1,6 @@
 """The database neither grows without bound nor slows down as it fills."""
 
+import os
 import re
 
 import pytest
@@ -7,6 +8,7 @@ import sqlalchemy as sa
 
 from boardbot.store import retention, tables
 from tests.stories.databases import POSTGRES
+from tests.stories.test_loops import loop, reaches
 
 
 async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(team, monkeypatch):
@@ -58,3 +60,25 @@ async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
     grows = re.compile(r"SCAN (tickets|inbox|deliveries|records|transcripts|outbox|jobs)\b")
     assert len(plans) > 20
     assert {q: plan for q, plan in plans.items() if any(map(grows.match, plan))} == {}
+
+
+async def test_work_that_could_not_be_saved_is_kept_for_the_retention_period(team):
+    issue = await team.writer.opens()
+    (folder,) = team.settings["data_dir"].glob("workspaces/*")
+    (folder / "unsaved-work").mkdir()
+    await team.writer.comments(issue, "/reject")
+    await team.waits(days=29)
+    assert [path.name for path in folder.iterdir()] == ["unsaved-work"]
+    await team.waits(days=2)
+    assert not folder.exists()
+
+
+async def test_a_loop_s_home_is_emptied_once_it_is_a_week_old(team):
+    team.agent.will(*["echo x >> ~/talks; wc -l < ~/talks"] * 3)
+    issue = await team.writer.opens("Watch", loop())
+    for _ in range(2):
+        await reaches(team, (await team.ticket(issue)).loop.next_at)
+    (made,) = team.settings["data_dir"].glob("workspaces/*/home-made")
+    os.utime(made, (0, 0))
+    await reaches(team, (await team.ticket(issue)).loop.next_at)
+    assert [result.text for result in (await team.ticket(issue)).loop.results] == ["1", "2", "1"]

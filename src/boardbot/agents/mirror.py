@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import re
+import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -81,16 +82,17 @@ class Mirror:
 
     async def pack(self, tip: str, base: str, limit: int) -> bytes:
         """What `tip` adds to `base`, for another mirror to take in."""
-        with TemporaryDirectory(dir=self.path, prefix="parcel-") as folder:
-            revisions = f"{tip}\n^{base}\n".encode()
-            await self.git("pack-objects", "--quiet", "--revs", f"{folder}/p", stdin=revisions)
-            (pack,) = Path(folder).glob("*.pack")
-            if pack.stat().st_size > limit:
-                raise GitError(
-                    f"The branch's commits are larger than {limit // 2**20} MB in all: "
-                    "take the large files out of them."
-                )
-            return await asyncio.to_thread(pack.read_bytes)
+        revisions = f"{tip}\n^{base}\n".encode()
+        async with self._writing() as git:  # or a sweep could take its temporary files
+            with TemporaryDirectory(dir=self.path, prefix="parcel-") as folder:
+                await git("pack-objects", "--quiet", "--revs", f"{folder}/p", stdin=revisions)
+                (pack,) = Path(folder).glob("*.pack")
+                if pack.stat().st_size <= limit:
+                    return await asyncio.to_thread(pack.read_bytes)
+        raise GitError(
+            f"The branch's commits are larger than {limit // 2**20} MB in all: "
+            "take the large files out of them."
+        )
 
     async def keep(self, ref: str, commit: str) -> None:
         async with self._writing() as git:
@@ -102,7 +104,12 @@ class Mirror:
 
     async def tidy(self) -> None:
         """Repack when git thinks it due. Nothing is pruned: checkouts borrow these objects."""
-        settings = {"gc.auto": "6700", "gc.pruneExpire": "never", "gc.autoDetach": "false"}
+        settings = {
+            "gc.auto": "6700",
+            "gc.pruneExpire": "never",
+            "gc.cruftPacks": "true",  # or what no ref holds is unpacked, a file to each object
+            "gc.autoDetach": "false",
+        }
         async with self._writing() as git:
             await git.attempt("gc", "--auto", "--quiet", env=configured(settings))
 
@@ -121,6 +128,8 @@ class Mirror:
         for pattern in ("*.lock", "*.new", "refs/**/*.lock", "objects/pack/tmp_*"):
             for leftover in self.path.glob(pattern):
                 leftover.unlink(missing_ok=True)
+        for folder in self.path.glob("parcel-*"):
+            shutil.rmtree(folder)
 
 
 async def _call(git: Git, remote: Remote, *args: str) -> Finished:

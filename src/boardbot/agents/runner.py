@@ -5,6 +5,7 @@ import errno
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
@@ -56,6 +57,7 @@ class Runner:
         self._mcp_url = mcp_url
         self._grace_seconds = grace_seconds
         self._retry_seconds = retry_seconds
+        self._cleaned_up: dict[str, datetime] = {}
 
     async def run(self, ticket_id: str) -> None:
         """Take the ticket's run to its end. If this is cancelled, the next call resumes it."""
@@ -79,12 +81,20 @@ class Runner:
             async with self._workspaces.open(ticket_id) as workspace:
                 await _save(workspace)
 
-    async def clean_up_ended(self) -> None:
-        """A ticket's own job clears one machine. It may have had turns on others."""
+    async def clean_up_ended(self, expired_before: datetime) -> None:
+        """What a ticket's own job left: folders on other machines, and work it could not save."""
         present = self._workspaces.present()
-        for ticket_id in await self._desk.database.read(lambda tx: tickets.over_among(tx, present)):
-            async with self._workspaces.open(ticket_id) as workspace:
-                await workspace.discard()
+        over = await self._desk.database.read(lambda tx: tickets.over_among(tx, present))
+        for ticket_id, changed_at in over.items():
+            expired = changed_at < expired_before
+            if not expired and self._cleaned_up.get(ticket_id) == changed_at:
+                continue  # saving it would only fail again
+            try:
+                async with self._workspaces.open(ticket_id) as workspace:
+                    await (workspace.destroy() if expired else workspace.discard())
+            except (OSError, GitError) as error:  # it holds up no other
+                log.warning("checkout_kept", ticket=ticket_id, error=str(error))
+        self._cleaned_up = over
 
     async def _hand_on(self, attempt: Attempt, workspace: Workspace) -> None:
         with suppress(SQLAlchemyError, LeaseLost):

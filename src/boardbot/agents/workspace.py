@@ -1,5 +1,6 @@
 """One ticket's checkout, from the start of a turn to the commits that come out of it."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from boardbot.tickets.base import Value, Work
 from boardbot.tickets.model import NoteKind, Ticket
 
 log = structlog.get_logger()
+
+_LOOP_HOME_SECONDS = 7 * 24 * 3600
 
 
 class CannotStart(Exception):
@@ -95,6 +98,8 @@ class Workspace:
         if not same:
             self._state_file.unlink(missing_ok=True)
             await remove(self._folder / "checkout")
+        if ticket.loop and ticket.session is None:
+            await self._renew_home()
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
@@ -202,6 +207,19 @@ class Workspace:
             if self._depot and mirror.path.exists():
                 await forget_copies(self._ticket_id, mirror, await mirror.refs())
             await mirror.tidy()
+
+    async def destroy(self) -> None:
+        """Remove the folder, with whatever could not be saved."""
+        await remove(self._folder)
+
+    async def _renew_home(self) -> None:
+        """A loop never ends, and each of its steps leaves a conversation in the agent's home."""
+        made = self._folder / "home-made"
+        if made.exists() and time.time() - made.stat().st_mtime < _LOOP_HOME_SECONDS:
+            return
+        await remove(self._folder / "home")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        made.touch()
 
     async def _footing(
         self, ticket: Ticket, mirror: Mirror, refs: dict[str, str], repository_id: int, base: str

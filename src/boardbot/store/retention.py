@@ -10,7 +10,7 @@ from boardbot.store.database import Database, Tx
 from boardbot.store.tables import deliveries, inbox, parcels, records, tickets, transcripts
 
 BATCH = 500  # rows a transaction, so that other writers get their turns
-_PASSING_RECORDS = ("cache:", "spend:", "page-session:")
+_PASSING_RECORDS = ("cache:", "spend:", "page-session:", "token:")
 
 
 def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:

@@ -94,8 +94,10 @@ def blocked(tx: Tx) -> list[str]:
     return _ids(tx, tickets.c.blocked == sa.true())
 
 
-def over_among(tx: Tx, keys: Collection[str]) -> list[str]:
-    return _ids(tx, tickets.c.id.in_(keys) & tickets.c.over)
+def over_among(tx: Tx, keys: Collection[str]) -> dict[str, datetime]:
+    """Those that have ended or are gone, and when each last changed."""
+    query = sa.select(tickets.c.id, tickets.c.updated_at).where(tickets.c.id.in_(keys))
+    return {row.id: row.updated_at for row in tx.execute(query.where(tickets.c.over))}
 
 
 def under_review_in(tx: Tx, repository_id: int) -> list[str]:

@@ -1,5 +1,7 @@
 """The commands that a checkpoint offers, each with what it would do there."""
 
+from dataclasses import dataclass
+
 from boardbot.checkpoints import words
 from boardbot.checkpoints.pages import bullets
 from boardbot.tickets.asks import Cause, Checkpoint, Purpose
@@ -30,23 +32,41 @@ _DENYING = {
 }
 
 
+@dataclass(frozen=True)
+class Offer:
+    command: str
+    effect: str
+
+    @property
+    def label(self) -> str:
+        return self.command.replace("-", " ").capitalize()
+
+
 def choices(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
-    offers = {"approve": _approving(checkpoint, ticket, policy)}
+    def line(offer: Offer) -> str:
+        needs = " FEEDBACK" if offer.command == "request-changes" else ""
+        return f"{words.command(offer.command + needs, policy)} {offer.effect}"
+
+    return bullets(map(line, offers(checkpoint, ticket, policy)))
+
+
+def offers(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> list[Offer]:
+    does = {"approve": _approving(checkpoint, ticket, policy)}
     if checkpoint.purpose is Purpose.REVIEW and ticket.open_pull:
         if policy.merge.on_approve:
-            offers["approve"] = "signs it off and merges it"
+            does["approve"] = "signs it off and merges it"
         else:
-            offers["approve"] = "signs it off, and leaves the merge for later"
-            offers["merge"] = "signs it off and merges it"
+            does["approve"] = "signs it off, and leaves the merge for later"
+            does["merge"] = "signs it off and merges it"
     if checkpoint.kind == "confirmation":
-        offers["deny"] = _DENYING.get(checkpoint.purpose, "refuses, and the run goes on without it")
-    offers["request-changes FEEDBACK"] = (
+        does["deny"] = _DENYING.get(checkpoint.purpose, "refuses, and the run goes on without it")
+    does["request-changes"] = (
         "keeps the epic open, for more sub-issues"
         if ticket.epic
         else "sends the agent your feedback"
     )
-    offers["reject"] = "ends the ticket for good"
-    return bullets(f"{words.command(line, policy)} {does}" for line, does in offers.items())
+    does["reject"] = "ends the ticket for good"
+    return [Offer(command, effect) for command, effect in does.items()]
 
 
 def _approving(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from boardbot.checkpoints import words
+from boardbot.checkpoints.choices import offers
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
 from boardbot.tickets.model import Ticket
@@ -80,7 +81,7 @@ def _values(visit: Visit) -> dict[str, Any]:
         "status": wording.status(ticket, policy, site),
         "checkpoint": checkpoint,
         "subject": checkpoint and wording.subject(checkpoint, ticket, policy, site),
-        "offers": checkpoint and wording.offers(checkpoint, ticket, policy),
+        "offers": checkpoint and offers(checkpoint, ticket, policy),
         "inputs": [request for request in ticket.inputs if request.outcome is None],
         "answered": [request for request in ticket.inputs if request.outcome][-MAX_HISTORY:],
         "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],

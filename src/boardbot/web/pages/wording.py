@@ -1,7 +1,6 @@
 """The words of boardbot's comments, less what only makes sense in a comment."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from boardbot.checkpoints import record
 from boardbot.checkpoints.asks import checkpoint_page
@@ -11,23 +10,6 @@ from boardbot.checkpoints.site import Site
 from boardbot.tickets.asks import Checkpoint
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.policy import Policy
-
-_CHOICE = re.compile(r"^- `/(?:boardbot )?([a-z-]+)[^`]*` (.+)$", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Offer:
-    command: str
-    effect: str
-
-    @property
-    def label(self) -> str:
-        return self.command.replace("-", " ").capitalize()
-
-
-def offers(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> list[Offer]:
-    """A button for each command that the checkpoint's comment offers."""
-    return [Offer(*found) for found in _CHOICE.findall(choices(checkpoint, ticket, policy))]
 
 
 def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Page:

@@ -11,7 +11,7 @@ from boardbot.tickets.model import NoteKind, Ticket
 
 
 def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
-    waiting = ticket.checkpoint
+    waiting, spend = ticket.checkpoint, ticket.budget.earlier_spend + ticket.budget.spend
     return {
         "id": ticket.id,
         "repo": repository.full_name,
@@ -21,12 +21,13 @@ def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
         "stage": ticket.stage.value,
         "column": view.column(ticket, repository.policy),
         "labels": view.labels(ticket, repository.policy),
+        "type": ticket.type.value,
         "mode": view.mode(ticket, repository.policy).value,
         "waiting_for": waiting.kind if waiting else None,
         "pull_request": ticket.pull.url if ticket.pull else None,
         "runs": ticket.budget.runs,
-        "usd": ticket.budget.spend.usd,
-        "tokens": ticket.budget.spend.tokens,
+        "usd": spend.usd,
+        "tokens": spend.tokens,
         "gone": ticket.gone,
     }
 

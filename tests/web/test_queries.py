@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from boardbot.store import tables, tickets, transcripts
+from boardbot.store import listing, tables, tickets, transcripts
 from boardbot.store.database import Database
 from boardbot.tickets.base import Request, Stage
 from boardbot.tickets.model import Issue, Ticket
@@ -35,6 +35,21 @@ def test_lists_are_bounded_ordered_and_within_the_repositories(database):
             found = queries.newest(tx, [1], [Stage.REVIEW], total, 1, 2)
             assert [ticket.id for ticket in found] == ["1-417", "1-415"]
         assert [t.issue.number for t in queries.waiting(tx, [0])] == list(range(2, 401, 2))
+
+    database.write_now(look)
+
+
+def test_deleted_issues_leave_the_overview_and_stay_on_record(database):
+    def look(tx):
+        for number, gone in enumerate([None, "deleted", "transferred"]):
+            issue = Issue(
+                repository_id=1, number=number, id=1, node_id="", author="", created_at=NOW
+            )
+            ticket = Ticket(issue=issue, text=Request(title=""), stage=Stage.DROPPED, gone=gone)
+            tickets.save(tx, ticket, Policy(), NOW + timedelta(seconds=number))
+        assert queries.counts(tx)[1, "dropped"] == 1
+        assert [ticket.id for ticket in queries.newest(tx, [1], [Stage.DROPPED], 1, 0, 1)] == ["1-0"]
+        assert len(listing.page(tx, repository_id=1, stage=Stage.DROPPED, after="", limit=9)) == 3
 
     database.write_now(look)
 

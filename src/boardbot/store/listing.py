@@ -16,6 +16,6 @@ def page(
     if repository_id is not None:
         query = query.where(tickets.c.repository_id == repository_id)
     if stage is not None:
-        query = query.where(tickets.c.stage == stage.value)
+        query = query.where(tickets.c.stage.in_((stage.value, f"gone:{stage}")))
     rows = tx.execute(query.order_by(tickets.c.id).limit(limit)).scalars()
     return [Ticket.model_validate_json(data) for data in rows]

@@ -49,7 +49,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "repository_id": ticket.issue.repository_id,
         "number": ticket.issue.number,
         "node_id": ticket.issue.node_id,
-        "stage": ticket.stage.value,
+        "stage": f"gone:{ticket.stage}" if ticket.gone else ticket.stage.value,  # in no column
         "ready_at": ticket.ready_at if view.wants_slot(ticket, policy) else None,
         "running": ticket.run is not None,
         "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,

@@ -52,10 +52,9 @@ def _measure(tx: Tx, now: datetime) -> Iterator[Metric]:
         )
 
     rows = tx.execute(sa.select(tickets.c.stage, sa.func.count()).group_by(tickets.c.stage))
-    stages = dict.fromkeys(Stage, 0) | {Stage(stage): number for stage, number in rows}
-    yield _gauges(
-        "tickets", "Tickets in each stage.", "stage", {s.value: n for s, n in stages.items()}
-    )
+    found = {stage: number for stage, number in rows}
+    stages = {stage.value: found.get(stage.value, 0) for stage in Stage}
+    yield _gauges("tickets", "Tickets in each stage.", "stage", stages)
     yield _gauge("runs", "Runs under way.", count(tickets, tickets.c.running == sa.true()))
     yield _gauge(
         "tickets_awaiting_slot",

@@ -17,7 +17,7 @@ Counts = Counter[tuple[int, str]]
 
 
 def counts(tx: Tx) -> Counts:
-    """By repository and stage, from the index alone."""
+    """By repository and stage, from the index alone. A ticket that is gone is in no stage there."""
     by = (tickets.c.repository_id, tickets.c.stage)
     rows = tx.execute(sa.select(*by, sa.func.count()).group_by(*by))
     return Counter({(repository_id, stage): count for repository_id, stage, count in rows})
@@ -59,4 +59,4 @@ def _load(tx: Tx, ids: "sa.Select[str]") -> list[Ticket]:
     keys = tx.execute(ids).scalars().all()
     rows = tx.execute(sa.select(tickets.c.id, tickets.c.data).where(tickets.c.id.in_(keys)))
     found = {row.id: Ticket.model_validate_json(row.data) for row in rows}
-    return [found[key] for key in keys if key in found and not found[key].gone]
+    return [found[key] for key in keys if key in found]

@@ -32,6 +32,7 @@ ABOUT = {
     Notice.BAD_STEPS: {"found": "12", "limit": "10"},
     Notice.BAD_ROUNDS: {"given": "many", "limit": "100"},
     Notice.BAD_COMMAND_NAME: {"given": "../x"},
+    Notice.UNKNOWN_SKILL: {"given": "audt", "base": "main", "valid": "audit, repo-report"},
     Notice.FIELD_TWICE: {"field": "Schedule"},
     Notice.DEPENDENCY_CYCLE: {"cycle": "#2 → #3 → #2"},
     Notice.PULL_HAS_TICKET: {"parent": "4"},
@@ -78,14 +79,14 @@ def test_each_fault_in_an_answer_is_named():
         Fault(kind="no_such_question", number=9),
         Fault(kind="unnumbered", given="blue"),
     )
-    effect = Reply(notice=Notice.BAD_ANSWERS, about={"command": "input"}, faults=faults)
+    effect = Reply(notice=Notice.BAD_ANSWERS, about={"command": "input", "id": "k7"}, faults=faults)
     assert seen(reply(effect, ASKED, POLICY, SITE)).split("\n")[1:] == [
         "Question 1 needs an answer.",
         "Question 2 has no option Yen. Choose from: a Euro, b Dollar.",
         "Question 3 takes only one option.",
         "There is no question 9.",
         "blue needs its question’s number before it, as in 1: ….",
-        "Everything else is kept. Send just these with /input ID, or use the boxes.",
+        "Everything else is kept. Send just these with /input k7, or use the boxes.",
     ]
 
 

@@ -21,8 +21,7 @@ async def test_a_command_invokes_the_repositorys_own_skill(team):
     await team.writer.pushes({".claude/commands/docs/audit.md": "Check each link in $ARGUMENTS."})
     team.agent.will("echo 'Two links are dead.'", "echo 'A shop.'")
     issue = await team.writer.opens(body=filled_in("command", command="docs:audt"))
-    assert "docs:audt" in issue.checkpoint and "docs:audit, repo-report" in issue.checkpoint
-    await team.writer.comments(issue, "/park")
+    assert "`docs:audt` on `main`. There are: docs:audit, repo-report." in issue.reply()
     await team.writer.edits(issue, body=filled_in("command", command="Docs:Audit", arguments="faq"))
     await team.writer.comments(issue, "/start")
     assert "Check each link" in team.agent.prompts[0] and "Two links are dead." in issue.checkpoint

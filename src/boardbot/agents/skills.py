@@ -1,12 +1,16 @@
 """The skill or slash command that a run is to invoke, found where agents keep them."""
 
 import re
+from pathlib import Path
 
 from boardbot.agents import prompts
 from boardbot.agents.checkout import Checkout
+from boardbot.agents.git import Git, GitError
+from boardbot.agents.mirror import Mirror, Remote
 from boardbot.agents.workspace import CannotStart
 from boardbot.agents.workspaces import listed
 from boardbot.tickets import view
+from boardbot.tickets.kinds import Skills
 from boardbot.tickets.model import Ticket
 
 _FOLDERS = (".agents", ".claude", ".codex", ".gemini", ".github", ".opencode")
@@ -18,18 +22,28 @@ _PLACES = (
 )
 
 
+async def on_branch(data_dir: Path, remote: Remote, base: str) -> Skills | None:
+    """None if git cannot say, such as for a missing branch. The run then names the cause."""
+    mirror = Mirror(data_dir.resolve(), remote.repository_id)
+    try:
+        await mirror.fetch(remote)
+        paths = await _paths(mirror.git, f"refs/heads/{base}")
+    except GitError:
+        return None
+    return Skills(base=base, names=_names(paths))
+
+
 async def instructions(ticket: Ticket, checkout: Checkout) -> str:
     """The end of the prompt. It is read from the base branch, which no earlier turn has changed."""
-    steps = [step for step in ticket.definition.steps if step.command]
-    if not steps:
+    if not ticket.definition.commands:
         return ""
     git, base = checkout.mirror.git, checkout.footing.base
-    paths = _by_name(await git("ls-tree", "-r", "-z", "--name-only", base, "--", *_FOLDERS))
-    known = sorted({*paths, *prompts.BUILT_IN_COMMANDS})
-    for step in steps:  # all of them, so that a pipeline does not stop halfway
-        if (step.command or "").casefold() not in known:
+    paths = await _paths(git, base)
+    known = _names(paths)
+    for name in ticket.definition.commands:  # all, so that a pipeline does not stop halfway
+        if name.casefold() not in known:
             raise CannotStart(
-                f"There is no skill or command called {step.command} on "
+                f"There is no skill or command called {name} on "
                 f"{checkout.footing.base_branch}. There are: {listed(known)}. Add it there, or "
                 "move the ticket to Backlog, edit the name and start it again."
             )
@@ -41,8 +55,13 @@ async def instructions(ticket: Ticket, checkout: Checkout) -> str:
     return prompts.render_command(current, path, text)
 
 
-def _by_name(listing: str) -> dict[str, str]:
+def _names(paths: dict[str, str]) -> tuple[str, ...]:
+    return tuple(sorted({*paths, *prompts.BUILT_IN_COMMANDS}))
+
+
+async def _paths(git: Git, commit: str) -> dict[str, str]:
     """A command in a subfolder is `folder:name`. Of two with one name, a skill comes first."""
+    listing = await git("ls-tree", "-r", "-z", "--name-only", commit, "--", *_FOLDERS)
     paths: dict[str, str] = {}
     for place in _PLACES:
         for found in filter(None, map(place.fullmatch, listing.split("\0"))):

@@ -31,10 +31,17 @@ SENTENCES = {
     Notice.BAD_ROUNDS: f"`Rounds` cannot be {{given}}. It takes 1 to {{limit}}. {_MEND}",
     Notice.BAD_COMMAND_NAME: f"{{given}} is not a command’s name. It takes {_NAME}. {_MEND}",
     Notice.NO_COMMAND_NAME: f"This needs a `### Command` heading with {_NAME}. {_MEND}",
+    Notice.UNKNOWN_SKILL: (
+        f"There is no skill or command called {{given}} on {{base}}. There are: {{valid}}. {_MEND}"
+    ),
     Notice.FIELD_TWICE: f"The issue gives {{field}} twice, with different values. {_MEND}",
     Notice.TYPE_IS_FIXED: (
         "The type cannot change while the ticket is under way. Say `/stop` if an agent is running, "
         "then `/park`, and set it again."
+    ),
+    Notice.TYPE_HAS_NO_PLANS: (
+        "This ticket is always in the mode `auto`, so nothing was set. Plans are for tasks and "
+        "commands whose agent can change files."
     ),
     Notice.ALREADY_ON_BOARD: "This ticket is on the board already, in {column}.",
     Notice.DEPENDENCY_CYCLE: (

@@ -127,7 +127,7 @@ _SENTENCES = kinds.SENTENCES | {
     ),
     Notice.UNKNOWN_FIELD: "There is no field {given}. `/set KEY=VALUE` takes these keys: {valid}.",
     Notice.BAD_FIELD_VALUE: (
-        "{field} cannot be {given}. It takes: {valid}. Put it right with `/set KEY=VALUE`."
+        "{field} cannot be {given}. It takes: {valid}. Put it right with `/set KEY=VALUE`.{waits}"
     ),
     Notice.FIELD_NEEDS_WRITE: (
         "Setting {field} takes write access, so that label changes nothing. "
@@ -135,12 +135,12 @@ _SENTENCES = kinds.SENTENCES | {
     ),
     Notice.FIELD_IS_FIXED: "{field} cannot change once work has begun. To work elsewhere, {fresh}.",
     Notice.REPO_NOT_INSTALLED: (
-        "boardbot is not installed on {repo}, or there is no such repository. Install it there, "
-        "then use `/set repo=OWNER/NAME`."
+        "boardbot is not installed on {repo}, or there is no such repository. Install it there "
+        "or name another with `/set repo=OWNER/NAME`.{waits}"
     ),
     Notice.REPO_NEEDS_WRITE: (
-        "Sending an agent to {repo} takes write access there. "
-        "Someone who has it can use `/set repo=OWNER/NAME`."
+        "Starting, steering or signing off work in {repo} takes write access there too, so "
+        "nothing changed. Ask someone who has it."
     ),
     Notice.REPO_IS_PRIVATE: (
         "{repo} is private and this issue is public, so the work would be reported in public. "
@@ -152,7 +152,7 @@ _SENTENCES = kinds.SENTENCES | {
         "`/park` and then `/start` to begin from the new text."
     ),
     Notice.ANSWERED_ON_PAGE: "{to} chose {command} on the ticket’s page.\n\n{text}",
-    Notice.STATUS: "This ticket is in **{column}**. {situation}\n\n{waiting}",
+    Notice.STATUS: "This ticket is {where}. {situation}\n\n{waiting}",
     Notice.HELP: (
         "Start a line of a new comment with one of these.\n\n{table}\n\n"
         "Approvers here: {approvers}. Writers: anyone with write access."
@@ -162,7 +162,7 @@ _SENTENCES = kinds.SENTENCES | {
         "to hand it to an agent."
     ),
 }
-_AS_CODE = ("given", "typed", "field", "repo", "wanted")
+_AS_CODE = ("given", "typed", "field", "repo", "wanted", "base")
 _LOGIN = re.compile(r"[\w-]+", re.ASCII)
 
 
@@ -179,6 +179,7 @@ def _fillings(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) 
     about = defaultdict(str, effect.about)
     approvers = words.approvers(ticket, policy)
     open_ids = [escape.code(name.strip()) for name in about["open"].split(",") if name]
+    again = f"input {about['id'] or 'ID'}" if about["command"] == "input" else "answer"
     found = {key: escape.plain(value, 1000) for key, value in about.items()}
     found |= {key: escape.code(about[key], 100) for key in _AS_CODE}
     found |= {key: words.command(about[key], policy) for key in ("first", "second")}
@@ -193,7 +194,7 @@ def _fillings(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) 
         if about["by"]
         else "That is already settled",
         "faults": questions.faults(effect.faults),
-        "again": words.command("input ID" if about["command"] == "input" else "answer", policy),
+        "again": words.command(again, policy),
         "unknown_input": f"No input request is called {found['given']}."
         if about["given"]
         else "That names no input request.",
@@ -221,8 +222,12 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
     stands = situation(ticket, policy, site)
     if ticket.stage is Stage.DONE and not ticket.merged and not ticket.merge:
         stands += " Reopening the issue returns it to review."
+    column = view.column(ticket, policy)
+    waits = f" The ticket waits in Backlog until someone says {words.command('start', policy)}."
     return {
-        "column": view.column(ticket, policy),
+        "column": column,
+        "where": f"in **{column}**" if view.is_shown(ticket) else "off the board",
+        "waits": waits if ticket.stage is Stage.PARKED else "",
         "checkpoint": name,
         "choices": offered,
         "situation": stands,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from boardbot.agents import skills
 from boardbot.github import Client, Refused, segment
 from boardbot.github.edits import edits
 from boardbot.store import repositories
@@ -13,6 +14,7 @@ from boardbot.sync.watch import read_issue, read_pull
 from boardbot.tickets import events as e
 from boardbot.tickets import needs
 from boardbot.tickets.access import Actor
+from boardbot.tickets.kinds import Skills
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.rules.moves import OPENING_ECHO
 from boardbot.webhooks import payloads, sightings
@@ -89,7 +91,16 @@ class Facts:
         if isinstance(act, e.Commanded | e.Remarked) and act.source and act.source.kind == "review":
             act = await self._with_review(act, act.source)
         places = [await self._workplace(n, by) for n in needs.repositories(act, ticket, policy)]
-        return [*news, act.model_copy(update={"workplaces": tuple(filter(None, places))})]
+        act = act.model_copy(update={"workplaces": tuple(filter(None, places))})
+        if after := needs.skills(act, ticket, policy):
+            act = act.model_copy(update={"skills": await self._skills(after)})
+        return [*news, act]
+
+    async def _skills(self, ticket: Ticket) -> Skills | None:
+        workspaces = self.context.workspaces
+        remote = await workspaces.remote(ticket.work_repository_id)
+        base = await workspaces.base(ticket, self.repository.policy)
+        return await skills.on_branch(self.context.settings.data_dir, remote, base)
 
     async def _as_opened(self, opened: e.Opened) -> e.Opened:
         """An issue first seen some time after it was opened may carry other people's labels."""

@@ -8,7 +8,7 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.asks import Cause, Checkpoint, InputRequest
 from boardbot.tickets.base import Posted, Request, Stage, Value, Work
 from boardbot.tickets.commands import Command, Misreading
-from boardbot.tickets.kinds import Changes, CheckResult, OwnPull, Part, Start
+from boardbot.tickets.kinds import Changes, CheckResult, OwnPull, Part, Skills, Start
 from boardbot.tickets.model import Checks, Fields, Issue, MergeWait, Pull, Session, Spend
 
 
@@ -43,6 +43,7 @@ class Act(Event):
     moved_to: Work | None = None  # the branch, if it no longer stands at `Ticket.work`
     workplaces: tuple[Workplace, ...] = ()
     agents: tuple[str, ...] = ()  # the operator's
+    skills: Skills | None = None  # if the act sets commands to run, and git could list them
 
 
 class Opened(Act):

@@ -14,6 +14,13 @@ class Step(Value):
     command: str | None = None
 
 
+class Skills(Value):
+    """The skills and slash commands that a branch offers, in lower case."""
+
+    base: str
+    names: tuple[str, ...]
+
+
 class Definition(Value):
     """What the frozen request says in the fields of its type."""
 
@@ -22,6 +29,10 @@ class Definition(Value):
     zone: str = "UTC"
     check: str = ""
     rounds: int | None = None
+
+    @property
+    def commands(self) -> list[str]:
+        return [step.command for step in self.steps if step.command]
 
 
 class TickResult(Value):

@@ -6,6 +6,7 @@ from boardbot.tickets import events as e
 from boardbot.tickets import tags
 from boardbot.tickets.access import is_approver, may_move
 from boardbot.tickets.base import Stage
+from boardbot.tickets.decide import decide
 from boardbot.tickets.draft import Refusal
 from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.model import Ticket
@@ -72,6 +73,26 @@ def repositories(act: e.Act, ticket: Ticket | None, policy: Policy) -> set[str]:
         for unread in filter(None, [act.text or (ticket.text if ticket else None), doubted]):
             names |= {fields.repository_name(read_form(unread.body).line("repo"))} - {""}
     return names
+
+
+def skills(act: e.Act, ticket: Ticket | None, policy: Policy) -> Ticket | None:
+    """The ticket as the act would leave it, if it sets commands to run.
+
+    Only the rules can say which repository and branch the form, labels and `/set` add up to.
+    """
+    if ticket and ticket.request and not _sets_field(act, policy):
+        return None
+    if ticket is None and not isinstance(act, e.Opened):
+        return None
+    after = decide(ticket, act, policy).ticket
+    is_new = ticket is None or ticket.request is None or ticket.definition != after.definition
+    return after if is_new and after.request and after.definition.commands else None
+
+
+def _sets_field(act: e.Act, policy: Policy) -> bool:
+    if isinstance(act, e.Labeled):
+        return fields.from_label(act.label, policy) is not None
+    return _says(act, frozenset({"set"}))
 
 
 def _says(act: e.Act, names: frozenset[str]) -> bool:

@@ -38,7 +38,7 @@ class Notice(StrEnum):
     NOTHING_TO_MERGE = auto()
     ALREADY_MERGED = auto()
     ALREADY_MERGING = auto()
-    BAD_ANSWERS = auto()  # with `Reply.faults`
+    BAD_ANSWERS = auto()  # with `Reply.faults`; id, of an input request
     UNKNOWN_INPUT = auto()  # given, open (ids, comma-separated)
 
     # A command that could not be read.
@@ -63,6 +63,7 @@ class Notice(StrEnum):
     # Types.
     FIELD_TWICE = auto()  # field
     TYPE_IS_FIXED = auto()
+    TYPE_HAS_NO_PLANS = auto()
     NO_SCHEDULE = auto()
     BAD_SCHEDULE = auto()  # given
     BAD_TIME_ZONE = auto()  # given
@@ -70,6 +71,7 @@ class Notice(StrEnum):
     BAD_ROUNDS = auto()  # given, limit
     NO_COMMAND_NAME = auto()
     BAD_COMMAND_NAME = auto()  # given
+    UNKNOWN_SKILL = auto()  # given, base, valid
     ALREADY_ON_BOARD = auto()
     DEPENDENCY_CYCLE = auto()  # cycle
     PULL_HAS_TICKET = auto()  # parent

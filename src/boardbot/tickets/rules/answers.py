@@ -123,7 +123,13 @@ def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
         next(a for a in asks(draft.ticket) if a.id == ask.id).answers = ask.answers
 
     if reading.faults or missing:
-        raise Refusal(Notice.BAD_ANSWERS, (*reading.faults, *missing)).followed_by(keep)
+        raise bad_answers(ask, (*reading.faults, *missing)).followed_by(keep)
+
+
+def bad_answers(ask: Checkpoint | InputRequest, faults: tuple[forms.Fault, ...]) -> Refusal:
+    if isinstance(ask, InputRequest):
+        return Refusal(Notice.BAD_ANSWERS, faults, command="input", id=ask.id)
+    return Refusal(Notice.BAD_ANSWERS, faults, command="answer")
 
 
 def answers_as_text(ask: Ask) -> str:

@@ -64,8 +64,7 @@ def _tick(ask: Ask, event: CommentChanged) -> None:
 
 def _submit(draft: Draft, ask: Checkpoint | InputRequest) -> None:
     if faults := forms.incomplete(ask.questions, ask.answers):
-        command = "answer" if isinstance(ask, Checkpoint) else "input"
-        draft.refuse(Refusal(Notice.BAD_ANSWERS, tuple(faults)), command=command)
+        draft.refuse(answers.bad_answers(ask, tuple(faults)))
     elif isinstance(ask, Checkpoint):
         answers.submit(draft, ask)
         draft.mark_decided()

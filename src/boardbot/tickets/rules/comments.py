@@ -5,7 +5,7 @@ from collections.abc import Callable
 from boardbot.tickets import view
 from boardbot.tickets.access import is_approver, may_approve, may_move
 from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import Stage
+from boardbot.tickets.base import Mode, Stage
 from boardbot.tickets.commands import COMMANDS, Command
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React
@@ -167,6 +167,9 @@ def _set(draft: Draft, event: Commanded, text: str) -> None:
     target = None if column is None else fields.column(column, draft.policy)
     if settings:
         fields.assign(draft, event, settings)
+    wants_plan = "mode" in settings and draft.ticket.fields.mode not in (None, Mode.AUTO)
+    if wants_plan and not view.can_plan(draft.ticket):
+        raise Refusal(Notice.TYPE_HAS_NO_PLANS)
     if target and layout.columns[target] != draft.column:
         draft.require_current()
         moves.move(draft, event, target)

@@ -2,22 +2,24 @@
 
 import re
 from datetime import datetime
+from difflib import get_close_matches
 
 from boardbot.tickets import schedule
 from boardbot.tickets.base import Request, TicketType
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.issue_form import HEADINGS, Form, read_form
-from boardbot.tickets.kinds import Definition, Epic, Goal, Loop, Step
+from boardbot.tickets.kinds import Definition, Epic, Goal, Loop, Skills, Step
 from boardbot.tickets.notices import Notice
 
 MAX_STEPS = 10
 MAX_ROUNDS = 100
+_MAX_NAMED = 20
 _NAME = r"[A-Za-z0-9][\w.:-]{0,99}"
 _CALL = re.compile(rf"`?/({_NAME})`?(?:\s+(.*))?", re.DOTALL | re.ASCII)
 _ITEM = re.compile(r"^(?:\d{1,3}[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?", re.MULTILINE)
 
 
-def define(draft: Draft, request: Request) -> None:
+def define(draft: Draft, request: Request, skills: Skills | None) -> None:
     ticket, form = draft.ticket, read_form(request.body)
     kind = ticket.type
     if kind is TicketType.COMMAND:
@@ -26,6 +28,9 @@ def define(draft: Draft, request: Request) -> None:
         ticket.definition = _loop(form, draft.at)
     else:
         ticket.definition = _goal(form) if kind is TicketType.GOAL else Definition()
+    for name in ticket.definition.commands:
+        if skills and name.casefold() not in skills.names:
+            raise _unknown(name, skills)
     ticket.loop = (ticket.loop or Loop()) if kind is TicketType.LOOP else None
     ticket.goal = (ticket.goal or Goal()) if kind is TicketType.GOAL else None
     ticket.epic = (ticket.epic or Epic()) if kind is TicketType.EPIC else None
@@ -35,6 +40,13 @@ def require_once(form: Form, *keys: str) -> None:
     for key in keys:
         if key in form.repeated:
             raise Refusal(Notice.FIELD_TWICE, field=HEADINGS[key][0])
+
+
+def _unknown(name: str, skills: Skills) -> Refusal:
+    nearest = get_close_matches(name.casefold(), skills.names, n=_MAX_NAMED, cutoff=0)
+    more = len(skills.names) - len(nearest)
+    valid = ", ".join(nearest) + (f" and {more} more" if more else "")
+    return Refusal(Notice.UNKNOWN_SKILL, given=name, base=skills.base, valid=valid)
 
 
 def _command(form: Form, request: Request) -> Step:

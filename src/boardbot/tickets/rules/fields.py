@@ -65,7 +65,7 @@ def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
             raise Refusal(Notice.TYPE_IS_FIXED)
         ticket.loop = ticket.goal = ticket.epic = None
         if ticket.request or ticket.type is TicketType.EPIC:
-            definitions.define(draft, ticket.request or ticket.text)
+            definitions.define(draft, ticket.request or ticket.text, act.skills)
 
 
 def adopt_request(draft: Draft, act: Act, request: Request) -> None:
@@ -81,7 +81,7 @@ def adopt_request(draft: Draft, act: Act, request: Request) -> None:
         if changed:
             _change(draft, act, changed)
         ticket.form_fields = {k: v for k, v in (ticket.form_fields | changed).items() if v}
-    definitions.define(draft, request)
+    definitions.define(draft, request, act.skills)
 
 
 def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:

@@ -91,6 +91,17 @@ def test_a_merge_that_times_out_can_be_tried_again():
     assert play.say("/stop").shows == "in-review"
 
 
+@pytest.mark.parametrize("first", ["/approve", "/merge"])
+def test_a_sign_off_wins_over_changes_requested_after_it(first):
+    play = Play().finish().say(first).say("/request-changes more")
+    assert (play.replies, play.shows) == ([Notice.ALREADY_ANSWERED], "done")
+
+
+def test_requested_changes_call_off_a_merge_that_waits():
+    play = Play().finish().say("/merge").send(e.MergeDelayed, commit=A.commit, waits_for="checks")
+    assert (play.say("/request-changes more").shows, play.ticket.merge) == ("in-progress", None)
+
+
 def test_a_failed_merge_whose_pull_is_closed_can_still_be_signed_off():
     play = Play().finish().say("/merge").send(e.MergeFailed, commit=A.commit).pull("closed")
     assert play.reopen().post().say("/approve").shows == "done"

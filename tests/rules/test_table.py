@@ -49,7 +49,7 @@ MOVES = {
 COMMANDS = """
     approve         x        x        x        running  running  done     x        x        x
     merge           x        x        x        x        x        done     done     x        x
-    request-changes x        x        x        running  running  running  running  x        x
+    request-changes x        x        x        running  running  running  x        x        x
     deny            x        x        x        running  x        x        x        x        x
     answer          x        x        x        x        running  x        x        x        x
     reject          rejected rejected rejected rejected rejected rejected rejected rejected x

@@ -67,9 +67,9 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
     ticket = draft.ticket
     if not feedback.strip():
         raise Refusal(Notice.FEEDBACK_REQUIRED)
-    # A sign-off can be taken back until the merge, and a review set by hand has no checkpoint.
-    is_unmerged = ticket.stage is Stage.DONE and ticket.open_pull
-    if ticket.checkpoint or not (is_unmerged or ticket.stage is Stage.REVIEW):
+    # Two waits have no checkpoint: a delayed merge, and a review set by hand.
+    is_waiting = (ticket.merge and ticket.merge.waits_for) or ticket.stage is Stage.REVIEW
+    if ticket.checkpoint or not is_waiting:
         _addressed(draft, event)
     else:
         draft.require_current()

@@ -67,9 +67,9 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert "Carry on." in model.last_request
         assert "I have asked." not in heard.text("message")
         second = heard.total(result)
-        assert 0 < second.usd < first.usd or 0 < second.tokens < first.tokens
         result, heard = await take_turn(Say("Still in euros."))
-        assert dict(heard.total(result)) == pytest.approx(dict(second))
+        for later in (second, heard.total(result)):  # either may also pay for a call on the side
+            assert 0 < later.usd < first.usd or 0 < later.tokens < first.tokens
 
         # A command waits for a person where policy says so. Codex never asks.
         if name != "codex":

@@ -46,6 +46,7 @@ _DUE = sa.select(jobs.c.kind, jobs.c.key).where(
     jobs.c.due_at <= sa.bindparam("now"), jobs.c.job_id.is_(None)
 )
 _ANY_DUE = _DUE.limit(1)
+_UNFINISHED = sa.select(jobs.c.kind, jobs.c.key, jobs.c.job_id).where(jobs.c.job_id.is_not(None))
 
 
 class Worker:
@@ -63,6 +64,8 @@ class Worker:
         self._queues = sorted({queue_of(kind) for kind in handlers})
         self._tasks: dict[str, asyncio.Task[Any]] = {}  # by job id
         self._load: Counter[str] = Counter()  # by queue
+        self._own_chores: set[asyncio.Task[None]] = set()
+        self._chore_slots = asyncio.Semaphore(CHORES_AT_ONCE)
         self._stopping = False
         # A SQLite database has one process, and DBOS gives a restarted one all that it left.
         self._presence: Presence | None = None
@@ -79,6 +82,8 @@ class Worker:
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
         self._queue.wake = self._wake
         self._wake_all()
+        if not presence and CHORES in self._queues:
+            await self._take_own_chores()
         duties = [self._keep_time()]
         if presence:
             hearing = signals.listen(self._database, self._hear, self._wake_all)
@@ -88,10 +93,11 @@ class Worker:
             yield
         finally:
             self._stopping = True
+            self._queue.start_chore = None
             self._stop_jobs()
             if self._tasks:
                 await asyncio.wait(self._tasks.values(), timeout=_WIND_DOWN_SECONDS)
-            left = [*background, *self._tasks.values()]
+            left = [*background, *self._tasks.values(), *self._own_chores]
             for task in left:
                 task.cancel()
             await asyncio.gather(*left, return_exceptions=True)
@@ -142,6 +148,28 @@ class Worker:
 
         DBOS.listen_queues(self._queues)
         DBOS.launch()
+
+    async def _take_own_chores(self) -> None:
+        """Start chores without DBOS, whose bookkeeping costs more than most of them do.
+
+        With one process, a chore's row is all that its recovery needs.
+        """
+        self._queue.start_chore = self._start_chore
+        for kind, key, job_id in await self._database.read(
+            lambda tx: tx.execute(_UNFINISHED).all()
+        ):
+            if queue_of(Job(kind)) == CHORES:
+                self._start_chore(Job(kind), key, job_id)
+
+    def _start_chore(self, kind: Job, key: str, job_id: str) -> None:
+        async def serve() -> None:
+            async with self._chore_slots:
+                if not self._stopping:
+                    await self._serve(kind, key, job_id)
+
+        task = asyncio.create_task(serve(), context=contextvars.Context())
+        self._own_chores.add(task)
+        task.add_done_callback(self._own_chores.discard)
 
     async def _keep_time(self) -> None:
         while True:

@@ -10,7 +10,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
 from boardbot.agents.tools import BoardTools
 from boardbot.errors import OperatorError
@@ -23,7 +23,8 @@ _SHUTDOWN_SECONDS = 5
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
 
 
-def create_app(service: Service, tools: BoardTools) -> Starlette:
+def _routes(service: Service) -> list[BaseRoute]:
+    """All but the board tools, which are the only route of a worker."""
     receiver = Receiver(service.desk, lambda: service.settings.webhook_secret)
 
     async def healthz(request: Request) -> Response:
@@ -33,15 +34,12 @@ def create_app(service: Service, tools: BoardTools) -> Starlette:
             return JSONResponse({"status": "the database does not answer"}, 503)
         return JSONResponse({"status": "ok"})
 
-    return Starlette(
-        routes=[
-            Route("/webhooks/github", receiver.receive, methods=["POST"]),
-            Route("/healthz", healthz),
-            Route("/mcp", tools.app),
-            *machines.routes(service),
-            *people.routes(service),
-        ]
-    )
+    return [
+        Route("/webhooks/github", receiver.receive, methods=["POST"]),
+        Route("/healthz", healthz),
+        *machines.routes(service),
+        *people.routes(service),
+    ]
 
 
 class _Server(uvicorn.Server):
@@ -67,8 +65,9 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
         raise OperatorError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+            f"Cannot listen on {host}:{port} ({cause}). Choose another --host or --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -101,7 +100,8 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
     url = local_url(listener)
     service.mcp_url = f"{url}/mcp"
     tools = BoardTools(service.desk, service.tokens, service.redactor)
-    server = _server(create_app(service, tools))
+    routes = [] if service.runs_only else _routes(service)
+    server = _server(Starlette(routes=[*routes, Route("/mcp", tools.app)]))
 
     async def serve_http() -> None:
         async with tools.running():

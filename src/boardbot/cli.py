@@ -9,14 +9,31 @@ import typer
 from boardbot.errors import OperatorError
 
 app = typer.Typer(
-    help="Issues are tickets, coding agents work them, people sign off.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 demo_app = typer.Typer()
 app.add_typer(demo_app, name="demo")
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"boardbot {version('boardbot')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Issues are tickets, coding agents work them, people sign off."""
 
 
 @app.command()
@@ -126,6 +143,9 @@ def demo(
     agent: Annotated[str | None, typer.Option(help="Use this real agent, not the script.")] = None,
 ) -> None:
     """Take one ticket from issue to merge, on a stand-in for GitHub."""
+    from boardbot.resources import require_git
+
+    require_git()
     if context.invoked_subcommand is None:
         from boardbot.demo.main import demo
 
@@ -139,7 +159,12 @@ def github(
 ) -> None:
     """Run the stand-in for GitHub alone."""
     from boardbot.demo.main import stand_in
+    from boardbot.settings import web_url
 
+    try:
+        webhook_url = webhook_url and web_url(webhook_url)
+    except ValueError as error:
+        raise OperatorError(f"--webhook-url {error}.") from None
     stand_in(port, webhook_url)
 
 

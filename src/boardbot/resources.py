@@ -2,7 +2,11 @@
 
 import contextlib
 import fcntl
+import re
+import subprocess
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from alembic.util import CommandError
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -14,6 +18,15 @@ from boardbot.github import Credentials, GitHubApp
 from boardbot.jobs.queue import Queue
 from boardbot.settings import Settings
 from boardbot.store.database import Database
+
+
+def require_git() -> None:
+    try:
+        said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
+    except OSError:
+        said = ""
+    if [int(number) for number in re.findall(r"\d+", said)] < [2, 34]:
+        raise OperatorError(f"Install git 2.34 or later: PATH has {said.strip() or 'none'}.")
 
 
 def _make_data_dir(settings: Settings) -> None:
@@ -29,7 +42,13 @@ def _make_data_dir(settings: Settings) -> None:
 def sole_use(settings: Settings) -> Iterator[None]:
     """Two processes with one data folder would each take the other's runs for crashed ones."""
     _make_data_dir(settings)
-    with (settings.data_dir / "lock").open("w") as lock:
+    try:
+        lock = (settings.data_dir / "lock").open("w")
+    except OSError as error:
+        raise OperatorError(
+            f"Cannot write in {settings.data_dir} ({error.strerror}). Set BOARDBOT_DATA_DIR."
+        ) from None
+    with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -49,13 +68,37 @@ def is_served(settings: Settings) -> bool:
         return True
 
 
+def has_database(settings: Settings) -> bool:
+    return settings.database_url is not None or (settings.data_dir / "boardbot.db").exists()
+
+
 def already_used(settings: Settings) -> Settings:
-    """Run from the wrong folder, a report must not give the all-clear of a new, empty database."""
-    if settings.database_url is None and not (settings.data_dir / "boardbot.db").exists():
+    """Run from the wrong folder, a command must not work on a new database that nothing serves."""
+    if not has_database(settings):
         raise OperatorError(
-            f"There is no database in {settings.data_dir}. Set BOARDBOT_DATA_DIR to the service's."
+            f"There is no database in {settings.data_dir}. "
+            "Set BOARDBOT_DATA_DIR to the service's, or run `boardbot serve` first."
         )
     return settings
+
+
+@contextlib.contextmanager
+def borrow_desk(settings: Settings) -> Iterator[Desk]:
+    """The service's database, else a throwaway: one left here would pass for the service's."""
+    with contextlib.ExitStack() as stack:
+        if not has_database(settings):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="boardbot-"))
+            settings = settings.model_copy(update={"data_dir": Path(folder)})
+        yield stack.enter_context(open_desk(settings))
+
+
+def _database(settings: Settings) -> Database:
+    try:
+        return Database(settings.database)
+    except (ArgumentError, ValueError, TypeError, ImportError):  # a bad port, no file, a driver
+        raise OperatorError(
+            "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
+        ) from None
 
 
 @contextlib.contextmanager
@@ -64,14 +107,10 @@ def open_desk(settings: Settings, clock: Clock = system_clock) -> Iterator[Desk]
     _make_data_dir(settings)
     with contextlib.ExitStack() as stack:
         try:
-            database = stack.enter_context(contextlib.closing(Database(settings.database)))
+            database = stack.enter_context(contextlib.closing(_database(settings)))
             database.migrate()
             queue = stack.enter_context(contextlib.closing(Queue(database)))
             queue.migrate()
-        except ArgumentError:
-            raise OperatorError(
-                "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
-            ) from None
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
             raise OperatorError(

@@ -40,6 +40,25 @@ _FIRST_TIDY_SECONDS = 60 * 60
 SWEEP_SECONDS = 60.0
 
 
+def catalog_for(settings: Settings, environ: Mapping[str, str], clock: Clock) -> Catalog:
+    try:
+        return Catalog(
+            default=settings.agent,
+            command=settings.agent_command,
+            agents_file=settings.agents_file,
+            environ=environ,
+            clock=clock,
+        )
+    except CatalogError as error:
+        raise OperatorError(str(error)) from None
+
+
+def sandbox_for(settings: Settings) -> Sandbox:
+    return Sandbox(
+        settings.sandbox, hidden=settings.private_paths, toolchains=settings.toolchain_paths
+    )
+
+
 class Service:
     """`environ` is where agents' model credentials come from. `runs_only` makes it a worker."""
 
@@ -51,23 +70,12 @@ class Service:
         *,
         runs_only: bool = False,
     ) -> None:
-        self._runs_only = runs_only
+        self.runs_only = runs_only
         self.settings = settings
         self.mcp_url = ""  # known once the server listens
-        try:
-            self.catalog = Catalog(
-                default=settings.agent,
-                command=settings.agent_command,
-                agents_file=settings.agents_file,
-                environ=environ,
-                clock=clock,
-            )
-        except CatalogError as error:
-            raise OperatorError(str(error)) from None
+        self.catalog = catalog_for(settings, environ, clock)
         self.redactor = Redactor([*settings.secrets, *self.catalog.secrets])
-        self.sandbox = Sandbox(
-            settings.sandbox, hidden=settings.private_paths, toolchains=settings.toolchain_paths
-        )
+        self.sandbox = sandbox_for(settings)
         self._resources = contextlib.ExitStack()
         with self._resources as resources:
             resources.enter_context(sole_use(settings))
@@ -102,7 +110,7 @@ class Service:
         if problem := self.sandbox.problem():
             log.error(f"No agent will run. {problem}")
         self.context.catching_up_until = self.context.after(_CATCH_UP_SECONDS)
-        if not self._runs_only:
+        if not self.runs_only:
             await desk.database.write(self._want_first_jobs)
         if depot:
             await self._runner.save_interrupted()
@@ -137,7 +145,7 @@ class Service:
             Job.TIDY: self._tidy,
             **{kind: partial(handler, self.context) for kind, handler in HANDLERS.items()},
         }
-        kinds = [Job.RUN] if self._runs_only else list(handlers)
+        kinds = [Job.RUN] if self.runs_only else list(handlers)
         return {kind: partial(self._patiently, handlers[kind]) for kind in kinds}
 
     async def _patiently(self, handler: Handler, key: str) -> datetime | None:

@@ -1,5 +1,6 @@
 """The operator's settings, from the environment or `.env`."""
 
+import difflib
 import json
 import os
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -22,11 +24,12 @@ from boardbot.errors import OperatorError
 
 ENV_FILE = Path(".env")
 _ENCODING = "utf-8-sig"
+_PREFIX = "BOARDBOT_"
 _APP_SETTINGS = ("app_id", "private_key", "webhook_secret", "client_id", "client_secret")
 _APP_ADDRESSES = ("github_url", "github_api_url")
 
 
-def _url(value: str) -> str:
+def web_url(value: str) -> str:
     try:
         HttpUrl(value)
     except ValidationError:
@@ -34,16 +37,24 @@ def _url(value: str) -> str:
     return value.rstrip("/")
 
 
-Url = Annotated[str, AfterValidator(_url)]
-FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+def _full_path(path: Path) -> Path:
+    try:
+        return path.expanduser().resolve()
+    except RuntimeError:  # ~NAME of no user, or a loop of links
+        raise ValueError("should be a path that can be followed") from None
+
+
+Url = Annotated[str, AfterValidator(web_url)]
+FullPath = Annotated[Path, AfterValidator(_full_path)]
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="BOARDBOT_",
+        env_prefix=_PREFIX,
         env_file=ENV_FILE,
         env_file_encoding=_ENCODING,
+        env_ignore_empty=True,
         extra="ignore",
         validate_default=True,
     )
@@ -66,8 +77,8 @@ class Settings(BaseSettings):
     toolchains: str = ""
     max_concurrent_runs: int = Field(default=4, ge=1)
     writes_per_minute: int = Field(default=60, ge=0)
-    reconcile_seconds: float = Field(default=60, gt=0)
-    retention_days: float = Field(default=30, ge=7)  # GitHub redelivers for up to seven
+    reconcile_seconds: float = Field(default=60, gt=0, le=365 * 24 * 3600)
+    retention_days: float = Field(default=30, ge=7, le=36500)  # GitHub redelivers for up to seven
     projects_token: str | None = Field(default=None, repr=False)
     api_token: str | None = Field(default=None, repr=False)
 
@@ -103,7 +114,8 @@ class Settings(BaseSettings):
     @property
     def toolchain_paths(self) -> list[Path]:
         parts = (part.strip() for part in self.toolchains.split(os.pathsep))
-        return [Path(part).expanduser() for part in parts if part]
+        # Unlike Path.expanduser, this does not raise for an unknown user.
+        return [Path(os.path.expanduser(part)) for part in parts if part]  # noqa: PTH111
 
     @property
     def private_paths(self) -> list[Path]:
@@ -136,6 +148,7 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    _check_env_file()
     try:
         settings = Settings()
         if saved := _saved_app(settings):
@@ -143,13 +156,43 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        name = f"BOARDBOT_{str(first['loc'][0]).upper()}"
+        name = f"{_PREFIX}{str(first['loc'][0]).upper()}"
         raise OperatorError(f"{name} {problem}, not {first['input']!r}.") from None
-    except UnicodeDecodeError:
-        raise OperatorError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
     if settings.agent and settings.agent_command and settings.agent != "command":
         raise OperatorError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
     return settings
+
+
+def _check_env_file() -> None:
+    """dotenv skips a line that it cannot read, and the setting would silently keep its default."""
+    if not ENV_FILE.is_file():
+        return
+    try:
+        with ENV_FILE.open(encoding=_ENCODING) as file:
+            bad = next((each.original for each in parse_stream(file) if each.error), None)
+    except UnicodeDecodeError:
+        raise OperatorError(f"{ENV_FILE} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise OperatorError(f"Cannot read {ENV_FILE} ({error.strerror}).") from None
+    if bad:
+        blank_lines = bad.string.removesuffix(bad.string.lstrip()).count("\n")
+        raise OperatorError(
+            f"Line {bad.line + blank_lines} of {ENV_FILE} cannot be read. Write NAME=value, "
+            "with quotes around a value of several lines."
+        )
+
+
+def unknown_settings() -> list[str]:
+    """A sentence for each. They stop nothing, since other tools may share the prefix."""
+    known = [name.upper() for name in Settings.model_fields]
+    given = {name.upper() for name in environment()}
+    ours = {name.removeprefix(_PREFIX) for name in given if name.startswith(_PREFIX)}
+    sentences = []
+    for name in sorted(ours.difference(known)):
+        near = difflib.get_close_matches(name, known, n=1, cutoff=0.7)
+        hint = f" Did you mean {_PREFIX}{near[0]}?" if near else ""
+        sentences.append(f"{_PREFIX}{name} is not a setting, and is ignored.{hint}")
+    return sentences
 
 
 def save_app(settings: Settings, credentials: dict[str, str | None]) -> None:
@@ -192,8 +235,8 @@ def _saved_app(given: Settings) -> dict[str, Any]:
 
 def environment() -> dict[str, str]:
     """The environment over `.env`. Agents' model credentials are picked from it."""
-    saved = dotenv_values(ENV_FILE, encoding=_ENCODING)
-    return {name: value for name, value in saved.items() if value} | dict(os.environ)
+    layers = (dotenv_values(ENV_FILE, encoding=_ENCODING), os.environ)
+    return {name: value for layer in layers for name, value in layer.items() if value}
 
 
 def _checked_key(pem: str, name: str) -> str:

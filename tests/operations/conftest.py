@@ -36,7 +36,6 @@ def operator(idle_team, tmp_path, monkeypatch):
     async def runs(*arguments, **settings):
         for name, value in (idle_team.settings | settings).items():
             monkeypatch.setenv(f"BOARDBOT_{name.upper()}", str("" if value is None else value))
-        monkeypatch.setenv("COLUMNS", "200")
         monkeypatch.setattr(sys, "argv", ["boardbot", *arguments])
         return await asyncio.to_thread(run)
 

@@ -27,5 +27,6 @@ async def test_labels_that_the_team_uses_already_bring_a_prefix(idle_team, opera
     )
     git("init", "-q", cwd=tmp_path)
     git("remote", "add", "origin", f"{idle_team.hub.url}/acme/shop.git", cwd=tmp_path)
-    assert "already uses blocked" in (await operator("init", "--auto-start")).out
+    assert "already uses blocked" in (await operator("init", "--auto-start", data_dir="new")).out
     assert (written(tmp_path).label_prefix, written(tmp_path).first_stage) == ("bot:", Stage.QUEUED)
+    assert not (tmp_path / "new" / "boardbot.db").exists()

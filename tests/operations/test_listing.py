@@ -9,12 +9,13 @@ TOKEN = {"Authorization": "Bearer a-long-api-token"}
 async def test_tickets_are_listed_by_the_command_the_api_and_the_metrics(idle_team, operator):
     team = idle_team
     await team.start(api_token="a-long-api-token")
-    await team.stranger.opens("[red]Odd\x1b[2J title")
+    await team.stranger.opens("[red]Odd\x1b[2J title" + " that goes on" * 15)
     reviewed = await team.writer.opens()
     await team.writer.comments(reviewed, "/request-changes more")
 
     table = (await operator("tickets")).out
     assert ("[red]Odd[2J title" in table, "In Review" in table) == (True, True)
+    assert len(table.splitlines()) == 3
 
     async def get(path, **params):
         return await team.http.get(team.url + path, params=params, headers=TOKEN)
@@ -56,6 +57,10 @@ async def test_a_parked_event_is_listed_and_tried_again(team, operator):
     assert (issue.column, (await operator("parked")).out) == ("Done", "Nothing is parked.\n")
 
 
-async def test_a_report_from_the_wrong_folder_gives_no_all_clear(operator):
-    ran = await operator("parked", data_dir="elsewhere")
-    assert (ran.code, "BOARDBOT_DATA_DIR" in ran.out) == (2, True)
+async def test_the_wrong_folder_gets_no_database_and_no_all_clear(operator, tmp_path):
+    elsewhere = {"data_dir": "elsewhere", "database_url": None}
+    assert "warn  Database: There is none" in (await operator("doctor", **elsewhere)).out
+    for command in ("import acme/shop", "parked", "tickets", "logs 1"):
+        ran = await operator(*command.split(), **elsewhere)
+        assert (ran.code, "BOARDBOT_DATA_DIR" in ran.out) == (2, True)
+    assert not (tmp_path / "elsewhere").exists()

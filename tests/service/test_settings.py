@@ -7,8 +7,8 @@ from alembic.migration import MigrationContext
 from boardbot.demo.github.world import app_pem
 from boardbot.errors import OperatorError
 from boardbot.redaction import Redactor
-from boardbot.resources import credentials, open_desk, sole_use
-from boardbot.settings import environment, load_settings, save_app
+from boardbot.resources import credentials, open_desk, require_git, sole_use
+from boardbot.settings import environment, load_settings, save_app, unknown_settings
 from boardbot.store.tables import metadata
 
 
@@ -52,6 +52,11 @@ def test_a_dot_env_reads_the_same_however_it_was_saved(env_file, saved):
         ("GITHUB_URL=github.example", "BOARDBOT_GITHUB_URL should be a URL"),
         ("DATABASE_URL=mysql://x/y", "BOARDBOT_DATABASE_URL should be"),
         ("DATABASE_URL=sqlite:///absent/folder/db", "Cannot open the database"),
+        ("DATABASE_URL=postgresql://127.0.0.1:port/name", "BOARDBOT_DATABASE_URL should be"),
+        ("DATABASE_URL=sqlite://", "BOARDBOT_DATABASE_URL should be"),
+        ("RECONCILE_SECONDS=inf", "BOARDBOT_RECONCILE_SECONDS should be less"),
+        ("RETENTION_DAYS=9999999", "BOARDBOT_RETENTION_DAYS should be less"),
+        ("DATA_DIR=~no-such-user/data", "BOARDBOT_DATA_DIR should be a path"),
         ("AGENT=claude AGENT_COMMAND=true", "not both"),
     ],
 )
@@ -61,6 +66,49 @@ def test_a_wrong_setting_gets_one_line_that_names_the_fix(env_file, saved, fix):
         credentials(settings)
     assert fix in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("saved", "fix"),
+    [
+        (b"A=1\r\n\r\nBOARDBOT_SANDBOX: none\r\n", "Line 3 of .env"),
+        (b"set BOARDBOT_APP_ID=7\n", "Line 1 of .env"),
+        (
+            b"BOARDBOT_PRIVATE_KEY=-----BEGIN KEY-----\nAAAA\n-----END KEY-----\n",
+            "Line 3 .* quotes",
+        ),
+        ("BOARDBOT_APP_ID=7".encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_dot_env_is_not_read_in_part(env_file, saved, fix):
+    env_file.write_bytes(saved)
+    with pytest.raises(OperatorError, match=fix):
+        load_settings()
+
+
+def test_an_empty_variable_does_not_hide_the_dot_env(env_file, monkeypatch):
+    env_file.write_text("BOARDBOT_APP_ID=7\nMODEL_KEY=k\n")
+    monkeypatch.setenv("BOARDBOT_APP_ID", "")
+    monkeypatch.setenv("MODEL_KEY", "")
+    assert (load_settings().app_id, environment()["MODEL_KEY"]) == ("7", "k")
+
+
+def test_a_misspelt_setting_is_named(env_file):
+    env_file.write_text("boardbot_github_ulr=x\nBOARDBOT_PORT=1\nboardbot_app_id=7\nOTHER=1")
+    assert unknown_settings() == [
+        "BOARDBOT_GITHUB_ULR is not a setting, and is ignored. Did you mean BOARDBOT_GITHUB_URL?",
+        "BOARDBOT_PORT is not a setting, and is ignored.",
+    ]
+
+
+def test_a_missing_or_old_git_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(OperatorError, match="PATH has none"):
+        require_git()
+    (tmp_path / "git").write_text("#!/bin/sh\necho git version 2.9.5\n")
+    (tmp_path / "git").chmod(0o755)
+    with pytest.raises(OperatorError, match=r"PATH has git version 2\.9\.5"):
+        require_git()
 
 
 @pytest.mark.parametrize(

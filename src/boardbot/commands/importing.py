@@ -16,7 +16,7 @@ from boardbot.github import GitHubError, Later
 from boardbot.jobs.kinds import Job
 from boardbot.logs import configure_logging
 from boardbot.redaction import Redactor
-from boardbot.resources import is_served, open_desk, open_github
+from boardbot.resources import already_used, is_served, open_desk, open_github
 from boardbot.settings import Settings, load_settings
 from boardbot.store import inbox, repositories, tickets
 from boardbot.store.database import Tx
@@ -32,7 +32,7 @@ _WRITES_SPENT_ON_EACH = 3 * 2
 def import_issues(name: str, dry_run: bool) -> None:
     settings, name = load_settings(), repository_name(name)
     configure_logging(Redactor(settings.secrets))
-    with open_desk(settings) as desk:
+    with open_desk(already_used(settings)) as desk:
         try:
             asyncio.run(_import(settings, desk, name, dry_run))
         except GitHubError as error:
@@ -43,14 +43,14 @@ def import_issues(name: str, dry_run: bool) -> None:
 
 
 async def _import(settings: Settings, desk: Desk, name: str, dry_run: bool) -> None:
-    console = Console(highlight=False, markup=False)
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
     async with contextlib.aclosing(open_github(settings, desk)) as github:
         repository = await find_repository(github, desk, name)
         own_login, issues = (await github.identity()).login, []
         listed = github.installation(repository.installation_id).pages(
             f"{repository.path}/issues", state="open", direction="asc"
         )
-        with Progress(console=console, transient=True) as progress:
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             reading = progress.add_task("Reading issues", total=None)
             async for item in listed:
                 issue = payloads.Issue.model_validate(item)

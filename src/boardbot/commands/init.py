@@ -15,7 +15,7 @@ from boardbot.errors import OperatorError
 from boardbot.github import GitHubError
 from boardbot.logs import configure_logging
 from boardbot.redaction import Redactor
-from boardbot.resources import credentials, open_desk, open_github
+from boardbot.resources import borrow_desk, credentials, open_github, require_git
 from boardbot.settings import load_settings
 from boardbot.tickets.policy import Policy
 
@@ -83,6 +83,7 @@ def _prefix_for(folder: Path, asks: bool) -> str:
 
 
 def _clashes(folder: Path) -> list[str]:
+    require_git()
     command = ["git", "-C", str(folder), "remote", "get-url", "origin"]
     origin = subprocess.run(command, capture_output=True, text=True).stdout.strip()
     found = re.search(r"[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin)
@@ -98,5 +99,5 @@ def _clashes(folder: Path) -> list[str]:
             client = github.installation(repository.installation_id)
             return [name async for name in clashing_labels(client, repository, Policy())]
 
-    with open_desk(settings) as desk:
+    with borrow_desk(settings) as desk:
         return asyncio.run(look())

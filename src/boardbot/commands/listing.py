@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,18 @@ from rich.console import Console
 from rich.table import Table
 
 from boardbot import reports
-from boardbot.commands.names import printable, repository_name
+from boardbot.commands.names import known_repositories, printable, repository_name
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
 from boardbot.jobs.kinds import Job
 from boardbot.resources import already_used, open_desk
 from boardbot.settings import load_settings
-from boardbot.store import listing, parked, repositories
+from boardbot.store import listing, parked
 from boardbot.store.database import Tx
 from boardbot.tickets.base import Stage
 
 _PAGE = 500
+_UNWRAPPED = 1000  # columns: in a pipe, a row is a line
 
 
 def list_tickets(repo: str | None, ended: bool, as_json: bool) -> None:
@@ -48,13 +50,8 @@ def list_tickets(repo: str | None, ended: bool, as_json: bool) -> None:
 
 
 def _summaries(name: str | None, ended: bool, tx: Tx) -> list[dict[str, Any]]:
-    places = [
-        r for r in repositories.every(tx) if name is None or r.full_name.lower() == name.lower()
-    ]
-    if name and not places:
-        raise OperatorError(f"boardbot knows no repository {name}.")
     rows = []
-    for repository in places:
+    for repository in known_repositories(tx, name):
         for stage in (stage for stage in Stage if ended or not stage.ended):
             after = ""
             while page := listing.page(
@@ -69,7 +66,7 @@ def list_parked(retry: list[str], retry_all: bool) -> None:
     with open_desk(already_used(load_settings())) as desk:
         if retry or retry_all:
             count = desk.database.write_now(partial(_retry, desk, None if retry_all else retry))
-            print(f"The service will try {count} again.")
+            print(f"The service will try {count} again." if count else "Nothing is parked.")
         elif items := asyncio.run(desk.database.read(parked.every)):
             _print_table(
                 ("Id", "Kind", "About", "Error"),
@@ -100,4 +97,5 @@ def _print_table(headings: tuple[str, ...], rows: list[tuple[object, ...]]) -> N
         table.add_column(heading, no_wrap=heading != headings[-1])
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    width = None if sys.stdout.isatty() else _UNWRAPPED
+    Console(width=width, markup=False, highlight=False, emoji=False).print(table)

@@ -3,6 +3,9 @@
 import re
 
 from boardbot.errors import OperatorError
+from boardbot.store import repositories
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
 
 
 def repository_name(typed: str) -> str:
@@ -10,6 +13,14 @@ def repository_name(typed: str) -> str:
     if found is None:
         raise OperatorError(f"{typed!r} is not a repository. Write it as OWNER/REPO.")
     return found[1]
+
+
+def known_repositories(tx: Tx, name: str | None) -> list[Repository]:
+    """All, or those of that name: an uninstalled one keeps its name and its tickets."""
+    found = [r for r in repositories.every(tx) if not name or r.full_name.lower() == name.lower()]
+    if name and not found:
+        raise OperatorError(f"No repository {name} is known. Is the App installed on it?")
+    return found
 
 
 def printable(line: str) -> str:

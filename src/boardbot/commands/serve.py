@@ -7,13 +7,14 @@ import socket
 
 import structlog
 
+from boardbot.agents.catalog import AgentUnavailable
 from boardbot.app import listen, serving, setting_up
 from boardbot.errors import OperatorError
 from boardbot.github import Later, Refused
 from boardbot.logs import configure_logging
-from boardbot.resources import credentials, open_github
+from boardbot.resources import credentials, open_github, require_git
 from boardbot.service import Service
-from boardbot.settings import environment, load_settings
+from boardbot.settings import environment, load_settings, unknown_settings
 from boardbot.web.setup.wizard import Wizard
 
 log = structlog.get_logger()
@@ -21,6 +22,7 @@ log = structlog.get_logger()
 
 def serve(host: str, port: int) -> None:
     settings = load_settings()
+    require_git()
     if settings.names_an_app:
         credentials(settings)
     with listen(host, port) as listener:
@@ -43,8 +45,19 @@ async def until_told_to_stop() -> None:
     await stop.wait()
 
 
+def warn_of_gaps(service: Service) -> None:
+    """What stops nothing now, but would otherwise first show on a ticket."""
+    for sentence in unknown_settings():
+        log.warning(sentence)
+    try:
+        service.catalog.choose(None)
+    except AgentUnavailable as error:
+        log.warning(f"The default agent cannot run. {error}")
+
+
 async def _set_up(service: Service, listener: socket.socket) -> bool:
     """Whether the App was created, and nobody told the service to stop."""
+    warn_of_gaps(service)
     wizard = Wizard(service)
     stopped = asyncio.create_task(until_told_to_stop())
     created = asyncio.create_task(wizard.finished.wait())
@@ -57,6 +70,7 @@ async def _set_up(service: Service, listener: socket.socket) -> bool:
 
 
 async def _serve(service: Service, listener: socket.socket) -> None:
+    warn_of_gaps(service)
     await _check_credentials(service)
     if not service.settings.webhook_secret:
         log.warning(

@@ -4,12 +4,12 @@ import asyncio
 import re
 from functools import partial
 
-from boardbot.commands.names import printable
+from boardbot.commands.names import known_repositories, printable
 from boardbot.desk import Desk
 from boardbot.errors import OperatorError
 from boardbot.resources import already_used, open_desk
 from boardbot.settings import load_settings
-from boardbot.store import repositories, tickets, transcripts
+from boardbot.store import tickets, transcripts
 from boardbot.store.database import Tx
 from boardbot.tickets.base import Stage
 from boardbot.tickets.model import ticket_id
@@ -18,15 +18,14 @@ _TICKET = re.compile(r"(?:(?:https?://[^/]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|\s+
 _POLL_SECONDS = 0.5
 
 
-def find_ticket(typed: str, tx: Tx) -> str:
+def _find_ticket(typed: str, tx: Tx) -> str:
     found = _TICKET.fullmatch(typed.strip())
     if found is None:
         raise OperatorError(f"{typed!r} is not a ticket. Write it as OWNER/REPO#NUMBER.")
     name, number = found[1], int(found[2])
-    places = [
-        r for r in repositories.every(tx) if name is None or r.full_name.lower() == name.lower()
+    holders = [
+        r for r in known_repositories(tx, name) if tickets.exists(tx, ticket_id(r.id, number))
     ]
-    holders = [r for r in places if tickets.exists(tx, ticket_id(r.id, number))]
     if not holders:
         raise OperatorError(f"There is no ticket {typed.strip()}.")
     if len(holders) > 1:
@@ -41,7 +40,7 @@ def show_logs(typed: str, follow: bool) -> None:
 
 
 async def _show(desk: Desk, typed: str, follow: bool) -> None:
-    key = await desk.database.read(partial(find_ticket, typed))
+    key = await desk.database.read(partial(_find_ticket, typed))
     seq = run = 0
     while True:
         ticket = await desk.ticket(key)  # before the lines, so that a run's last ones are shown

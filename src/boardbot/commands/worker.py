@@ -5,16 +5,12 @@ import contextlib
 import socket
 
 import structlog
-import uvicorn
-from starlette.applications import Starlette
-from starlette.routing import Route
 
-from boardbot.agents.tools import BoardTools
-from boardbot.app import listen, local_url
-from boardbot.commands.serve import until_told_to_stop
+from boardbot.app import listen, serving
+from boardbot.commands.serve import until_told_to_stop, warn_of_gaps
 from boardbot.errors import OperatorError
 from boardbot.logs import configure_logging
-from boardbot.resources import credentials
+from boardbot.resources import credentials, require_git
 from boardbot.service import Service
 from boardbot.settings import environment, load_settings
 
@@ -28,6 +24,7 @@ def work() -> None:
             "A worker needs PostgreSQL: set BOARDBOT_DATABASE_URL to the one that `serve` uses."
         )
     credentials(settings)
+    require_git()
     with contextlib.closing(Service(settings, environment(), runs_only=True)) as service:
         if problem := service.sandbox.problem():  # it would take runs only to block them
             raise OperatorError(problem)
@@ -37,18 +34,8 @@ def work() -> None:
 
 
 async def _work(service: Service, listener: socket.socket) -> None:
-    service.mcp_url = f"{local_url(listener)}/mcp"
-    tools = BoardTools(service.desk, service.tokens, service.redactor)
-    config = uvicorn.Config(
-        Starlette(routes=[Route("/mcp", tools.app)]),
-        log_config=None,
-        access_log=False,
-        lifespan="off",
-        ws="none",
-        timeout_graceful_shutdown=1,
-    )
-    async with tools.running(), service.working():
+    warn_of_gaps(service)
+    async with serving(service, listener):
         log.info("the worker is running", tools=service.mcp_url)
-        # uvicorn stops at a signal, then raises it again: by then it must have a handler.
-        await asyncio.gather(until_told_to_stop(), uvicorn.Server(config).serve([listener]))
+        await until_told_to_stop()
         log.info("stopping; runs under way resume elsewhere")

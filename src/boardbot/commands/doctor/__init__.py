@@ -10,7 +10,7 @@ from boardbot.desk import Desk
 from boardbot.errors import OperatorError
 from boardbot.logs import configure_logging
 from boardbot.redaction import Redactor
-from boardbot.resources import credentials, open_desk, open_github
+from boardbot.resources import borrow_desk, credentials, open_github
 from boardbot.settings import Settings, environment, load_settings
 
 
@@ -19,9 +19,10 @@ def doctor(live: str | None) -> bool:
     name = repository_name(live) if live else None
     settings, report = load_settings(), Report()
     configure_logging(Redactor(settings.secrets))
+    machine.check_basics(report)
     machine.check_sandbox(report, settings)
     machine.check_agent(report, settings, environment())
-    with report.checking("Database"), open_desk(settings) as desk:
+    with report.checking("Database"), borrow_desk(settings) as desk:
         asyncio.run(_check_the_rest(report, settings, desk))
     if name and report.reached_github:
         from boardbot.commands.doctor.live import take_a_ticket_through
@@ -33,7 +34,7 @@ def doctor(live: str | None) -> bool:
 
 
 async def _check_the_rest(report: Report, settings: Settings, desk: Desk) -> None:
-    await machine.check_database(report, desk)
+    await machine.check_database(report, settings, desk)
     try:
         credentials(settings)
     except OperatorError as error:

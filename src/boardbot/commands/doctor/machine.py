@@ -1,24 +1,27 @@
 """Checks of this machine."""
 
-import shutil
 from collections.abc import Mapping
 
-from boardbot.agents.catalog import AgentUnavailable, Catalog, CatalogError
-from boardbot.agents.sandbox import Sandbox
+from boardbot.agents.catalog import AgentUnavailable
 from boardbot.clock import system_clock
 from boardbot.commands.doctor.report import Report
 from boardbot.desk import Desk
-from boardbot.settings import Settings
+from boardbot.errors import OperatorError
+from boardbot.resources import has_database, require_git
+from boardbot.service import catalog_for, sandbox_for
+from boardbot.settings import Settings, unknown_settings
 from boardbot.store import parked
 
 
+def check_basics(report: Report) -> None:
+    for sentence in unknown_settings():
+        report.warn("Settings", sentence)
+    with report.checking("Git"):
+        require_git()
+
+
 def check_sandbox(report: Report, settings: Settings) -> None:
-    if shutil.which("git") is None:
-        report.fail("Git", "It is not on PATH.", "Install git 2.34 or later.")
-    sandbox = Sandbox(
-        settings.sandbox, hidden=settings.private_paths, toolchains=settings.toolchain_paths
-    )
-    if problem := sandbox.problem():
+    if problem := sandbox_for(settings).problem():
         report.fail("Sandbox", "No agent can run.", problem)
     elif settings.sandbox == "none":
         text = "There is none: an agent can read the App's key and the database."
@@ -29,23 +32,19 @@ def check_sandbox(report: Report, settings: Settings) -> None:
 
 def check_agent(report: Report, settings: Settings, environ: Mapping[str, str]) -> None:
     try:
-        catalog = Catalog(
-            default=settings.agent,
-            command=settings.agent_command,
-            agents_file=settings.agents_file,
-            environ=environ,
-            clock=system_clock,
-        )
-        agent = catalog.choose(None)
-    except (CatalogError, AgentUnavailable) as error:
+        agent = catalog_for(settings, environ, system_clock).choose(None)
+    except (OperatorError, AgentUnavailable) as error:
         report.fail("Agent", "The default agent cannot run.", str(error))
     else:
         login = ", and has a credential (not tried on its provider)" if agent.secrets else ""
         report.ok("Agent", f"{agent.name} is installed{login}.")
 
 
-async def check_database(report: Report, desk: Desk) -> None:
-    if items := await desk.database.read(parked.every):
+async def check_database(report: Report, settings: Settings, desk: Desk) -> None:
+    if not has_database(settings):
+        fix = "If the service has run already, set BOARDBOT_DATA_DIR to its folder."
+        report.warn("Database", f"There is none in {settings.data_dir} yet.", fix)
+    elif items := await desk.database.read(parked.every):
         report.warn(
             "Database", f"Parked: {len(items)}.", "See why with `boardbot parked`, then retry them."
         )

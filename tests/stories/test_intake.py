@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.stories.people import reactions
 from tests.stories.puppet import Busy
 
 RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
@@ -84,8 +85,14 @@ async def test_upptime_locks_closes_and_deletes(ops):
     await tool.calls("PUT", f"{outage.path}/lock", {})
     await ops.waits(minutes=16)
     assert (outage.column, outage.labels) == ("Backlog", {"status", "shop", "backlog"})
+    assert (ops.agent.turns, blip.model.cards) == ([], [])
+    start = await ops.writer.comments(outage, "/start")
+    assert (reactions(start), len(outage.checkpoints), outage.model.locked) == (["+1"], 1, True)
+    for method in ("DELETE", "PUT"):  # now it is a person's lock
+        await ops.admin.calls(method, f"{outage.path}/lock")
+    await ops.writer.comments(outage, "/status")
     await tool.closes(outage)
-    assert (outage.column, ops.agent.turns, blip.model.cards) == ("Discarded", [], [])
+    assert (outage.column, outage.replies(), outage.model.locked) == ("Discarded", [], True)
 
 
 async def test_a_sentry_trace_sets_no_field_and_a_label_alone_starts_nothing(ops):

@@ -34,6 +34,7 @@ class Shown(BaseModel):
     # Things being created. Whatever is listed here may exist already, and is looked for first.
     unclear: dict[str, AwareDatetime] = {}
     parts_sent: dict[int, int] = {}  # of a reply that takes several comments
+    unlocked: bool = False  # a tool's lock was lifted for a comment, and has to be put back
     pull_base: str | None = None  # the branch that the pull request was opened against
     queued: str | None = None  # the node id of a pull request that may be in a merge queue
     merge_request: str | None = None  # the id of our request to put it there, while that is pending

@@ -11,6 +11,7 @@ from boardbot.checkpoints.boxes import digest
 from boardbot.github import Client, Later, Refused, Urgency
 from boardbot.store.shown import ShownComment
 from boardbot.sync.scene import Json, Scene
+from boardbot.sync.tool_locks import past_lock
 from boardbot.tickets import view
 from boardbot.tickets.base import Posted
 from boardbot.tickets.effects import Answer, React, Reply
@@ -82,10 +83,9 @@ async def _edit(scene: Scene, ticket: Ticket, comment: words.Standing, known: Sh
         if wait > timedelta() or not await scene.client.spare():
             scene.come_back_in(max(wait, PROGRESS_EVERY / 3))
             return
+    path = f"{scene.repository.path}/issues/comments/{known.id}"
     try:
-        await scene.client.patch(
-            f"{scene.repository.path}/issues/comments/{known.id}", {"body": body}
-        )
+        await past_lock(scene, partial(scene.client.patch, path, {"body": body}))
     except Refused as refusal:
         if refusal.status != 404:
             _excuse(scene, refusal)
@@ -146,12 +146,14 @@ async def send_reactions(scene: Scene, ticket: Ticket | None) -> None:
                 variables = {"subject": source.node_id, "content": content}
                 await client.graphql(_REACT, variables, urgency=Urgency.REPLY, idempotent=True)
             else:
-                await client.post(
+                react = partial(
+                    client.post,
                     f"{repository.path}/issues/comments/{source.id}/reactions",
                     {"content": "+1" if effect.accepted else "confused"},
                     urgency=Urgency.REPLY,
                     idempotent=True,
                 )
+                await (react() if source.pull else past_lock(scene, react))
         except Refused as refusal:
             scene.context.warn_once("cannot react to comments", refusal)
         await scene.save(seq)
@@ -161,6 +163,8 @@ async def _create(
     scene: Scene, client: Client, path: str, name: str, body: str, urgency: Urgency = Urgency.NORMAL
 ) -> Json:
     create = partial(client.post, f"{path}/comments", {"body": body}, urgency=urgency)
+    if path == scene.issue_path:
+        create = partial(past_lock, scene, create)
     return await scene.create_once(name, create, partial(_since, client, path))
 
 

@@ -7,7 +7,17 @@ from boardbot.agents.git import GitError
 from boardbot.github import Later, Refused
 from boardbot.store import outbox, repositories, shown, tickets
 from boardbot.store.database import Tx
-from boardbot.sync import arrivals, boards, comments, families, issues, labels, merging, pulls
+from boardbot.sync import (
+    arrivals,
+    boards,
+    comments,
+    families,
+    issues,
+    labels,
+    merging,
+    pulls,
+    tool_locks,
+)
 from boardbot.sync.context import Context
 from boardbot.sync.scene import Scene
 from boardbot.sync.watch import read_issue
@@ -24,6 +34,7 @@ _STEPS: tuple[Callable[[Scene, Ticket], Awaitable[None]], ...] = (
     issues.create_issues,
     comments.sync_standing,
     comments.send_replies,
+    tool_locks.lock_again,
     labels.sync_labels,
     labels.sync_state,
     boards.sync_card,

@@ -44,6 +44,15 @@ async def with_access(context: Context, repository: Repository, actor: Actor) ->
     return actor.model_copy(update={"can_write": writes, "teams": frozenset(teams)})
 
 
+async def last_event(
+    context: Context, repository: Repository, number: int, name: str
+) -> payloads.IssueEvent | None:
+    """The latest line of this kind in an issue's history."""
+    lines = context.client(repository).pages(f"{repository.path}/issues/{number}/events")
+    found = [payloads.IssueEvent.model_validate(i) async for i in lines if i["event"] == name]
+    return max(found, key=lambda line: line.id, default=None)
+
+
 async def _in_team(client: Client, team: str, login: str) -> bool:
     organisation, _, slug = team.partition("/")
     try:

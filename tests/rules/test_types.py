@@ -11,9 +11,10 @@ from boardbot.tickets.asks import Cause, Checkpoint, Purpose
 from boardbot.tickets.base import Mode, Request, Stage
 from boardbot.tickets.effects import Answer, CreateIssue
 from boardbot.tickets.issue_form import read_form
-from boardbot.tickets.kinds import CheckResult, Part, Step
+from boardbot.tickets.kinds import CheckResult, Part, Start, Step
 from boardbot.tickets.model import Spend
 from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules.epics import JOIN_AFTER, starts
 from boardbot.tickets.schedule import next_tick
 from tests.checkpoints.samples import SITE
 from tests.config.test_starter import filled_in
@@ -47,6 +48,7 @@ def due(play):
         lambda body: body.replace("0 9 * * *", "`0 9 * * *` <!-- UTC? -->"),
         lambda body: body.replace("1. Look", "In this order:\n\n1. Look"),
         lambda body: body.replace("America/New_York", "america/new york"),
+        lambda body: body.replace("zone\n\n", "zone: ").replace("_No response_", "n/a"),
         lambda body: body.replace("_No response_", "None").replace("1.", "-").replace("2.", "-"),
         lambda body: f"\ufeff{body}\n\n<!--\n### Schedule\n\n* * * * *\n-->\n### Notes\n\nNone.",
     ],
@@ -219,6 +221,38 @@ def test_an_epic_follows_its_parts_to_review_and_back():
         "In Progress",
         [],
     )
+
+
+def test_only_a_started_epic_starts_a_part_that_is_added():
+    play = opened("epic")
+    part = Part(number=8, ended=False, added=Start(by="writer", at=play.now))
+    soon, later = play.now + JOIN_AFTER / 2, play.now + JOIN_AFTER
+    assert (play.column, starts(play.ticket.epic, [part], later)) == ("To Do", {})
+    play.say("/park").label("todo").send(e.PartsSeen, parts=(), passed_on=play.ticket.epic.start)
+    assert (play.column, starts(play.ticket.epic, [part], soon)) == ("In Progress", {})
+    assert starts(play.ticket.epic, [part], later) == {8: part.added}
+    assert starts(play.say("/park").ticket.epic, [part], later) == {}
+
+
+@pytest.mark.parametrize("completed", [True, False])
+def test_a_reopened_chat_goes_on(completed):
+    play = opened("chat", request="Hello").end().close(completed=completed).reopen()
+    assert play.claim().ticket.run is None
+    assert play.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.run
+
+
+def test_headings_in_someones_own_text_set_nothing():
+    request = "It fails.\n\n## Model\n\nPixel 8\n\n**Mode**\n\nDark"
+    assert read_form(filled_in("task", request=request)).values == {
+        "request": request,
+        "type": "task",
+    }
+    assert opened("task", request="### Model\n\nPixel 8").replies == [Notice.FIELD_TWICE]
+
+
+def test_a_checks_script_is_read_whole():
+    check = "```sh\nmake\n\nmake test\n```\n\nThat should do."
+    assert opened("goal", check=check).ticket.definition.check == "make\nmake test"
 
 
 def test_a_hidden_check_command_is_not_read():

@@ -67,8 +67,12 @@ async def test_a_chat_remembers_and_stays_off_the_board(any_team):
 async def parts_of(team, epic, *authors):
     parts = [await author.opens(f"Part {n}", labels=[]) for n, author in enumerate(authors)]
     for part in parts:
-        await team.writer.calls("POST", f"{epic.path}/sub_issues", {"sub_issue_id": part.model.id})
+        await adds(team.writer, epic, part)
     return parts
+
+
+async def adds(person, epic, part):
+    await person.calls("POST", f"{epic.path}/sub_issues", {"sub_issue_id": part.model.id})
 
 
 async def blocks(team, first, then):
@@ -111,11 +115,32 @@ async def test_an_epic_runs_its_sub_issues_side_by_side_in_order(any_team):
     assert epic.state == "completed"
 
 
-async def test_a_dependency_cycle_is_reported_once(five):
-    epic = await five.writer.opens("Checkout", labels=["type:epic"])
-    parts = await parts_of(five, epic, *[five.writer] * 3)
-    for first, then in zip(parts, [*parts[1:], parts[0]], strict=True):
-        await blocks(five, first, then)
+async def test_an_epic_takes_in_older_issues_and_later_ones(idle_team):
+    team = idle_team
+    team.hub.commit({".github/boardbot.yml": "layout: five"})
+    older = await team.writer.opens("From before the App")
+    team.clock.advance(3600)
+    team.without_webhooks()
+    await team.start()
+    team.agent.will(Busy(), Busy())
+    epic = await team.writer.opens("Checkout", labels=["type:epic"])
+    await adds(team.writer, epic, older)
+    await team.writer.comments(epic, "/start")
+    await team.polls()
+    (later,), triaged = await parts_of(team, epic, team.writer), await team.writer.opens()
+    await adds(team.triager, epic, triaged)
+    await team.polls()
+    assert (older.column, later.column) == ("In Progress", "Backlog")
+    await team.waits(minutes=5)
+    assert (later.column, triaged.column) == ("In Progress", "Backlog")
+
+
+async def test_a_dependency_cycle_is_reported_once_though_it_leaves_the_epic(five):
+    async with five.at_once():
+        epic = await five.writer.opens("Checkout", labels=["type:epic"])
+        ring = [*await parts_of(five, epic, *[five.writer] * 2), await five.writer.opens()]
+        for first, then in zip(ring, [*ring[1:], ring[0]], strict=True):
+            await blocks(five, first, then)
     await five.polls()
     reply = epic.reply()
-    assert all(f"#{part.number}" in reply for part in parts) and "cycle" in epic.status
+    assert all(f"#{issue.number}" in reply for issue in ring) and "cycle" in epic.status

@@ -48,7 +48,9 @@ def test_deleted_issues_leave_the_overview_and_stay_on_record(database):
             ticket = Ticket(issue=issue, text=Request(title=""), stage=Stage.DROPPED, gone=gone)
             tickets.save(tx, ticket, Policy(), NOW + timedelta(seconds=number))
         assert queries.counts(tx)[1, "dropped"] == 1
-        assert [ticket.id for ticket in queries.newest(tx, [1], [Stage.DROPPED], 1, 0, 1)] == ["1-0"]
+        assert [ticket.id for ticket in queries.newest(tx, [1], [Stage.DROPPED], 1, 0, 1)] == [
+            "1-0"
+        ]
         assert len(listing.page(tx, repository_id=1, stage=Stage.DROPPED, after="", limit=9)) == 3
 
     database.write_now(look)

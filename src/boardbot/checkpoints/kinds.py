@@ -10,6 +10,7 @@ from boardbot.tickets.kinds import Arrival, Epic, Loop, Part, TickResult
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.epics import JOIN_AFTER
 
 _MEND = "Edit the issue, then say `/start`."
 _CRON = (
@@ -34,7 +35,9 @@ SENTENCES = {
     Notice.UNKNOWN_SKILL: (
         f"There is no skill or command called {{given}} on {{base}}. There are: {{valid}}. {_MEND}"
     ),
-    Notice.FIELD_TWICE: f"The issue gives {{field}} twice, with different values. {_MEND}",
+    Notice.FIELD_TWICE: (
+        f"The issue has the heading {{field}} twice, with different values. Keep one. {_MEND}"
+    ),
     Notice.TYPE_IS_FIXED: (
         "The type cannot change while the ticket is under way. Say `/stop` if an agent is running, "
         "then `/park`, and set it again."
@@ -62,10 +65,7 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
     if ticket.arrival and stage is Stage.PARKED:
         return _arrival(ticket.arrival, start)
     if ticket.epic and stage in (Stage.PARKED, Stage.QUEUED, Stage.RUNNING):
-        return (
-            "An epic gets no agent, and goes to review once all its sub-issues have ended. "
-            f"{start} starts those that people with write access wrote."
-        )
+        return _epic(ticket.epic, start)
     if ticket.loop and stage is Stage.PARKED:
         return f"Paused: nothing ticks until someone says {start}."
     if due := view.next_tick(ticket):
@@ -77,6 +77,16 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
     if ticket.type is TicketType.CHAT and stage is Stage.WAITING:
         return "Each comment from someone with write access gets an answer."
     return None
+
+
+def _epic(epic: Epic, start: str) -> str:
+    about = "An epic gets no agent, and goes to review once all its sub-issues have ended."
+    if not epic.started:
+        return f"{about} {start} starts those that people with write access wrote."
+    return (
+        f"{about} One that someone with write access wrote and adds now starts "
+        f"{JOIN_AFTER.seconds // 60} minutes later, or at {start}. Others need their own {start}."
+    )
 
 
 def _arrival(arrival: Arrival, start: str) -> str | None:
@@ -124,6 +134,8 @@ def _show_parts(page: Page, epic: Epic, policy: Policy) -> None:
             stands = "done" if part.completed else "dropped"
         else:
             stands = policy.board.columns[part.stage] if part.stage else "open, not a ticket here"
+        if part.added and part.stage is Stage.PARKED:
+            stands += ", just added"
         if part.blocked_by:
             stands += f", blocked by {words.series([f'#{n}' for n in part.blocked_by])}"
         return f"- {f'#{part.number}' if part.number else 'In another repository'} · {stands}"

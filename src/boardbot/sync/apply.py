@@ -96,7 +96,7 @@ async def _prepare(
     if ticket is None and not isinstance(event, e.Opened):
         return (
             await outsiders.hear(facts, key, event)
-            if isinstance(event, e.Commanded | e.Labeled)
+            if isinstance(event, e.Commanded | e.Labeled | e.Released)
             else ([], [])
         )
     events = await facts.complete(event) if isinstance(event, e.Act) else [event]

@@ -1,5 +1,7 @@
 """Keeping epics and loops in step with the tickets that they follow."""
 
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,11 +13,15 @@ from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
 from boardbot.sync.conditional import read_all_cached
 from boardbot.sync.context import Context
+from boardbot.sync.facts import last_event, with_access
 from boardbot.sync.scene import Scene
 from boardbot.tickets import events as e
-from boardbot.tickets.access import Actor
-from boardbot.tickets.kinds import Part
+from boardbot.tickets.access import Actor, may_move
+from boardbot.tickets.kinds import Part, Start
 from boardbot.tickets.model import Ticket, repository_of, ticket_id
+from boardbot.tickets.rules.epics import joins_at, starts
+
+_MAX_BEYOND = 50  # issues outside an epic whose blockers are read
 
 
 async def tell_family(scene: Scene, ticket: Ticket) -> None:
@@ -35,48 +41,96 @@ async def tell_loop(scene: Scene, ticket: Ticket) -> None:
         await scene.context.desk.apply(ticket_id(scene.repository.id, ticket.from_loop), moved)
 
 
-async def watch_epic(context: Context, key: str) -> None:
+async def watch_epic(context: Context, key: str) -> datetime | None:
     desk, ticket = context.desk, await context.desk.ticket(key)
     if ticket is None or ticket.epic is None or ticket.gone or ticket.stage.ended:
         await desk.database.write(lambda tx: epics.forget(tx, repository_of(key), key))
-        return
+        return None
     repository = await desk.repository(ticket.issue.repository_id)
     listed = await _related(context, repository, ticket.issue.number, "sub_issues")
-    parts = [await _part(context, repository, issue) for issue in listed]
-    await desk.database.write(partial(_note, context, ticket, parts))
+    links = _Dependencies(context, repository)
+    parts = [await _part(links, ticket, issue) for issue in listed]
+    beyond = await links.beyond({ticket.issue.number, *(p.number for p in parts if p.number)})
+    return await desk.database.write(partial(_note, context, ticket, parts, beyond))
 
 
-def _note(context: Context, ticket: Ticket, parts: list[Part], tx: Tx) -> None:
-    assert ticket.epic
-    desk, repository_id, start = context.desk, ticket.issue.repository_id, ticket.epic.start
-    epics.watch(tx, repository_id, ticket.id, [part.number for part in parts if part.number])
+def _note(
+    context: Context, ticket: Ticket, parts: list[Part], beyond: dict[int, tuple[int, ...]], tx: Tx
+) -> datetime | None:
+    desk, repository_id, now = context.desk, ticket.issue.repository_id, context.desk.clock()
     current = tickets.get(tx, ticket.id)
-    if start and current and current.epic and current.epic.start == start:
+    if not (ticket.epic and current and current.epic):
+        return None
+    if current.epic.start != ticket.epic.start:
+        return now  # it was started or parked meanwhile, so these may not be the parts meant
+    epics.watch(tx, repository_id, ticket.id, [part.number for part in parts if part.number])
+    starting = starts(current.epic, parts, now)
+    for number, start in starting.items():
         released = e.Released(at=start.at, by=Actor(login=start.by))
-        keys = [ticket_id(repository_id, p.number) for p in parts if p.number and not p.ended]
-        desk.receive(tx, [Sighting(key, released, f"released:{start.at}") for key in keys])
-    desk.apply_in(tx, ticket.id, e.PartsSeen(at=desk.clock(), parts=tuple(parts), passed_on=start))
+        key = ticket_id(repository_id, number)
+        desk.receive(tx, [Sighting(key, released, f"released:{start.at}")])
+    parts = [p.model_copy(update={"added": None}) if p.number in starting else p for p in parts]
+    seen = e.PartsSeen(at=now, parts=tuple(parts), passed_on=current.epic.start, beyond=beyond)
+    desk.apply_in(tx, ticket.id, seen)
+    return min((due for due in map(joins_at, parts) if due and due > now), default=None)
 
 
-async def _part(context: Context, repository: Repository, issue: dict[str, Any]) -> Part:
+@dataclass
+class _Dependencies:
+    """The "blocked by" links between a repository's open issues, as far as they were followed."""
+
+    context: Context
+    repository: Repository
+    met: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+    async def blockers(self, issue: dict[str, Any]) -> tuple[int, ...]:
+        summary = issue.get("issue_dependencies_summary")
+        if issue["state"] != "open" or (summary is not None and not summary.get("blocked_by")):
+            return ()
+        how = "dependencies/blocked_by"
+        found = {
+            blocker["number"]: blocker
+            for blocker in await _related(self.context, self.repository, issue["number"], how)
+            if blocker["state"] == "open" and _is_in(self.repository, blocker)
+        }
+        self.met |= found
+        return tuple(found)
+
+    async def beyond(self, known: set[int]) -> dict[int, tuple[int, ...]]:
+        """A cycle can lead out of an epic and back."""
+        found: dict[int, tuple[int, ...]] = {}
+        while len(found) < _MAX_BEYOND and (unread := self.met.keys() - known - found.keys()):
+            found[min(unread)] = await self.blockers(self.met[min(unread)])
+        return found
+
+
+async def _part(links: _Dependencies, epic: Ticket, issue: dict[str, Any]) -> Part:
+    context, repository, number = links.context, links.repository, issue["number"]
     ended = issue["state"] != "open"
     completed = ended and issue.get("state_reason") in (None, "completed")
     if not _is_in(repository, issue):
         return Part(number=None, ended=ended, completed=completed)
-    number, summary = issue["number"], issue.get("issue_dependencies_summary")
-    blockers = []
-    if not ended and (summary is None or summary.get("blocked_by")):
-        blockers = await _related(context, repository, number, "dependencies/blocked_by")
     ticket = await context.desk.ticket(ticket_id(repository.id, number))
+    added = None
+    if epic.epic and epic.epic.started and not epic.epic.start and not ended:
+        known = next((part for part in epic.epic.parts if part.number == number), None)
+        added = known.added if known else await _who_added(context, repository, number)
     return Part(
         number=number,
         ended=ended,
         completed=completed,
         stage=ticket.stage if ticket else None,
-        blocked_by=tuple(
-            b["number"] for b in blockers if b["state"] == "open" and _is_in(repository, b)
-        ),
+        blocked_by=await links.blockers(issue),
+        added=added,
     )
+
+
+async def _who_added(context: Context, repository: Repository, number: int) -> Start | None:
+    """None if GitHub does not say, or it was someone who cannot start work."""
+    line = await last_event(context, repository, number, "parent_issue_added")
+    if line and may_move(await with_access(context, repository, line.actor.actor)):
+        return Start(by=line.actor.login, at=line.created_at)
+    return None
 
 
 def _is_in(repository: Repository, issue: dict[str, Any]) -> bool:

@@ -4,7 +4,8 @@ from boardbot.store import tickets
 from boardbot.sync.facts import Facts, with_access
 from boardbot.sync.own_pulls import read_own_pull
 from boardbot.tickets import events as e
-from boardbot.tickets import outside
+from boardbot.tickets import intake, outside
+from boardbot.tickets.access import may_move
 from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import Effect, Recheck
 from boardbot.tickets.model import number_of, ticket_id
@@ -14,16 +15,16 @@ from boardbot.webhooks import payloads, sightings
 Outcome = tuple[list[e.Event], list[Effect]]
 
 
-async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled) -> Outcome:
+async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled | e.Released) -> Outcome:
+    if isinstance(act, e.Released):
+        return await _sub_issue(facts, key, act), []
     repository, policy = facts.repository, facts.repository.policy
     if not outside.is_heard(act, policy):
         return [], []
     act = act.model_copy(update={"by": await with_access(facts.context, repository, act.by)})
     if not outside.makes_ticket(act, policy):
         return [], outside.respond(act) if isinstance(act, e.Commanded) else []
-    issue = payloads.Issue.model_validate(
-        await facts.client.get(f"{repository.path}/issues/{number_of(key)}")
-    )
+    issue = await _read(facts, key)
     if issue.pull_request is not None:
         return await _pull_request(facts, issue, act)
     if isinstance(act, e.Commanded):
@@ -32,6 +33,21 @@ async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled) -> Outcome:
     if issue.state != "open" or not outside.admits_issue(act, policy):
         return [], []
     return await _enrol(facts, issue, outside.as_move(act, policy)), []
+
+
+async def _read(facts: Facts, key: str) -> payloads.Issue:
+    path = f"{facts.repository.path}/issues/{number_of(key)}"
+    return payloads.Issue.model_validate(await facts.client.get(path))
+
+
+async def _sub_issue(facts: Facts, key: str, act: e.Released) -> list[e.Event]:
+    """Starting an epic is a `/start` for sub-issues from before the App was installed."""
+    repository, issue = facts.repository, await _read(facts, key)
+    is_older = issue.state == "open" and issue.created_at < repository.since
+    if not is_older or intake.is_left_alone((n.name for n in issue.labels), repository.policy):
+        return []
+    by = await with_access(facts.context, repository, act.by)
+    return await _enrol(facts, issue, act) if may_move(by) else []
 
 
 async def _pull_request(facts: Facts, issue: payloads.Issue, act: e.Act) -> Outcome:

@@ -65,7 +65,7 @@ class Opened(Act):
 
 
 class Released(Act):
-    """Someone started the epic that this is a sub-issue of."""
+    """Someone started the epic that this is a sub-issue of, or added it to a started one."""
 
     author_can_write: bool = False
 
@@ -218,6 +218,7 @@ class ParentMoved(Event):
 class PartsSeen(Event):
     parts: tuple[Part, ...]
     passed_on: Start | None = None
+    beyond: dict[int, tuple[int, ...]] = {}  # what blocks the other issues that its parts wait for
 
 
 class ChangeMoved(Event):

@@ -36,7 +36,8 @@ _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6})(?![#\d])(.*)|\*\*([^*]{1,40})\*\*:?\s*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _UNSEEN = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_EMPTY = ("noresponse", "none")
+_EMPTY = ("noresponse", "none", "na")
+_PROSE = ("request", "arguments", "steps", "objective")
 
 
 @dataclass(frozen=True)
@@ -57,29 +58,57 @@ def resembles_type(value: str) -> bool:
     return bool(get_close_matches(squeeze(value), list(TicketType), cutoff=0.75))
 
 
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    heading: str | None = None  # its name
+    level: int = 0  # of a heading that is not just bold
+    value: str = ""  # as in `### Mode: auto`
+
+
 @lru_cache(maxsize=32)
 def read_form(body: str) -> Form:
-    sections: list[tuple[str, list[str]]] = []
-    for line, is_code in _visible_lines(body):
-        heading = None if is_code else _HEADING.fullmatch(line)
-        name = squeeze(heading[2] or heading[3] or "") if heading else ""
-        if heading and (name in _KEYS or 0 < len(heading[1] or "") <= 3):
-            sections.append((name, []))
-        elif sections:
-            sections[-1][1].append(line)
-    values: dict[str, str] = {}
-    repeated = set()
-    for name, lines in sections:
-        value = "\n".join(line.rstrip() for line in lines).strip()
-        is_given = name in _KEYS and value and squeeze(value.partition("\n")[0]) not in _EMPTY
-        if is_given and values.setdefault(_KEYS[name], value) != value:
-            repeated.add(_KEYS[name])
-    names = {name for name, _ in sections}
+    lines = [_Line(text) if is_code else _read_line(text) for text, is_code in _visible_lines(body)]
+    given: dict[str, list[str]] = {}
+    for key, value in _sections(lines):
+        given.setdefault(key, []).append(value)
+    values = {
+        key: value for key, found in given.items() if (value := next(filter(None, found), ""))
+    }
+    # Beside an empty field, a second heading may as well be part of someone's own text.
+    repeated = frozenset(key for key, found in given.items() if len(set(found)) > 1)
+    names = {line.heading for line in lines if line.heading is not None}
     if "type" in values:
         is_ours = "tickettype" in names or resembles_type(values["type"].partition("\n")[0])
     else:
         is_ours = "tickettype" in names or names <= _KEYS.keys()
-    return Form(values, frozenset(repeated), is_ours)
+    return Form(values, repeated, is_ours)
+
+
+def _read_line(text: str) -> _Line:
+    heading = _HEADING.fullmatch(text)
+    if heading is None:
+        return _Line(text)
+    name, _, value = (heading[2] or heading[3] or "").partition(":")
+    return _Line(text, squeeze(name), len(heading[1] or ""), value.removeprefix("**").strip())
+
+
+def _sections(lines: list[_Line]) -> Iterator[tuple[str, str]]:
+    """A form's own headings are `###`. Any other that repeats one, in a box for prose, is prose."""
+    own = {_KEYS.get(line.heading or "") for line in lines if line.level == 3}
+    sections: list[tuple[str | None, list[str]]] = [(None, [])]
+    for line in lines:
+        key, within = _KEYS.get(line.heading or ""), sections[-1][0]
+        is_prose = within in _PROSE and within in own and line.level != 3 and key in {None, *own}
+        if (key or 0 < line.level <= 3) and not is_prose:
+            sections.append((key, [line.value]))
+        else:
+            sections[-1][1].append(line.text.rstrip())
+    for key, text in sections:
+        value = "\n".join(text).strip()
+        first = value.partition("\n")[0]
+        if key:
+            yield key, "" if squeeze(first) in _EMPTY or first in ("-", "–", "—") else value
 
 
 def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
@@ -93,7 +122,8 @@ def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
             yield "", False
         end = block.map[1]
         if block.type in ("fence", "code_block"):
-            yield from ((line, True) for line in block.content.splitlines())
+            # A blank line would end a value: a check's script would be cut short.
+            yield from ((line, True) for line in block.content.splitlines() if line.strip())
         else:
             source = _COMMENT.sub("", "\n".join(lines[block.map[0] : end]))
             yield from ((line, False) for line in source.split("\n"))

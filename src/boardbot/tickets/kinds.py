@@ -72,6 +72,11 @@ class Goal(BaseModel):
     extra_rounds: int = 0
 
 
+class Start(Value):
+    by: str
+    at: AwareDatetime
+
+
 class Part(Value):
     """An epic's sub-issue. One in another repository has no number here: it may be private."""
 
@@ -80,17 +85,14 @@ class Part(Value):
     completed: bool = False
     stage: Stage | None = None  # None if it is no ticket
     blocked_by: tuple[int, ...] = ()  # open issues of the same repository
-
-
-class Start(Value):
-    by: str
-    at: AwareDatetime
+    added: Start | None = None  # to a started epic, until that has been passed on to it
 
 
 class Epic(BaseModel):
     parts: tuple[Part, ...] = ()
     cycle: tuple[int, ...] = ()
     start: Start | None = None  # a person's, until it has been passed on to the parts
+    started: bool = False  # so parts that are added now start too
 
 
 class Arrival(BaseModel):

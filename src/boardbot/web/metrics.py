@@ -52,7 +52,7 @@ def _measure(tx: Tx, now: datetime) -> Iterator[Metric]:
         )
 
     rows = tx.execute(sa.select(tickets.c.stage, sa.func.count()).group_by(tickets.c.stage))
-    found = {stage: number for stage, number in rows}
+    found: dict[str, int] = dict(rows.all())
     stages = {stage.value: found.get(stage.value, 0) for stage in Stage}
     yield _gauges("tickets", "Tickets in each stage.", "stage", stages)
     yield _gauge("runs", "Runs under way.", count(tickets, tickets.c.running == sa.true()))

@@ -1,5 +1,6 @@
 """Epics: following the sub-issues, and passing a person's start on to them."""
 
+from datetime import datetime, timedelta
 from graphlib import CycleError, TopologicalSorter
 
 from boardbot.tickets import events as e
@@ -7,10 +8,11 @@ from boardbot.tickets.access import may_move
 from boardbot.tickets.asks import Checkpoint, Purpose
 from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.kinds import Part
+from boardbot.tickets.kinds import Epic, Part, Start
 from boardbot.tickets.notices import Happening, Notice
 from boardbot.tickets.rules import moves, stages
 
+JOIN_AFTER = timedelta(minutes=5)  # time to link what blocks a new sub-issue
 _FOLLOWING = (Stage.PARKED, Stage.QUEUED, Stage.RUNNING)
 
 
@@ -22,7 +24,7 @@ def parts_seen(draft: Draft, event: e.PartsSeen) -> None:
     is_started = epic.start is not None and epic.start == event.passed_on
     epic.parts, epic.start = event.parts, None if is_started else epic.start
     ticket.on_record |= bool(event.parts)
-    cycle = _cycle(ticket.issue.number, event.parts)
+    cycle = _cycle(ticket.issue.number, event)
     if cycle and set(cycle) != set(epic.cycle):
         draft.reply(Notice.DEPENDENCY_CYCLE, cycle=" → ".join(f"#{number}" for number in cycle))
     epic.cycle = cycle
@@ -30,6 +32,22 @@ def parts_seen(draft: Draft, event: e.PartsSeen) -> None:
         stages.ask(draft, Checkpoint(purpose=Purpose.REVIEW))
     elif was_over and not is_over and ticket.stage is Stage.REVIEW:
         stages.enter(draft, Stage.RUNNING if ticket.request else Stage.PARKED)
+    elif is_started and ticket.stage is Stage.QUEUED:
+        stages.enter(draft, Stage.RUNNING)  # no runner will ever claim it
+
+
+def joins_at(part: Part) -> datetime | None:
+    return part.added.at + JOIN_AFTER if part.added else None
+
+
+def starts(epic: Epic, parts: list[Part], now: datetime) -> dict[int, Start]:
+    """On whose word each sub-issue is to start now. Triage access is enough to add one."""
+    found = {}
+    for part in parts:
+        joins = epic.started and (due := joins_at(part)) is not None and due <= now
+        if part.number and not part.ended and (start := epic.start or (joins and part.added)):
+            found[part.number] = start
+    return found
 
 
 def released(draft: Draft, event: e.Released) -> None:
@@ -55,11 +73,11 @@ def _all_ended(parts: tuple[Part, ...]) -> bool:
     return bool(parts) and all(part.ended for part in parts)
 
 
-def _cycle(epic: int, parts: tuple[Part, ...]) -> tuple[int, ...]:
+def _cycle(epic: int, seen: e.PartsSeen) -> tuple[int, ...]:
     """Issues that each wait for the next, back to the first. An epic waits for all its parts."""
-    waits = {part.number: part.blocked_by for part in parts if part.number and not part.ended}
+    waits = {part.number: part.blocked_by for part in seen.parts if part.number and not part.ended}
     try:
-        TopologicalSorter(waits | {epic: tuple(waits)}).prepare()
+        TopologicalSorter(seen.beyond | waits | {epic: tuple(waits)}).prepare()
     except CycleError as error:
         return tuple(reversed(error.args[1]))
     return ()

@@ -1,7 +1,7 @@
 """The steps from stage to stage that every other rule is made of."""
 
 from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import Stage, Work
+from boardbot.tickets.base import Stage, TicketType, Work
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Act, Opened
@@ -36,6 +36,7 @@ def enter(draft: Draft, stage: Stage) -> None:
     ticket.on_record |= stage in (Stage.QUEUED, Stage.RUNNING)
     if ticket.epic:
         ticket.epic.start = None
+        ticket.epic.started &= stage in (Stage.RUNNING, Stage.REVIEW)
     if arrival := ticket.arrival:  # any move ends its wait under the intake rule
         arrival.due_at, arrival.closed_by_tool, arrival.over_cap = None, False, False
         if stage is not Stage.DROPPED:
@@ -100,6 +101,9 @@ def start(draft: Draft, act: Act, stage: Stage) -> None:
     would_run = stage is Stage.RUNNING or draft.policy.claims_from_queue or ticket.released
     if ticket.epic and would_run and not isinstance(act, Opened):
         ticket.epic.start = Start(by=draft.by, at=draft.at)
+    # Landing in To Do, as any new issue may, is nobody's word about the sub-issues to come.
+    if ticket.epic and (ticket.epic.start or stage is Stage.RUNNING):
+        ticket.epic.started = True
 
 
 def freeze(draft: Draft, act: Act) -> bool:
@@ -156,7 +160,9 @@ def drop(draft: Draft) -> None:
 def reopen(draft: Draft) -> None:
     ticket = draft.ticket
     draft.log(Happening.REOPENED)
-    if ticket.stage is Stage.DONE:
+    if ticket.type is TicketType.CHAT and ticket.request and not ticket.dropped_at:
+        enter(draft, Stage.WAITING)  # it has no work to review: the conversation goes on
+    elif ticket.stage is Stage.DONE:
         ask_for_review(draft)
     elif ticket.dropped_at:
         ask(draft, ticket.checkpoints[ticket.dropped_at - 1])

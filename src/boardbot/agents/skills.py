@@ -1,7 +1,9 @@
 """The skill or slash command that a run is to invoke, found where agents keep them."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from posixpath import dirname, join, normpath
 
 from boardbot.agents import prompts
 from boardbot.agents.checkout import Checkout
@@ -14,6 +16,7 @@ from boardbot.tickets.kinds import Skills
 from boardbot.tickets.model import Ticket
 
 _FOLDERS = (".agents", ".claude", ".codex", ".gemini", ".github", ".opencode")
+_MAX_LINKS = 200
 _PLACES = (
     re.compile(r"\.\w+/skills?/([^/]+)/SKILL\.md"),
     re.compile(r"\.(?:claude|opencode)/commands?/(.+)\.md"),
@@ -61,9 +64,34 @@ def _names(paths: dict[str, str]) -> tuple[str, ...]:
 
 async def _paths(git: Git, commit: str) -> dict[str, str]:
     """A command in a subfolder is `folder:name`. Of two with one name, a skill comes first."""
-    listing = await git("ls-tree", "-r", "-z", "--name-only", commit, "--", *_FOLDERS)
+    files = await _files(git, commit)
     paths: dict[str, str] = {}
     for place in _PLACES:
-        for found in filter(None, map(place.fullmatch, listing.split("\0"))):
-            paths.setdefault(found[1].replace("/", ":").casefold(), found[0])
+        for found in filter(None, map(place.fullmatch, files)):
+            paths.setdefault(found[1].replace("/", ":").casefold(), files[found[0]])
     return paths
+
+
+async def _files(git: Git, commit: str) -> dict[str, str]:
+    """Each file's real path, by the one that an agent sees. Teams link one folder to each agent."""
+    files, links = await _listing(git, commit, _FOLDERS)
+    targets = {}
+    for link in links[:_MAX_LINKS]:
+        target = normpath(join(dirname(link), await git("cat-file", "blob", f"{commit}:{link}")))
+        if target.partition("/")[0] not in ("", ".", ".."):  # it stays in the repository
+            targets[link] = target
+    linked, _ = await _listing(git, commit, targets.values()) if targets else ([], [])
+    return {path: path for path in files} | {
+        link + path.removeprefix(target): path
+        for link, target in targets.items()
+        for path in linked
+        if f"{path}/".startswith(f"{target}/")
+    }
+
+
+async def _listing(git: Git, commit: str, roots: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The files, and the symbolic links."""
+    listing = await git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *roots)
+    entries = [(entry[:3], entry.partition("\t")[2]) for entry in listing.split("\0")]
+    files = [path for mode, path in entries if mode == "100"]
+    return files, [path for mode, path in entries if mode == "120"]

@@ -77,6 +77,8 @@ def test_a_form_as_people_leave_it_reads_like_a_clean_one(change):
         ("goal", {"rounds": "0"}, Notice.BAD_ROUNDS),
         ("command", {"command": "../secrets"}, Notice.BAD_COMMAND_NAME),
         ("command", {}, Notice.NO_COMMAND_NAME),
+        ("task", {"request": "```\nlog", "column": "Backlog"}, Notice.FORM_CUT_SHORT),
+        ("chat", {"request": "<!-- Why?"}, Notice.FORM_CUT_SHORT),
         ("task", {"mode": "fast"}, Notice.BAD_FIELD_VALUE),
         ("task", {"column": "Icebox"}, Notice.BAD_FIELD_VALUE),
         ("task", {"type": "saga"}, Notice.BAD_FIELD_VALUE),
@@ -250,9 +252,52 @@ def test_headings_in_someones_own_text_set_nothing():
     assert opened("task", request="### Model\n\nPixel 8").replies == [Notice.FIELD_TWICE]
 
 
-def test_a_checks_script_is_read_whole():
-    check = "```sh\nmake\n\nmake test\n```\n\nThat should do."
-    assert opened("goal", check=check).ticket.definition.check == "make\nmake test"
+@pytest.mark.parametrize(
+    ("typed", "script"),
+    [
+        ("```sh\nmake\n\n# all\nmake test\n```\nThat should do.", "make\n\n# all\nmake test"),
+        ("    make\n\n    make test", "make\n\nmake test"),
+        ("Run this:\n```console\n$ make test\n```", "make test"),
+        ("`make` and then\n`make test` must pass.", "make\nmake test"),
+        ("make test\n```\n2 failed\n```", "make test"),
+        ("test `wc -l < a` = 3\x00\n\nThree lines.", "test `wc -l < a` = 3"),
+        ("```sh\n\n```", ""),
+    ],
+)
+def test_a_check_is_read_whole_and_without_remarks(typed, script):
+    assert opened("goal", check=typed).ticket.definition.check == script
+
+
+@pytest.mark.parametrize(
+    ("typed", "steps"),
+    [
+        ("  1. Look\n  2. Fix", ["Look", "Fix"]),
+        ("    Look\n- Fix", ["Look", "Fix"]),
+        ("Look\n\nFix", ["Look", "Fix"]),
+        ("```\n- Look\n- Fix\n```", ["Look", "Fix"]),
+        ("- [ ] Look\n  - closely\n- [ ] Fix", ["Look\n  - closely", "Fix"]),
+        ("1. Add:\n```yaml\n- a\n- b\n```\n2. Fix", ["Add:\n```yaml\n- a\n- b\n```", "Fix"]),
+        ("Run:\n```\nmake\nmake test\n```", ["Run:\n```\nmake\nmake test\n```"]),
+    ],
+)
+def test_steps_as_people_list_them(typed, steps):
+    found = opened("loop", schedule="@midnight", steps=typed).ticket.definition.steps
+    assert [step.text for step in found] == steps
+
+
+def test_a_reopened_loop_and_an_emptied_epic_say_how_to_go_on():
+    loop = opened("loop", **LOOP).claim().close().reopen()
+    assert "`/start` resumes" in standing(loop.ticket, loop.policy, SITE)[0].body
+    assert view.next_tick(loop.say("/start").ticket)
+    epic = opened("epic").send(e.PartsSeen, parts=(Part(number=8, ended=True),)).post()
+    epic.say("/request-changes One more")
+    assert "to review with `/start`" in standing(epic.ticket, epic.policy, SITE)[0].body
+
+
+def test_a_chat_that_becomes_a_task_is_on_the_board():
+    play = opened("chat", request="Hello").end()
+    assert not view.is_shown(play.say("/set model=big").ticket)
+    assert view.is_shown(play.say("/set type=task").ticket)
 
 
 def test_a_hidden_check_command_is_not_read():

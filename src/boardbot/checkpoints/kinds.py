@@ -38,6 +38,10 @@ SENTENCES = {
     Notice.FIELD_TWICE: (
         f"The issue has the heading {{field}} twice, with different values. Keep one. {_MEND}"
     ),
+    Notice.FORM_CUT_SHORT: (
+        "A code fence or an HTML comment in the issue is never closed, so the fields below it "
+        f"cannot be read. {_MEND}"
+    ),
     Notice.TYPE_IS_FIXED: (
         "The type cannot change while the ticket is under way. Say `/stop` if an agent is running, "
         "then `/park`, and set it again."
@@ -68,6 +72,8 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
         return _epic(ticket.epic, start)
     if ticket.loop and stage is Stage.PARKED:
         return f"Paused: nothing ticks until someone says {start}."
+    if ticket.loop and stage is Stage.REVIEW:
+        return f"Nothing ticks. {start} resumes the loop, and closing the issue ends it."
     if due := view.next_tick(ticket):
         zone = ticket.definition.zone
         return (
@@ -81,11 +87,13 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
 
 def _epic(epic: Epic, start: str) -> str:
     about = "An epic gets no agent, and goes to review once all its sub-issues have ended."
+    if epic.parts and all(part.ended for part in epic.parts):
+        return f"All its sub-issues have ended. Add more, or send it to review with {start}."
     if not epic.started:
         return f"{about} {start} starts those that people with write access wrote."
     return (
-        f"{about} One that someone with write access wrote and adds now starts "
-        f"{JOIN_AFTER.seconds // 60} minutes later, or at {start}. Others need their own {start}."
+        f"{about} A new sub-issue starts {JOIN_AFTER.seconds // 60} minutes after it is added, "
+        "if its author and whoever added it have write access."
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import pairwise
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
@@ -35,7 +37,10 @@ _KEYS = {squeeze(heading): key for key, headings in HEADINGS.items() for heading
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6})(?![#\d])(.*)|\*\*([^*]{1,40})\*\*:?\s*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_UNSEEN = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_UNSEEN = re.compile(r"[\x00\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_ITEM = re.compile(r"(?:\d{1,3}[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?")
+_FORMS_END = re.compile(rf"\n### {HEADINGS['type'][0]}\s+\w+\s*\Z")
+_CODE = ("fence", "code_block")
 _EMPTY = ("noresponse", "none", "na")
 _PROSE = ("request", "arguments", "steps", "objective")
 
@@ -45,12 +50,34 @@ class Form:
     values: Mapping[str, str]
     repeated: frozenset[str]  # keys that are given twice, with different values
     is_ours: bool  # a team's own template may have a `Model` or a `Type` that means something else
+    is_cut_short: bool  # a fence or a comment that is never closed has swallowed the last fields
 
     def line(self, key: str) -> str:
         """A field of one line. Whatever follows that is a remark."""
-        line = self.values.get(key, "").partition("\n")[0].strip()
+        line = _gist(self.values.get(key, "")).partition("\n")[0].strip()
         wrapped = re.fullmatch(r"`+([^`]+)`+|\"([^\"]+)\"|“([^”]+)”|'([^']+)'", line)
         return next(filter(None, wrapped.groups())).strip() if wrapped else line
+
+    def script(self, key: str) -> str:
+        """Lines of shell. Where they begin as code spans, the words around those are remarks."""
+        script = _gist(self.values.get(key, ""))
+        if script.startswith("`"):
+            script = "\n".join(re.findall(r"^`+([^`\n]+)`", script, re.MULTILINE)) or script
+        return re.sub(r"^\$ ", "", script, flags=re.MULTILINE)
+
+    def items(self, key: str) -> list[str]:
+        """A list's items, each with what is nested in it. Without a list, each line is one."""
+        value = dedent(self.values.get(key, ""))
+        lines = list(_visible_lines(value))
+        if all(is_code for _, is_code in lines):
+            lines = list(_visible_lines(dedent(_first_code(value)[1] or "")))
+        starts = [n for n, (text, is_code) in enumerate(lines) if not is_code and _ITEM.match(text)]
+        lead = lines[: starts[0]] if starts else lines
+        if not (starts and "".join(text for text, _ in lead).endswith(":")):  # no introduction
+            starts[:0] = [n for n, (text, code) in enumerate(lead) if text and not (code and n)]
+        texts = [text for text, _ in lines]
+        found = ("\n".join(texts[a:b]).strip() for a, b in pairwise([*starts, len(lines)]))
+        return [_ITEM.sub("", item, 1) if _ITEM.match(item) else item for item in found]
 
 
 def resembles_type(value: str) -> bool:
@@ -79,10 +106,11 @@ def read_form(body: str) -> Form:
     repeated = frozenset(key for key, found in given.items() if len(set(found)) > 1)
     names = {line.heading for line in lines if line.heading is not None}
     if "type" in values:
-        is_ours = "tickettype" in names or resembles_type(values["type"].partition("\n")[0])
+        is_ours = "tickettype" in names or resembles_type(_gist(values["type"]).partition("\n")[0])
     else:
         is_ours = "tickettype" in names or names <= _KEYS.keys()
-    return Form(values, repeated, is_ours)
+    is_cut_short = "tickettype" not in names and _FORMS_END.search(body) is not None
+    return Form(values, repeated, is_ours, is_cut_short)
 
 
 def _read_line(text: str) -> _Line:
@@ -105,10 +133,25 @@ def _sections(lines: list[_Line]) -> Iterator[tuple[str, str]]:
         else:
             sections[-1][1].append(line.text.rstrip())
     for key, text in sections:
-        value = "\n".join(text).strip()
-        first = value.partition("\n")[0]
         if key:
-            yield key, "" if squeeze(first) in _EMPTY or first in ("-", "–", "—") else value
+            value = "\n".join(text).strip("\n")
+            first = _gist(value).partition("\n")[0]
+            yield key, "" if squeeze(first) in _EMPTY or first in ("", "-", "–", "—") else value
+
+
+def _gist(value: str) -> str:
+    """A value's code block, if at most an introduction comes first. Else its first paragraph."""
+    lead, code = _first_code(value)
+    is_code = code is not None and (not lead or lead.endswith(":"))
+    return (code or "").strip() if is_code else lead.partition("\n\n")[0]
+
+
+def _first_code(value: str) -> tuple[str, str | None]:
+    """What comes before the first code block, and that block's content."""
+    for block in _MARKDOWN.parse(value):
+        if block.type in _CODE and block.map and not block.level:
+            return "\n".join(value.split("\n")[: block.map[0]]).strip(), block.content
+    return value.strip(), None
 
 
 def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
@@ -121,9 +164,6 @@ def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
         if block.map[0] > end:
             yield "", False
         end = block.map[1]
-        if block.type in ("fence", "code_block"):
-            # A blank line would end a value: a check's script would be cut short.
-            yield from ((line, True) for line in block.content.splitlines() if line.strip())
-        else:
-            source = _COMMENT.sub("", "\n".join(lines[block.map[0] : end]))
-            yield from ((line, False) for line in source.split("\n"))
+        source, is_code = "\n".join(lines[block.map[0] : end]), block.type in _CODE
+        visible = source if is_code else _COMMENT.sub("", source)
+        yield from ((line, is_code) for line in visible.split("\n"))

@@ -62,6 +62,7 @@ class Notice(StrEnum):
 
     # Types.
     FIELD_TWICE = auto()  # field
+    FORM_CUT_SHORT = auto()
     TYPE_IS_FIXED = auto()
     TYPE_HAS_NO_PLANS = auto()
     NO_SCHEDULE = auto()

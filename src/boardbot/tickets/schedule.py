@@ -10,9 +10,11 @@ from croniter import CroniterError, croniter  # type: ignore[import-untyped]
 _ALIASES = {
     "hourly": "0 * * * *",
     "daily": "0 0 * * *",
+    "midnight": "0 0 * * *",
     "weekly": "0 0 * * 0",
     "monthly": "0 0 1 * *",
     "yearly": "0 0 1 1 *",
+    "annually": "0 0 1 1 *",
 }
 # croniter's own `H` and `R` would pick a different time at each reading.
 _RANDOM = re.compile(r"(?<![a-z])[hr](?![a-z])")

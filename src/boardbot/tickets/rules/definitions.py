@@ -16,7 +16,6 @@ MAX_ROUNDS = 100
 _MAX_NAMED = 20
 _NAME = r"[A-Za-z0-9][\w.:-]{0,99}"
 _CALL = re.compile(rf"`?/({_NAME})`?(?:\s+(.*))?", re.DOTALL | re.ASCII)
-_ITEM = re.compile(r"^(?:\d{1,3}[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?", re.MULTILINE)
 
 
 def define(draft: Draft, request: Request, skills: Skills | None) -> None:
@@ -68,11 +67,7 @@ def _loop(form: Form, now: datetime) -> Definition:
         raise Refusal(Notice.BAD_SCHEDULE if given else Notice.NO_SCHEDULE, given=given)
     if (zone := schedule.read_zone(form.line("zone") or "UTC")) is None:
         raise Refusal(Notice.BAD_TIME_ZONE, given=form.line("zone"))
-    text = form.values.get("steps", "")
-    lead, *listed = _ITEM.split(text)
-    introduces = listed and lead.rstrip().endswith(":")
-    items = [*([] if introduces else lead.splitlines()), *listed]
-    steps = tuple(_step(item.strip()) for item in items if item.strip())
+    steps = tuple(map(_step, form.items("steps")))
     if not 0 < len(steps) <= MAX_STEPS:
         raise Refusal(Notice.BAD_STEPS, found=str(len(steps)), limit=str(MAX_STEPS))
     return Definition(steps=steps, schedule=line, zone=zone)
@@ -90,8 +85,4 @@ def _goal(form: Form) -> Definition:
     rounds = re.fullmatch(r"(\d{1,3})(?: rounds?)?\.?", given, re.IGNORECASE)
     if given and not (rounds and 0 < int(rounds[1]) <= MAX_ROUNDS):
         raise Refusal(Notice.BAD_ROUNDS, given=given, limit=str(MAX_ROUNDS))
-    check = form.values.get("check", "").partition("\n\n")[0]
-    quoted = re.fullmatch(r"`([^`]+)`", check)
-    return Definition(
-        check=quoted[1] if quoted else check, rounds=int(rounds[1]) if rounds else None
-    )
+    return Definition(check=form.script("check"), rounds=int(rounds[1]) if rounds else None)

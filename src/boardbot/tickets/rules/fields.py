@@ -72,6 +72,8 @@ def adopt_request(draft: Draft, act: Act, request: Request) -> None:
     """Whoever vouches for a request vouches for its form. A label or `/set` overrides that."""
     ticket, form = draft.ticket, read_form(request.body)
     if not (ticket.arrival or ticket.own_pull or ticket.from_loop):
+        if form.is_cut_short:
+            raise Refusal(Notice.FORM_CUT_SHORT)
         given = {key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.known_at}
         if form.is_ours or ticket.type is not TicketType.TASK:
             definitions.require_once(form, *given)
@@ -96,6 +98,7 @@ def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:
         draft.log(Happening.FIELD_SET, f"{key}={changes[key] or _RESET}")
     if ticket.type is not was and _has_work(draft):
         raise Refusal(Notice.TYPE_IS_FIXED if ticket.run else Notice.FIELD_IS_FIXED, field="type")
+    ticket.on_board |= was is TicketType.CHAT and ticket.type is not was
     workplace.require_access(ticket, act)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):

@@ -6,6 +6,7 @@ from boardbot.config import ConfigError, policy_of, read_layer
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
 from boardbot.tickets.base import Request
+from boardbot.tickets.effects import Recheck
 from boardbot.tickets.intake import Ledger, duplicate_key
 from boardbot.tickets.policy import IntakeRule
 from tests.rules.play import AUTHOR, START, STRANGER, Play
@@ -52,6 +53,16 @@ def test_a_tool_restarts_only_what_it_closed_itself():
     play = arrived().send(e.Admitted).claim().close(by=TOOL).reopen(by=TOOL)
     assert play.send(e.Admitted).claim().ticket.run
     assert play.close().reopen(by=TOOL).send(e.Admitted).column == "Backlog"
+
+
+def test_a_rejected_alert_stays_closed_in_silence():
+    play = arrived().send(e.Admitted).say("/reject").reopen(by=TOOL)
+    assert (play.labels, play.effects) == (["rejected"], [Recheck(what="state")])
+
+
+def test_an_alert_that_fires_after_its_fix_goes_to_a_person():
+    play = arrived().send(e.Admitted).finish().say("/approve").reopen(by=TOOL)
+    assert (play.column, play.send(e.Admitted).claim().ticket.run) == ("In Review", None)
 
 
 def test_a_tool_may_label_after_opening():

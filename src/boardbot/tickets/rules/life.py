@@ -58,7 +58,8 @@ def reopened(draft: Draft, event: e.Reopened) -> None:
         try:
             require_own_life(draft)
         except Refusal as refusal:
-            put_back(draft, _STATE, refusal)
+            # A tool reopens at each notification, and reads no reply.
+            put_back(draft, _STATE, None if intake.is_tooling(event.by, draft.policy) else refusal)
             return
         if not arrivals.fires_again(draft, event):
             stages.reopen(draft)

@@ -11,9 +11,10 @@ from boardbot.tickets.asks import Cause, Checkpoint, Purpose
 from boardbot.tickets.base import Mode, Request, Stage
 from boardbot.tickets.effects import Answer, CreateIssue
 from boardbot.tickets.issue_form import read_form
-from boardbot.tickets.kinds import CheckResult, Part, Step
+from boardbot.tickets.kinds import CheckResult, Part, Start, Step
 from boardbot.tickets.model import Spend
 from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules.epics import JOIN_AFTER, starts
 from boardbot.tickets.schedule import next_tick
 from tests.checkpoints.samples import SITE
 from tests.config.test_starter import filled_in
@@ -47,6 +48,7 @@ def due(play):
         lambda body: body.replace("0 9 * * *", "`0 9 * * *` <!-- UTC? -->"),
         lambda body: body.replace("1. Look", "In this order:\n\n1. Look"),
         lambda body: body.replace("America/New_York", "america/new york"),
+        lambda body: body.replace("zone\n\n", "zone: ").replace("_No response_", "n/a"),
         lambda body: body.replace("_No response_", "None").replace("1.", "-").replace("2.", "-"),
         lambda body: f"\ufeff{body}\n\n<!--\n### Schedule\n\n* * * * *\n-->\n### Notes\n\nNone.",
     ],
@@ -75,6 +77,8 @@ def test_a_form_as_people_leave_it_reads_like_a_clean_one(change):
         ("goal", {"rounds": "0"}, Notice.BAD_ROUNDS),
         ("command", {"command": "../secrets"}, Notice.BAD_COMMAND_NAME),
         ("command", {}, Notice.NO_COMMAND_NAME),
+        ("task", {"request": "```\nlog", "column": "Backlog"}, Notice.FORM_CUT_SHORT),
+        ("chat", {"request": "<!-- Why?"}, Notice.FORM_CUT_SHORT),
         ("task", {"mode": "fast"}, Notice.BAD_FIELD_VALUE),
         ("task", {"column": "Icebox"}, Notice.BAD_FIELD_VALUE),
         ("task", {"type": "saga"}, Notice.BAD_FIELD_VALUE),
@@ -219,6 +223,81 @@ def test_an_epic_follows_its_parts_to_review_and_back():
         "In Progress",
         [],
     )
+
+
+def test_only_a_started_epic_starts_a_part_that_is_added():
+    play = opened("epic")
+    part = Part(number=8, ended=False, added=Start(by="writer", at=play.now))
+    soon, later = play.now + JOIN_AFTER / 2, play.now + JOIN_AFTER
+    assert (play.column, starts(play.ticket.epic, [part], later)) == ("To Do", {})
+    play.say("/park").label("todo").send(e.PartsSeen, parts=(), passed_on=play.ticket.epic.start)
+    assert (play.column, starts(play.ticket.epic, [part], soon)) == ("In Progress", {})
+    assert starts(play.ticket.epic, [part], later) == {8: part.added}
+    assert starts(play.say("/park").ticket.epic, [part], later) == {}
+
+
+@pytest.mark.parametrize("completed", [True, False])
+def test_a_reopened_chat_goes_on(completed):
+    play = opened("chat", request="Hello").end().close(completed=completed).reopen()
+    assert play.claim().ticket.run is None
+    assert play.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.run
+
+
+def test_headings_in_someones_own_text_set_nothing():
+    request = "It fails.\n\n## Model\n\nPixel 8\n\n**Mode**\n\nDark"
+    assert read_form(filled_in("task", request=request)).values == {
+        "request": request,
+        "type": "task",
+    }
+    assert opened("task", request="### Model\n\nPixel 8").replies == [Notice.FIELD_TWICE]
+
+
+@pytest.mark.parametrize(
+    ("typed", "script"),
+    [
+        ("```sh\nmake\n\n# all\nmake test\n```\nThat should do.", "make\n\n# all\nmake test"),
+        ("    make\n\n    make test", "make\n\nmake test"),
+        ("Run this:\n```console\n$ make test\n```", "make test"),
+        ("`make` and then\n`make test` must pass.", "make\nmake test"),
+        ("make test\n```\n2 failed\n```", "make test"),
+        ("test `wc -l < a` = 3\x00\n\nThree lines.", "test `wc -l < a` = 3"),
+        ("```sh\n\n```", ""),
+    ],
+)
+def test_a_check_is_read_whole_and_without_remarks(typed, script):
+    assert opened("goal", check=typed).ticket.definition.check == script
+
+
+@pytest.mark.parametrize(
+    ("typed", "steps"),
+    [
+        ("  1. Look\n  2. Fix", ["Look", "Fix"]),
+        ("    Look\n- Fix", ["Look", "Fix"]),
+        ("Look\n\nFix", ["Look", "Fix"]),
+        ("```\n- Look\n- Fix\n```", ["Look", "Fix"]),
+        ("- [ ] Look\n  - closely\n- [ ] Fix", ["Look\n  - closely", "Fix"]),
+        ("1. Add:\n```yaml\n- a\n- b\n```\n2. Fix", ["Add:\n```yaml\n- a\n- b\n```", "Fix"]),
+        ("Run:\n```\nmake\nmake test\n```", ["Run:\n```\nmake\nmake test\n```"]),
+    ],
+)
+def test_steps_as_people_list_them(typed, steps):
+    found = opened("loop", schedule="@midnight", steps=typed).ticket.definition.steps
+    assert [step.text for step in found] == steps
+
+
+def test_a_reopened_loop_and_an_emptied_epic_say_how_to_go_on():
+    loop = opened("loop", **LOOP).claim().close().reopen()
+    assert "`/start` resumes" in standing(loop.ticket, loop.policy, SITE)[0].body
+    assert view.next_tick(loop.say("/start").ticket)
+    epic = opened("epic").send(e.PartsSeen, parts=(Part(number=8, ended=True),)).post()
+    epic.say("/request-changes One more")
+    assert "to review with `/start`" in standing(epic.ticket, epic.policy, SITE)[0].body
+
+
+def test_a_chat_that_becomes_a_task_is_on_the_board():
+    play = opened("chat", request="Hello").end()
+    assert not view.is_shown(play.say("/set model=big").ticket)
+    assert view.is_shown(play.say("/set type=task").ticket)
 
 
 def test_a_hidden_check_command_is_not_read():

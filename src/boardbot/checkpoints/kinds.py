@@ -10,6 +10,7 @@ from boardbot.tickets.kinds import Arrival, Epic, Loop, Part, TickResult
 from boardbot.tickets.model import Ticket
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.epics import JOIN_AFTER
 
 _MEND = "Edit the issue, then say `/start`."
 _CRON = (
@@ -34,7 +35,13 @@ SENTENCES = {
     Notice.UNKNOWN_SKILL: (
         f"There is no skill or command called {{given}} on {{base}}. There are: {{valid}}. {_MEND}"
     ),
-    Notice.FIELD_TWICE: f"The issue gives {{field}} twice, with different values. {_MEND}",
+    Notice.FIELD_TWICE: (
+        f"The issue has the heading {{field}} twice, with different values. Keep one. {_MEND}"
+    ),
+    Notice.FORM_CUT_SHORT: (
+        "A code fence or an HTML comment in the issue is never closed, so the fields below it "
+        f"cannot be read. {_MEND}"
+    ),
     Notice.TYPE_IS_FIXED: (
         "The type cannot change while the ticket is under way. Say `/stop` if an agent is running, "
         "then `/park`, and set it again."
@@ -62,12 +69,11 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
     if ticket.arrival and stage is Stage.PARKED:
         return _arrival(ticket.arrival, start)
     if ticket.epic and stage in (Stage.PARKED, Stage.QUEUED, Stage.RUNNING):
-        return (
-            "An epic gets no agent, and goes to review once all its sub-issues have ended. "
-            f"{start} starts those that people with write access wrote."
-        )
+        return _epic(ticket.epic, start)
     if ticket.loop and stage is Stage.PARKED:
         return f"Paused: nothing ticks until someone says {start}."
+    if ticket.loop and stage is Stage.REVIEW:
+        return f"Nothing ticks. {start} resumes the loop, and closing the issue ends it."
     if due := view.next_tick(ticket):
         zone = ticket.definition.zone
         return (
@@ -77,6 +83,18 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
     if ticket.type is TicketType.CHAT and stage is Stage.WAITING:
         return "Each comment from someone with write access gets an answer."
     return None
+
+
+def _epic(epic: Epic, start: str) -> str:
+    about = "An epic gets no agent, and goes to review once all its sub-issues have ended."
+    if epic.parts and all(part.ended for part in epic.parts):
+        return f"All its sub-issues have ended. Add more, or send it to review with {start}."
+    if not epic.started:
+        return f"{about} {start} starts those that people with write access wrote."
+    return (
+        f"{about} A new sub-issue starts {JOIN_AFTER.seconds // 60} minutes after it is added, "
+        "if its author and whoever added it have write access."
+    )
 
 
 def _arrival(arrival: Arrival, start: str) -> str | None:
@@ -124,6 +142,8 @@ def _show_parts(page: Page, epic: Epic, policy: Policy) -> None:
             stands = "done" if part.completed else "dropped"
         else:
             stands = policy.board.columns[part.stage] if part.stage else "open, not a ticket here"
+        if part.added and part.stage is Stage.PARKED:
+            stands += ", just added"
         if part.blocked_by:
             stands += f", blocked by {words.series([f'#{n}' for n in part.blocked_by])}"
         return f"- {f'#{part.number}' if part.number else 'In another repository'} · {stands}"

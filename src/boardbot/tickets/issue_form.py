@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import pairwise
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
@@ -35,8 +37,12 @@ _KEYS = {squeeze(heading): key for key, headings in HEADINGS.items() for heading
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6})(?![#\d])(.*)|\*\*([^*]{1,40})\*\*:?\s*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_UNSEEN = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_EMPTY = ("noresponse", "none")
+_UNSEEN = re.compile(r"[\x00\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_ITEM = re.compile(r"(?:\d{1,3}[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?")
+_FORMS_END = re.compile(rf"\n### {HEADINGS['type'][0]}\s+\w+\s*\Z")
+_CODE = ("fence", "code_block")
+_EMPTY = ("noresponse", "none", "na")
+_PROSE = ("request", "arguments", "steps", "objective")
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,34 @@ class Form:
     values: Mapping[str, str]
     repeated: frozenset[str]  # keys that are given twice, with different values
     is_ours: bool  # a team's own template may have a `Model` or a `Type` that means something else
+    is_cut_short: bool  # a fence or a comment that is never closed has swallowed the last fields
 
     def line(self, key: str) -> str:
         """A field of one line. Whatever follows that is a remark."""
-        line = self.values.get(key, "").partition("\n")[0].strip()
+        line = _gist(self.values.get(key, "")).partition("\n")[0].strip()
         wrapped = re.fullmatch(r"`+([^`]+)`+|\"([^\"]+)\"|“([^”]+)”|'([^']+)'", line)
         return next(filter(None, wrapped.groups())).strip() if wrapped else line
+
+    def script(self, key: str) -> str:
+        """Lines of shell. Where they begin as code spans, the words around those are remarks."""
+        script = _gist(self.values.get(key, ""))
+        if script.startswith("`"):
+            script = "\n".join(re.findall(r"^`+([^`\n]+)`", script, re.MULTILINE)) or script
+        return re.sub(r"^\$ ", "", script, flags=re.MULTILINE)
+
+    def items(self, key: str) -> list[str]:
+        """A list's items, each with what is nested in it. Without a list, each line is one."""
+        value = dedent(self.values.get(key, ""))
+        lines = list(_visible_lines(value))
+        if all(is_code for _, is_code in lines):
+            lines = list(_visible_lines(dedent(_first_code(value)[1] or "")))
+        starts = [n for n, (text, is_code) in enumerate(lines) if not is_code and _ITEM.match(text)]
+        lead = lines[: starts[0]] if starts else lines
+        if not (starts and "".join(text for text, _ in lead).endswith(":")):  # no introduction
+            starts[:0] = [n for n, (text, code) in enumerate(lead) if text and not (code and n)]
+        texts = [text for text, _ in lines]
+        found = ("\n".join(texts[a:b]).strip() for a, b in pairwise([*starts, len(lines)]))
+        return [_ITEM.sub("", item, 1) if _ITEM.match(item) else item for item in found]
 
 
 def resembles_type(value: str) -> bool:
@@ -57,29 +85,73 @@ def resembles_type(value: str) -> bool:
     return bool(get_close_matches(squeeze(value), list(TicketType), cutoff=0.75))
 
 
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    heading: str | None = None  # its name
+    level: int = 0  # of a heading that is not just bold
+    value: str = ""  # as in `### Mode: auto`
+
+
 @lru_cache(maxsize=32)
 def read_form(body: str) -> Form:
-    sections: list[tuple[str, list[str]]] = []
-    for line, is_code in _visible_lines(body):
-        heading = None if is_code else _HEADING.fullmatch(line)
-        name = squeeze(heading[2] or heading[3] or "") if heading else ""
-        if heading and (name in _KEYS or 0 < len(heading[1] or "") <= 3):
-            sections.append((name, []))
-        elif sections:
-            sections[-1][1].append(line)
-    values: dict[str, str] = {}
-    repeated = set()
-    for name, lines in sections:
-        value = "\n".join(line.rstrip() for line in lines).strip()
-        is_given = name in _KEYS and value and squeeze(value.partition("\n")[0]) not in _EMPTY
-        if is_given and values.setdefault(_KEYS[name], value) != value:
-            repeated.add(_KEYS[name])
-    names = {name for name, _ in sections}
+    lines = [_Line(text) if is_code else _read_line(text) for text, is_code in _visible_lines(body)]
+    given: dict[str, list[str]] = {}
+    for key, value in _sections(lines):
+        given.setdefault(key, []).append(value)
+    values = {
+        key: value for key, found in given.items() if (value := next(filter(None, found), ""))
+    }
+    # Beside an empty field, a second heading may as well be part of someone's own text.
+    repeated = frozenset(key for key, found in given.items() if len(set(found)) > 1)
+    names = {line.heading for line in lines if line.heading is not None}
     if "type" in values:
-        is_ours = "tickettype" in names or resembles_type(values["type"].partition("\n")[0])
+        is_ours = "tickettype" in names or resembles_type(_gist(values["type"]).partition("\n")[0])
     else:
         is_ours = "tickettype" in names or names <= _KEYS.keys()
-    return Form(values, frozenset(repeated), is_ours)
+    is_cut_short = "tickettype" not in names and _FORMS_END.search(body) is not None
+    return Form(values, repeated, is_ours, is_cut_short)
+
+
+def _read_line(text: str) -> _Line:
+    heading = _HEADING.fullmatch(text)
+    if heading is None:
+        return _Line(text)
+    name, _, value = (heading[2] or heading[3] or "").partition(":")
+    return _Line(text, squeeze(name), len(heading[1] or ""), value.removeprefix("**").strip())
+
+
+def _sections(lines: list[_Line]) -> Iterator[tuple[str, str]]:
+    """A form's own headings are `###`. Any other that repeats one, in a box for prose, is prose."""
+    own = {_KEYS.get(line.heading or "") for line in lines if line.level == 3}
+    sections: list[tuple[str | None, list[str]]] = [(None, [])]
+    for line in lines:
+        key, within = _KEYS.get(line.heading or ""), sections[-1][0]
+        is_prose = within in _PROSE and within in own and line.level != 3 and key in {None, *own}
+        if (key or 0 < line.level <= 3) and not is_prose:
+            sections.append((key, [line.value]))
+        else:
+            sections[-1][1].append(line.text.rstrip())
+    for key, text in sections:
+        if key:
+            value = "\n".join(text).strip("\n")
+            first = _gist(value).partition("\n")[0]
+            yield key, "" if squeeze(first) in _EMPTY or first in ("", "-", "–", "—") else value
+
+
+def _gist(value: str) -> str:
+    """A value's code block, if at most an introduction comes first. Else its first paragraph."""
+    lead, code = _first_code(value)
+    is_code = code is not None and (not lead or lead.endswith(":"))
+    return (code or "").strip() if is_code else lead.partition("\n\n")[0]
+
+
+def _first_code(value: str) -> tuple[str, str | None]:
+    """What comes before the first code block, and that block's content."""
+    for block in _MARKDOWN.parse(value):
+        if block.type in _CODE and block.map and not block.level:
+            return "\n".join(value.split("\n")[: block.map[0]]).strip(), block.content
+    return value.strip(), None
 
 
 def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
@@ -92,8 +164,6 @@ def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
         if block.map[0] > end:
             yield "", False
         end = block.map[1]
-        if block.type in ("fence", "code_block"):
-            yield from ((line, True) for line in block.content.splitlines())
-        else:
-            source = _COMMENT.sub("", "\n".join(lines[block.map[0] : end]))
-            yield from ((line, False) for line in source.split("\n"))
+        source, is_code = "\n".join(lines[block.map[0] : end]), block.type in _CODE
+        visible = source if is_code else _COMMENT.sub("", source)
+        yield from ((line, is_code) for line in visible.split("\n"))

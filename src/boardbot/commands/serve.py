@@ -73,9 +73,8 @@ async def _serve(service: Service, listener: socket.socket) -> None:
     warn_of_gaps(service)
     await _check_credentials(service)
     if not service.settings.webhook_secret:
-        log.warning(
-            "BOARDBOT_WEBHOOK_SECRET is not set: webhooks are refused, and GitHub is polled"
-        )
+        tell = log.warning if service.settings.public_url else log.info  # else none is expected
+        tell("BOARDBOT_WEBHOOK_SECRET is not set: webhooks are refused, and GitHub is polled")
     async with serving(service, listener) as url:
         log.info("boardbot is running", url=url)
         await until_told_to_stop()

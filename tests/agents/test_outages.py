@@ -16,11 +16,12 @@ def away_once(monkeypatch):
     monkeypatch.setattr(database, "_RETRY_SECONDS", 0)
 
     def away_once(owner, name):
-        real = getattr(owner, name)
+        real, faults = getattr(owner, name), [OperationalError("", None, Exception("restarting"))]
 
         async def failing(*arguments):
-            monkeypatch.setattr(owner, name, real)
-            raise OperationalError("", None, Exception("the database is restarting"))
+            if faults:
+                raise faults.pop()
+            return await real(*arguments)
 
         monkeypatch.setattr(owner, name, failing)
 

@@ -17,7 +17,7 @@ from tests.faults.postgres import private_cluster
 from tests.faults.rig import assemble
 
 LONG = Plan(
-    tickets=200, kills=50, deadline=1200, poll_seconds=8, at_once=70, first_statuses=(502, 503)
+    tickets=200, kills=50, patience=240, poll_seconds=8, at_once=70, first_statuses=(502, 503)
 )
 
 
@@ -39,7 +39,7 @@ async def measure(folder, plan=LONG):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("tickets", "kills", "seed", "deadline"):
+    for name in ("tickets", "kills", "seed", "patience"):
         parser.add_argument(f"--{name}", type=int, default=getattr(LONG, name))
     parser.add_argument(
         "--database-restarts",

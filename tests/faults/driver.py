@@ -25,7 +25,7 @@ class Plan:
     tickets: int
     kills: int
     seed: int = 1
-    deadline: float = 100  # seconds
+    patience: float = 100  # seconds in which no ticket advances, before the run is given up
     poll_seconds: int = 3
     at_once: int = 30  # tickets that people have in hand
     failure_rate: float = 0.03
@@ -67,9 +67,9 @@ class Run:
         rig.hub.webhook_url = rig.nodes[0].webhook_url
         self._set_faults()
         with contextlib.suppress(TimeoutError):  # the verdict then says what is missing
-            async with asyncio.timeout(plan.deadline):
-                await self._storm()
-                await self._calm()
+            async with asyncio.timeout(plan.patience) as deadline:
+                await self._storm(deadline)
+            await self._calm()
         died = [f"{node.folder.name} died by itself" for node in rig.nodes if _crashed(node)]
         return [*died, *verdict.verdict(rig, self.tales)]
 
@@ -97,7 +97,7 @@ class Run:
         self._rules += [("5xx before a call", rule) for rule in before]
         self._rules += [("5xx after a write", rule) for rule in after]
 
-    async def _storm(self):
+    async def _storm(self, deadline):
         hands = asyncio.Semaphore(self.plan.at_once)
 
         async def tell(tale):
@@ -105,10 +105,19 @@ class Run:
                 await tale.tell()
 
         async with asyncio.TaskGroup() as group:
-            shuffling = group.create_task(self._shuffle_webhooks())
+            chores = [self._shuffle_webhooks(), self._extend(deadline)]
+            background = [group.create_task(chore) for chore in chores]
             work = [group.create_task(tell(tale)) for tale in self.tales]
             await asyncio.wait([*work, group.create_task(self._strike())])
-            shuffling.cancel()
+            for task in background:
+                task.cancel()
+
+    async def _extend(self, deadline):
+        """A slow machine gets the time that it needs, and a stuck ticket is soon reported."""
+        while True:
+            before = self._progress()
+            await until(lambda before=before: self._progress() > before, every=1, within=None)
+            deadline.reschedule(asyncio.get_running_loop().time() + self.plan.patience)
 
     async def _shuffle_webhooks(self):
         hub = self.rig.hub
@@ -124,12 +133,12 @@ class Run:
         random.shuffle(blows)
         for index, blow in enumerate(blows):
             due = 0.8 * plan.tickets * (index + random.random()) / len(blows)
-            await until(lambda due=due: self._progress() >= due, within=plan.deadline)
+            await until(lambda due=due: self._progress() >= due, within=None)
             await asyncio.sleep(random.uniform(0.1, 2))
             await blow()
 
     def _progress(self):
-        return sum((bool(tale.expected.checkpoints) + tale.finished) / 2 for tale in self.tales)
+        return sum((tale.halfway + tale.finished) / 2 for tale in self.tales)
 
     async def _kill(self):
         node = self.random.choice(self.rig.nodes)

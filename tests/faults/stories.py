@@ -22,7 +22,6 @@ REVIEW = ("In Review", "in-review")
 DONE = ("Done", "done", "reviewed")
 REJECTED = ("Discarded", "rejected")
 DISCARDED = ("Discarded", "discarded")
-_PATIENCE = 3600  # the run as a whole has the deadline
 
 
 @dataclass
@@ -44,7 +43,7 @@ class Tale:
         self.file = f"note-{index}.txt"
         self.issue = None
         self.expected = Expected()
-        self.finished = False
+        self.halfway = self.finished = False
 
     def __str__(self):
         return f"#{self.issue.number if self.issue else '?'} ({self.story.__name__})"
@@ -66,6 +65,7 @@ class Tale:
                 and len(self.issue.checkpoints) >= self.expected.checkpoints
             )
         )
+        self.halfway |= checkpoint
 
     async def commands(self, text):
         self.expected.accepted.append(await self.rig.writer.comments(self.issue, text))
@@ -79,7 +79,7 @@ class Tale:
         await self.sees(DONE, state="completed", pull="merged")
 
     async def _waits_for(self, condition):
-        await until(condition, every=0.1, within=_PATIENCE)
+        await until(condition, every=0.1, within=None)  # the run as a whole has a deadline
         await asyncio.sleep(self.random.uniform(1, 1.5))  # GitHub's times are whole seconds
 
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.timeout(300)
 async def test_nothing_is_lost_or_doubled(tmp_path):
     async with assemble(tmp_path) as rig:
-        run = Run(rig, Plan(tickets=len(stories.STORIES), kills=3, deadline=240))
+        run = Run(rig, Plan(tickets=len(stories.STORIES), kills=3))
         assert await run.play() == []
         assert run.injected["kills"] == 3
         assert len(run.injected) == 7, f"some kind of fault never struck: {run.injected}"

@@ -4,13 +4,12 @@ from datetime import timedelta
 from functools import partial
 
 import structlog
-from sqlalchemy.exc import OperationalError
 
 from boardbot.agents.git import GitError
 from boardbot.github import Later, Refused, Uninstalled
 from boardbot.jobs.kinds import Job
 from boardbot.store import inbox, shown, tickets
-from boardbot.store.database import Tx
+from boardbot.store.database import Tx, is_outage
 from boardbot.store.inbox import Waiting
 from boardbot.sync import outsiders
 from boardbot.sync.configs import configured
@@ -36,7 +35,7 @@ async def apply_inbox(context: Context, key: str) -> None:
                 events, effects = await _prepare(context, key, waiting)
                 await database.write(partial(_commit, context, key, waiting, events, effects))
                 log.info("event applied", kind=waiting.kind)
-            except (Later, Uninstalled, OperationalError):
+            except (Later, Uninstalled):
                 raise  # it will work later, and what follows it must wait its turn
             except (Refused, GitError) as error:
                 now = context.desk.clock()
@@ -45,6 +44,8 @@ async def apply_inbox(context: Context, key: str) -> None:
                 log.warning("event given up", kind=waiting.kind, error=str(error))
                 await database.write(partial(_give_up, context, key, waiting, error))
             except Exception as error:
+                if is_outage(error):
+                    raise
                 log.exception("event parked", kind=waiting.kind)
                 await database.write(partial(inbox.park, seq=waiting.seq, error=repr(error)))
             context.refused_since.pop(waiting.seq, None)

@@ -5,11 +5,10 @@ import time
 from functools import partial
 
 import structlog
-from sqlalchemy.exc import OperationalError
 
 from boardbot.desk import Desk
 from boardbot.store import deliveries
-from boardbot.store.database import Tx
+from boardbot.store.database import Tx, is_outage
 from boardbot.store.deliveries import Delivery
 from boardbot.webhooks.translate import READERS, Reading
 
@@ -58,9 +57,9 @@ def _read_batch(desk: Desk, own_login: str, batch: list[Delivery], tx: Tx) -> in
         model, read = READERS[delivery.event]
         try:
             read(Reading(desk, tx, delivery, own_login), model.model_validate_json(delivery.body))
-        except OperationalError:
-            raise
         except Exception as error:
+            if is_outage(error):
+                raise
             raise _Unreadable(delivery) from error
     deliveries.finish(tx, finished)
     return len(finished)

@@ -3,8 +3,10 @@
 import contextlib
 import fcntl
 from collections.abc import Iterator
+from pathlib import Path
 
 from alembic.util import CommandError
+from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from boardbot.clock import Clock, system_clock
@@ -27,16 +29,38 @@ def _make_data_dir(settings: Settings) -> None:
 
 @contextlib.contextmanager
 def sole_use(settings: Settings) -> Iterator[None]:
-    """Two processes with one data folder would each take the other's runs for crashed ones."""
+    """Processes that shared a data folder, or SQLite, would take each other's runs for crashed."""
     _make_data_dir(settings)
-    with (settings.data_dir / "lock").open("w") as lock:
+    folder = settings.data_dir
+    with contextlib.ExitStack() as locks:
+        fix = "give this one its own BOARDBOT_DATA_DIR"
+        locks.enter_context(_locked(folder / "lock", folder, fix))
+        if (file := _sqlite_file(settings)) and file.parent.is_dir():
+            # Not the file itself: closing it would drop SQLite's own locks.
+            lock = file.with_name(f"{file.name}.lock")
+            locks.enter_context(_locked(lock, file, "have both use PostgreSQL"))
+        yield
+
+
+def _sqlite_file(settings: Settings) -> Path | None:
+    with contextlib.suppress(ArgumentError):  # opening it says what is wrong
+        url = make_url(settings.database)
+        if url.get_backend_name() == "sqlite" and url.database:
+            return Path(url.database).resolve()
+    return None
+
+
+@contextlib.contextmanager
+def _locked(path: Path, what: Path, fix: str) -> Iterator[None]:
+    try:
+        lock = path.open("w")
+    except OSError as error:
+        raise OperatorError(f"Cannot write to {path.parent} ({error.strerror}).") from None
+    with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise OperatorError(
-                f"Another boardbot is using {settings.data_dir}. "
-                "Stop it, or give this one its own BOARDBOT_DATA_DIR."
-            ) from None
+            raise OperatorError(f"Another boardbot is using {what}. Stop it, or {fix}.") from None
         yield
 
 

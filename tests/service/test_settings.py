@@ -101,6 +101,14 @@ def test_a_data_folder_serves_one_process(env_file):
         sole_use(load_settings()).__enter__()
 
 
+def test_a_sqlite_database_serves_one_process(env_file):
+    env_file.write_text("BOARDBOT_DATABASE_URL=sqlite:///shared.db")
+    first = load_settings()
+    second = first.model_copy(update={"data_dir": env_file.parent / "other"})
+    with sole_use(first), pytest.raises(OperatorError, match=r"shared\.db.*PostgreSQL"):
+        sole_use(second).__enter__()
+
+
 def test_the_migrations_build_the_tables(env_file):
     def is_ours(name, kind, parents):
         return kind != "table" or name in metadata.tables

@@ -4,6 +4,11 @@ from functools import partial
 
 import pytest
 
+from boardbot.clock import system_clock
+from boardbot.github import Later
+from boardbot.github.answers import Limit
+from boardbot.github.budget import Budget
+from boardbot.github.pacing import BURST, EVERYTHING, Urgency, Write
 from boardbot.jobs.locks import SharedLocks
 from boardbot.store import leases, records
 from boardbot.store.database import Database, write_guard
@@ -48,3 +53,26 @@ async def test_a_lock_and_the_right_to_write_end_with_the_lease(database):
     with pytest.raises(leases.LeaseLost):
         await database.write(lambda tx: records.save(tx, "late", {"a": 1}))
     assert await records.Records(database).read("late") == {}
+
+
+async def test_the_pace_and_github_s_pauses_are_shared(database, database_url):
+    now = system_clock()
+
+    async def sends(budget, write):
+        try:
+            async with budget.turn("core", write):
+                return True
+        except Later:
+            return False
+
+    with contextlib.closing(Database(database_url)) as other:
+        ours, theirs = (
+            Budget("installation:1", records.Records(each), 6, lambda: now, asyncio.sleep)
+            for each in (database, other)
+        )
+        comment = Write(Urgency.NORMAL, is_content=True)
+        sent = await asyncio.gather(*(sends(each, comment) for each in [ours, theirs] * 10))
+        assert sum(sent) == BURST
+        assert await sends(theirs, None)
+        await ours.obey(Limit(EVERYTHING, 60))
+        assert not await sends(theirs, None)

@@ -5,21 +5,25 @@ import contextlib
 import json
 import shutil
 import sqlite3
+import subprocess
 import tarfile
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from tests.faults.postgres import private_cluster
 from tests.stories.puppet import EDIT, Busy, calls
 from tests.stories.team import assemble
 from tests.upgrade import standin_state
 
 FIXTURES = Path(__file__).with_name("fixtures")
 TICKETS = ("in review", "asking", "held", "running", "queued")
+DUMP = "postgresql.sql"
+_FORGET_SECRETS = "DELETE FROM records WHERE key LIKE 'secret:%'"
 
 
-async def _get_busy(team):
-    await team.start(max_concurrent_runs=1)
+async def _get_busy(team, database_url):
+    await team.start(max_concurrent_runs=1, database_url=database_url)
     team.agent.will(
         EDIT,
         calls("request_confirmation", "echo asked > asked.txt", action="Drop the old table"),
@@ -38,12 +42,16 @@ def _copy(team, target):
     data = team.settings["data_dir"]
     shutil.copytree(data, target / "data", ignore=shutil.ignore_patterns("boardbot.db*"))
     shutil.copytree(team.hub.world.root, target / "github")
-    with (
-        contextlib.closing(sqlite3.connect(data / "boardbot.db")) as live,
-        contextlib.closing(sqlite3.connect(target / "data/boardbot.db")) as copy,
-    ):
-        live.backup(copy)
-        copy.executescript("DELETE FROM records WHERE key LIKE 'secret:%'; VACUUM")
+    if url := team.settings["database_url"]:
+        subprocess.run(["psql", "-qXc", _FORGET_SECRETS, url], check=True)
+        subprocess.run(["pg_dump", "--no-owner", "-f", target / DUMP, url], check=True)
+    else:
+        with (
+            contextlib.closing(sqlite3.connect(data / "boardbot.db")) as live,
+            contextlib.closing(sqlite3.connect(target / "data/boardbot.db")) as copy,
+        ):
+            live.backup(copy)
+            copy.executescript(f"{_FORGET_SECRETS}; VACUUM")
     for alternates in target.glob("data/workspaces/*/checkout/.git/objects/info/alternates"):
         alternates.write_text(alternates.read_text().replace(str(data), "/moved"))
     state = {"now": team.clock().isoformat(), "github": standin_state.dump(team.hub.world)}
@@ -56,11 +64,11 @@ def _anonymous(member):
     return member
 
 
-async def save(path):
+async def save(path, database_url=None):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         async with assemble(folder / "live") as team:
-            await _get_busy(team)
+            await _get_busy(team, database_url)
             _copy(team, folder / "saved")
         for file in (folder / "saved").rglob("*"):
             content = file.read_bytes() if file.is_file() else b""
@@ -69,9 +77,10 @@ async def save(path):
         with tarfile.open(path, "w:xz") as archive:
             for part in sorted((folder / "saved").iterdir()):
                 archive.add(part, part.name, filter=_anonymous)
+    print(f"Saved {path}")
 
 
 if __name__ == "__main__":
-    fixture = FIXTURES / f"{version('boardbot')}.tar.xz"
-    asyncio.run(save(fixture))
-    print(f"Saved {fixture}")
+    asyncio.run(save(FIXTURES / f"{version('boardbot')}.tar.xz"))
+    with private_cluster() as cluster:
+        asyncio.run(save(FIXTURES / f"{version('boardbot')}-postgresql.tar.xz", cluster.url))

@@ -177,7 +177,8 @@ async def test_a_bad_config_is_reported_and_the_last_good_one_stays(team):
     assert (await team.writer.opens()).column == "In Review"
 
 
-async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_team):
+@pytest.mark.parametrize("failing", ["/permission$", "/app/installations$"])
+async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_team, failing):
     team = idle_team
     await team.start(max_concurrent_runs=1)
     merging = await team.writer.opens()
@@ -190,7 +191,7 @@ async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_tea
     await team.writer.labels(queued, "backlog")
     team.hub.check_run(merging.pull.model.head_sha, "tests", "success")
     team.clock.advance(600)
-    team.hub.faults.fail("GET", "/permission$", times=3)
+    team.hub.faults.fail("GET", failing, times=3)
     await team.start(max_concurrent_runs=4)
     await team.waits(minutes=2)
     assert (merging.pull.state, running.column, queued.column) == ("closed", "In Review", "Backlog")

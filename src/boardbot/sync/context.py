@@ -10,16 +10,19 @@ import structlog
 from boardbot.agents.catalog import AgentUnavailable, Catalog
 from boardbot.agents.workspaces import Workspaces
 from boardbot.checkpoints.site import Site
+from boardbot.clock import system_clock
 from boardbot.desk import Desk
 from boardbot.github import Client, GitHubApp, Later
 from boardbot.jobs.kinds import Job
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
+from boardbot.store import polls
 from boardbot.store.repositories import Repository
 
 log = structlog.get_logger()
 
-_POLLS = (Job.DISCOVER, Job.RECONCILE, Job.WATCH_BOARD, Job.WATCH_CARD)
+_READS = (Job.RECONCILE, Job.WATCH_BOARD, Job.WATCH_CARD)
+_POLLS = (Job.DISCOVER, *_READS)
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Context:
     locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     refused_since: dict[int, datetime] = field(default_factory=dict)  # by place in the inbox
     catching_up_until: datetime | None = None
+    _started_at: datetime = field(default_factory=system_clock)  # the clock that dates records
     _logged: set[tuple[str, str]] = field(default_factory=set)
 
     def client(self, repository: Repository) -> Client:
@@ -60,6 +64,10 @@ class Context:
         if self.catching_up_until and self.desk.clock() < self.catching_up_until:
             if await self.desk.database.read(lambda tx: self.desk.queue.has_live(tx, _POLLS)):
                 raise Later(0.3, "catching up")
+            if await self.desk.database.read(
+                lambda tx: polls.are_behind(tx, self._started_at, _READS)
+            ):
+                raise Later(2, "the first poll has not got through")
             self.catching_up_until = None
 
     def after(self, seconds: float) -> datetime:

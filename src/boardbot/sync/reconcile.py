@@ -11,7 +11,7 @@ from boardbot.checkpoints.markers import marker
 from boardbot.github import Client, Refused, segment
 from boardbot.github.edits import edits
 from boardbot.jobs.kinds import Job
-from boardbot.store import epics, records, repositories, shown, tickets
+from boardbot.store import epics, polls, records, repositories, shown, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import Sighting
 from boardbot.store.repositories import Repository
@@ -43,7 +43,8 @@ class Cursors(BaseModel):
 async def reconcile(context: Context, key: str) -> None:
     repository = await context.desk.repository(int(key))
     if repository.active and await context.client(repository).may_poll():
-        cursors = Cursors.model_validate(await context.desk.records.read(f"cursors:{key}"))
+        saved = await context.desk.records.read(polls.cursors_key(repository.id))
+        cursors = Cursors.model_validate(saved)
         await _Poll(context, repository, cursors, await context.own_login()).run()
 
 
@@ -124,7 +125,7 @@ class _Poll:
             desk.queue.want(tx, Job.WATCH_EPIC, key)
         if intake.failure_rules(repository.policy):
             desk.queue.want(tx, Job.WATCH_FAILURES, repository.id)
-        records.save(tx, f"cursors:{repository.id}", self.cursors)
+        records.save(tx, polls.cursors_key(repository.id), self.cursors)
         return tickets.any_in(tx, repository.id)
 
     async def _ticket_at(self, number: int) -> tuple[Ticket | None, bool]:

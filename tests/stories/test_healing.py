@@ -227,3 +227,14 @@ async def test_a_move_or_a_close_whose_answer_is_lost_can_be_undone(team):
     assert (issue.column, issue.state) == ("Discarded", "not_planned")
     await team.writer.labels(issue, "backlog")
     assert (issue.column, issue.state) == ("Backlog", "open")
+
+
+async def test_a_comment_that_lands_after_its_time_out_is_not_posted_again(team):
+    issue = await team.stranger.opens()
+    team.hub.faults.fail("POST", "/comments$", 504, after=True)
+    await team.writer.comments(issue, "/status")
+    on_its_way = issue.model.comments.pop()
+    await team.writer.labels(issue, "wontfix")  # which brings a sync at once
+    issue.model.comments.append(on_its_way)
+    await team.waits(minutes=1)
+    assert (len(issue.replies()), issue.column) == (1, "Discarded")

@@ -31,7 +31,7 @@ class Shown(BaseModel):
     card: ShownCard | None = None
     comments: dict[str, ShownComment] = {}
     headline: str = ""  # what the status comment said that must not wait
-    # Things being created. Whatever is listed here may exist already, and is looked for first.
+    # Things being created, which may exist already, or come to exist until the time given.
     unclear: dict[str, AwareDatetime] = {}
     parts_sent: dict[int, int] = {}  # of a reply that takes several comments
     pull_base: str | None = None  # the branch that the pull request was opened against

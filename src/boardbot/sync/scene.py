@@ -21,6 +21,7 @@ from boardbot.tickets.policy import Policy
 
 Json = dict[str, Any]
 _CLOCK_SKEW = timedelta(hours=1)
+_IN_FLIGHT = timedelta(seconds=15)  # GitHub gives a request ten, and it may be paced first
 
 
 @dataclass
@@ -95,14 +96,16 @@ class Scene:
         """Create what carries the marker `name`, unless an earlier try did. The caller saves."""
         if (found := await self.find_unclear(name, candidates)) is not None:
             return found
-        self.shown.unclear[name] = self.now
+        self.shown.unclear[name] = self.now + _IN_FLIGHT
         await self.save()
         try:
             made = await create()
         except (Later, Refused) as error:
-            if not isinstance(error, Unclear):
+            if isinstance(error, Unclear):
+                self.shown.unclear[name] = self.context.after(error.seconds)
+            else:
                 del self.shown.unclear[name]
-                await self.save()
+            await self.save()
             raise
         del self.shown.unclear[name]
         return made
@@ -114,11 +117,14 @@ class Scene:
         if name not in self.shown.unclear:
             return None
         own_login = await self.context.own_login()
-        found = None
+        # As of before the look-up, which may itself take a while.
+        found, may_land_for = None, (self.shown.unclear[name] - self.now).total_seconds()
         async for item in candidates(self.shown.unclear[name] - _CLOCK_SKEW):
             is_own = (item.get("user") or {}).get("login") == own_login
             if is_own and key_of(item.get("body") or "") == name:
                 found = item
                 break
+        if found is None and may_land_for > 0:
+            raise Later(may_land_for, "an earlier try may still get through")
         del self.shown.unclear[name]
         return found

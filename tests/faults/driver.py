@@ -16,6 +16,7 @@ from tests.faults.rig import until
 from tests.faults.stories import AGENT, STORIES, Tale
 
 _REORDER_SECONDS = 2
+_MACHINE_LOST_EVERY = 5  # kills
 _WRITES = ("POST", "PATCH", "PUT", "DELETE")
 _ONCE_ONLY = (("POST", "/comments$"), ("POST", "/pulls$"), ("PUT", "/merge"))
 
@@ -146,6 +147,10 @@ class Run:
             return
         await node.kill()
         self._blows["kills"] += 1
+        if self.cluster and self._blows["kills"] % _MACHINE_LOST_EVERY == 0:
+            # It comes back as a stranger, so others must wait its lease out and take its work.
+            (node.folder / "data").rename(node.folder / f"lost-{self._blows['kills']}")
+            self._blows["data folders lost"] += 1
         await node.start(forked=True)
 
     async def _restart_database(self):

@@ -1,5 +1,7 @@
 """A pull request is carried through CI, branch protection and merge queues."""
 
+import pytest
+
 from tests.stories.puppet import EDIT
 
 
@@ -80,6 +82,16 @@ async def test_a_merge_goes_through_the_queue(team):
     team.hub.advance_merge_queue(passes=False)
     await team.waits(minutes=5)
     assert (merged.pull.state, thrown_out.labels) == ("merged", {"blocked"})
+
+
+@pytest.mark.parametrize("applied", [False, True])
+async def test_a_request_to_join_the_queue_that_gets_no_answer_is_made_again(team, applied):
+    team.hub.protect(merge_queue=True)
+    issue = await team.writer.opens()
+    team.hub.faults.fail("PUT", "/merge-async$", after=applied, times=3)
+    await team.writer.comments(issue, "/merge")
+    await team.waits(minutes=5)
+    assert (len(team.repo.merge_queue), len(issue.checkpoints)) == (1, 1)
 
 
 async def test_stopping_takes_a_pull_request_out_of_the_queue(team):

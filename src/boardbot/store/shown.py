@@ -37,6 +37,7 @@ class Shown(BaseModel):
     unlocked: bool = False  # a tool's lock was lifted for a comment, and has to be put back
     pull_base: str | None = None  # the branch that the pull request was opened against
     queued: str | None = None  # the node id of a pull request that may be in a merge queue
+    joining: bool = False  # our request to put it there has had no answer
     merge_request: str | None = None  # the id of our request to put it there, while that is pending
 
 

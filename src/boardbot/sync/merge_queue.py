@@ -11,9 +11,17 @@ _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMu
 
 
 async def join(scene: Scene, path: str, pull: payloads.PullRequest) -> str | None:
-    scene.shown.queued = pull.node_id
+    """Safe to repeat: GitHub says so if the pull request is there already."""
+    shown, is_repeat = scene.shown, scene.shown.joining
+    shown.queued, shown.joining = pull.node_id, True
     await scene.save()
-    answer = await scene.work_client.put(f"{path}/merge-async", {"sha": pull.head.sha})
+    try:
+        answer = await scene.work_client.put(f"{path}/merge-async", {"sha": pull.head.sha})
+    except Refused as refusal:
+        if is_repeat and refusal.status == 409:  # the first request is still pending
+            return None
+        raise
+    shown.joining = False
     return _read(scene, answer)
 
 
@@ -39,6 +47,7 @@ async def leave(scene: Scene, ticket: Ticket) -> None:
         except Refused as refusal:
             await scene.tell(Notice.STILL_IN_MERGE_QUEUE, cause=str(refusal))
     scene.shown.queued = scene.shown.merge_request = None
+    scene.shown.joining = False
     await scene.save()
 
 

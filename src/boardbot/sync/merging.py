@@ -46,6 +46,8 @@ class _Attempt:
                     f"The pull request now goes into {pull.base.ref}, but was opened against "
                     f"{base}. Change its base back, or merge it by hand."
                 )
+            elif scene.shown.joining:
+                await self._queued(await merge_queue.join(scene, self.path, pull))
             elif scene.shown.queued:
                 await self._queued(await merge_queue.follow(scene, self.path))
             elif pull.mergeable is None:

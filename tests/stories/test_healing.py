@@ -238,3 +238,14 @@ async def test_a_comment_that_lands_after_its_time_out_is_not_posted_again(team)
     issue.model.comments.append(on_its_way)
     await team.waits(minutes=1)
     assert (len(issue.replies()), issue.column) == (1, "Discarded")
+
+
+async def test_a_board_that_appears_after_its_time_out_is_not_made_again(team):
+    boards = team.repo.owner.projects
+    team.hub.faults.fail("POST", "graphql", 504, after=True, query="CreateBoard")
+    first = await team.stranger.opens()
+    on_its_way = boards.pop()
+    second = await team.stranger.opens()
+    boards.append(on_its_way)
+    await team.waits(minutes=1)
+    assert (len(boards), first.column, second.column) == (1, "Backlog", "Backlog")

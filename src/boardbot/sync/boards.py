@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.github import Client, Refused, projects
+from boardbot.github import Client, Later, Refused, Unclear, projects
 from boardbot.github.projects import Board
 from boardbot.jobs.kinds import Job
 from boardbot.store import inbox, records, repositories, tickets
@@ -30,6 +30,7 @@ class BoardRecord(BaseModel):
     board: Board | None = None
     problem: str = ""
     retry_at: AwareDatetime | None = None
+    unclear_until: AwareDatetime | None = None  # a board that we asked for may yet appear
     token_login: str | None = None  # whose name our moves carry, on a board reached by token
 
 
@@ -66,8 +67,15 @@ async def board_of(
 
 
 async def _reopen(context: Context, repository: Repository, old: BoardRecord) -> BoardRecord:
+    now = context.desk.clock()
+    if old.unclear_until and now < old.unclear_until:
+        raise Later((old.unclear_until - now).total_seconds(), "the board is being made")
     try:
         record = await _open(context, repository, old.board)
+    except Unclear as unclear:
+        doubted = old.model_copy(update={"unclear_until": context.after(unclear.seconds)})
+        await context.desk.records.save(board_key(repository), doubted)
+        raise
     except Refused as refusal:
         context.warn_once(f"no board for {repository.owner}; labels alone are used", refusal)
         retry_at = context.desk.clock() + RETRY_AFTER

@@ -177,7 +177,8 @@ async def test_a_bad_config_is_reported_and_the_last_good_one_stays(team):
     assert (await team.writer.opens()).column == "In Review"
 
 
-async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_team):
+@pytest.mark.parametrize("failing", ["/permission$", "/app/installations$"])
+async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_team, failing):
     team = idle_team
     await team.start(max_concurrent_runs=1)
     merging = await team.writer.opens()
@@ -190,7 +191,7 @@ async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_tea
     await team.writer.labels(queued, "backlog")
     team.hub.check_run(merging.pull.model.head_sha, "tests", "success")
     team.clock.advance(600)
-    team.hub.faults.fail("GET", "/permission$", times=3)
+    team.hub.faults.fail("GET", failing, times=3)
     await team.start(max_concurrent_runs=4)
     await team.waits(minutes=2)
     assert (merging.pull.state, running.column, queued.column) == ("closed", "In Review", "Backlog")
@@ -226,3 +227,25 @@ async def test_a_move_or_a_close_whose_answer_is_lost_can_be_undone(team):
     assert (issue.column, issue.state) == ("Discarded", "not_planned")
     await team.writer.labels(issue, "backlog")
     assert (issue.column, issue.state) == ("Backlog", "open")
+
+
+async def test_a_comment_that_lands_after_its_time_out_is_not_posted_again(team):
+    issue = await team.stranger.opens()
+    team.hub.faults.fail("POST", "/comments$", 504, after=True)
+    await team.writer.comments(issue, "/status")
+    on_its_way = issue.model.comments.pop()
+    await team.writer.labels(issue, "wontfix")  # which brings a sync at once
+    issue.model.comments.append(on_its_way)
+    await team.waits(minutes=1)
+    assert (len(issue.replies()), issue.column) == (1, "Discarded")
+
+
+async def test_a_board_that_appears_after_its_time_out_is_not_made_again(team):
+    boards = team.repo.owner.projects
+    team.hub.faults.fail("POST", "graphql", 504, after=True, query="CreateBoard")
+    first = await team.stranger.opens()
+    on_its_way = boards.pop()
+    second = await team.stranger.opens()
+    boards.append(on_its_way)
+    await team.waits(minutes=1)
+    assert (len(boards), first.column, second.column) == (1, "Backlog", "Backlog")

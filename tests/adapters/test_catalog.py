@@ -122,7 +122,8 @@ async def test_a_link_left_in_its_home_does_not_redirect_its_settings(catalog, t
         ({"file": "claude: {files: {x: '{{'}}"}, "claude.files.x: line 1"),
         ({"file": "claude: {error_pattern: '('}"}, "regular expression"),
         ({"command": "sh -c 'oops"}, "BOARDBOT_AGENT_COMMAND.*quotation"),
-        ({"default": "hal"}, "BOARDBOT_AGENT is 'hal'"),
+        ({"default": "hal"}, "no agent 'hal'.*BOARDBOT_AGENT.*claude"),
+        ({"file": "command: {pass_env: HOME}"}, "needs BOARDBOT_AGENT_COMMAND"),
     ],
 )
 def test_a_bad_definition_is_one_line(catalog, settings, message):

@@ -53,10 +53,6 @@ def body(of: Ticket, key: str = "checkpoint-1", policy: Policy = POLICY, site: S
     return next(comment.body for comment in standing(of, policy, site) if comment.key == key)
 
 
-def inline_tokens(markdown: str) -> list:
-    return [child for token in MARKDOWN.parse(markdown) for child in token.children or []]
-
-
 def seen(markdown: str) -> str:
     """The words that a reader sees, less code blocks."""
     return "\n".join(

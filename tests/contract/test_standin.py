@@ -8,9 +8,9 @@ from pathlib import Path
 import graphql as gql
 import pytest
 
+from boardbot.app_manifest import app_manifest
 from boardbot.demo.github.graph import sdl
 from boardbot.demo.github.rest import ROUTES
-from boardbot.demo.github.world import manifest
 from tests.contract.checker import published_schema, template_of, violations
 from tests.standin.rig import running
 from tests.standin.test_projects import Board
@@ -49,7 +49,7 @@ async def test_every_route_mutation_and_event_keeps_to_the_specifications(tmp_pa
     documents = " ".join(each.body["query"] for each in served if each.path == "/graphql")
     called = set(re.findall(r"\w+", documents)) & set(schema.mutation_type.fields)
     assert set(gql.build_schema(sdl()).mutation_type.fields) == called
-    assert set(manifest()["default_events"]) - {each.event for each in deliveries} == set()
+    assert set(app_manifest()["default_events"]) - {each.event for each in deliveries} == set()
 
 
 def facts(kind):

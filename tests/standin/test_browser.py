@@ -4,7 +4,8 @@ import json
 
 import httpx
 
-from boardbot.demo.github.world import CLIENT_ID, manifest
+from boardbot.app_manifest import app_manifest
+from boardbot.demo.github.world import CLIENT_ID
 
 SERVICE = "https://bot.example"
 # The example of RFC 7636.
@@ -18,7 +19,9 @@ def query_of(reply):
 
 async def test_a_manifest_becomes_credentials_once_and_within_an_hour(rig):
     async def register(org="acme", **changes):
-        described = manifest() | {"redirect_url": SERVICE, "setup_url": f"{SERVICE}/set"} | changes
+        described = (
+            app_manifest() | {"redirect_url": SERVICE, "setup_url": f"{SERVICE}/set"} | changes
+        )
         url = f"{rig.hub.url}/organizations/{org}/settings/apps/new?state=s"
         return await rig.http.post(url, data={"manifest": json.dumps(described), "confirmed": "y"})
 

@@ -124,7 +124,9 @@ class Catalog:
         self._default = (default or "").strip().lower() or (COMMAND_AGENT if command else None)
         if self._default and self._default not in self._agents:
             known = ", ".join(self.names)
-            raise CatalogError(f"BOARDBOT_AGENT is {default!r}, but the agents are: {known}.")
+            raise CatalogError(
+                f"There is no agent {default!r}. BOARDBOT_AGENT and --agent take: {known}."
+            )
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -97,6 +97,8 @@ def load(agents_file: Path | None, command: str | None) -> dict[str, Definition]
     if command:
         extras = entries.get(COMMAND_AGENT, {})
         entries[COMMAND_AGENT] = {"protocol": "command", **extras, "command": _split(command)}
+    elif COMMAND_AGENT in entries and "command" not in entries[COMMAND_AGENT]:
+        raise CatalogError(f"{agents_file}: `{COMMAND_AGENT}` needs BOARDBOT_AGENT_COMMAND.")
     return {name: _validated(name, entry, agents_file) for name, entry in entries.items()}
 
 

@@ -71,7 +71,9 @@ _SENTENCES = kinds.SENTENCES | {
         "{command} reached boardbot after a later decision, so it did nothing. "
         "Say it again if you still mean it."
     ),
-    Notice.NOT_A_CONFIRMATION: "`/deny` answers a Confirmation, and {checkpoint} is none.{choices}",
+    Notice.NOT_A_CONFIRMATION: (
+        "`/deny` answers a Confirmation, and {checkpoint} is not one.{choices}"
+    ),
     Notice.NOT_QUESTIONS: "`/answer` is for Questions, and {checkpoint} asks none.{choices}",
     Notice.NOT_FINISHED: (
         "The work is not finished, so {command} did nothing. Answer {checkpoint} first.{choices}"

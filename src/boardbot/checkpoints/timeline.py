@@ -13,7 +13,7 @@ _LINES = {
     Happening.FIELD_SET: "Set {}",
     Happening.RUN_STARTED: "Run {} started",
     Happening.RUN_RESUMED: "The run resumed after a restart",
-    Happening.RUN_FAILED: "The run ended early: {}",
+    Happening.RUN_FAILED: "Ended early: {}",
     Happening.RUN_PAUSED: "Paused at the provider’s usage limit",
     Happening.SENT_BACK: "Sent back to the agent: {}",
     Happening.STOPPED: "Stopped",

@@ -32,9 +32,6 @@ class Question(Value):
         return self
 
 
-Questions = Annotated[tuple[Question, ...], Field(min_length=1, max_length=MAX_QUESTIONS)]
-
-
 class Fault(Value):
     """What is wrong with the answer to one question."""
 

@@ -1,11 +1,8 @@
 """Checks of the App: its registration, its webhook and its installations."""
 
 from collections import Counter
-from importlib.resources import files
-from typing import Any
 
-import yaml
-
+from boardbot.app_manifest import app_manifest
 from boardbot.commands.doctor.report import Report
 from boardbot.github import GitHubApp, Refused
 from boardbot.settings import Settings
@@ -20,17 +17,10 @@ _CAUSES = {
 }
 
 
-def _manifest() -> dict[str, Any]:
-    manifest: dict[str, Any] = yaml.safe_load(
-        files("boardbot").joinpath("app-manifest.yml").read_bytes()
-    )
-    return manifest
-
-
 def _lacking(granted: dict[str, str], *, personal: bool) -> list[str]:
     return [
         f"{name}: {level}"
-        for name, level in _manifest()["default_permissions"].items()
+        for name, level in app_manifest()["default_permissions"].items()
         if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
         and not (personal and name.startswith(("organization_", "members")))
     ]
@@ -47,7 +37,9 @@ async def check_registration(report: Report, settings: Settings, github: GitHubA
         report.fail("Permissions", f"The App lacks {', '.join(lacking)}.", f"Grant them {where}")
     else:
         report.ok("Permissions", "The App has all that it needs.")
-    if unheard := [event for event in _manifest()["default_events"] if event not in app["events"]]:
+    if unheard := [
+        event for event in app_manifest()["default_events"] if event not in app["events"]
+    ]:
         text = f"The App is not subscribed to {', '.join(unheard)}, so they wait for a poll."
         report.warn("Events", text, f"Subscribe {where}")
     else:

@@ -4,18 +4,17 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
-from importlib.resources import files
 from itertools import count
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
-import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from boardbot.app_manifest import app_manifest
 from boardbot.clock import Clock
 from boardbot.demo.github.courier import Courier
-from boardbot.demo.github.errors import Json, found
+from boardbot.demo.github.errors import found
 from boardbot.demo.github.faults import Faults
 from boardbot.demo.github.model import Account, Installation, Node, Repo
 
@@ -34,11 +33,6 @@ def app_pem() -> str:
     form = serialization.PrivateFormat.TraditionalOpenSSL
     pem = app_key().private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
     return pem.decode()
-
-
-@cache
-def manifest() -> Json:
-    return dict(yaml.safe_load(files("boardbot").joinpath("app-manifest.yml").read_text("utf-8")))
 
 
 class Fresh(TypedDict):
@@ -80,9 +74,10 @@ class World:
         self.credentials: dict[str, Caller] = {}
         self.downloads: dict[str, str] = {}
 
-        self.slug: str = manifest()["name"]
-        self.permissions: dict[str, str] = dict(manifest()["default_permissions"])
-        self.events: list[str] = list(manifest()["default_events"])
+        manifest = app_manifest()
+        self.slug: str = manifest["name"]
+        self.permissions: dict[str, str] = dict(manifest["default_permissions"])
+        self.events: list[str] = list(manifest["default_events"])
         self.client_secret = secrets.token_hex(20)
         self.callback_urls: list[str] = []
         self.setup_url: str | None = None

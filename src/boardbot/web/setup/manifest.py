@@ -2,13 +2,12 @@
 
 import ipaddress
 import secrets
-from importlib.resources import files
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, StringConstraints
 
+from boardbot.app_manifest import app_manifest
 from boardbot.config import Layer
 from boardbot.settings import Settings
 
@@ -49,9 +48,7 @@ def gets_webhooks(settings: Settings) -> bool:
 
 def manifest(settings: Settings, choices: Choices, address: str) -> dict[str, Any]:
     """`address` is where the operator's browser reaches this service."""
-    base: dict[str, Any] = yaml.safe_load(
-        files("boardbot").joinpath("app-manifest.yml").read_text("utf-8")
-    )
+    base = app_manifest()
     # Names are unique across GitHub, whose page lets the operator change this one.
     name = f"{base['name']}-{choices.organisation or secrets.token_hex(3)}"
     webhook = {"url": f"{address}/webhooks/github", "active": True}

@@ -163,8 +163,12 @@ async def test_a_cancelled_check_holds_up_no_merge(team):
     assert issue.pull.state == "merged"
 
 
-async def test_changes_can_be_requested_until_the_merge(team):
+async def test_a_sign_off_stands_until_someone_starts_the_ticket_again(team):
     issue = await team.writer.opens()
     await team.writer.comments(issue, "/approve")
     await team.admin.reviews(issue.pull, "REQUEST_CHANGES", "This drops data.")
+    assert "first answer wins" in issue.pull.reply()
+    assert issue.column == "Done"
+    await team.admin.comments(issue, "/start")
     assert (issue.stands, len(issue.pull.commits)) == (("In Review", "in-review"), 2)
+    assert "This drops data." in team.agent.prompts[-1]

@@ -80,7 +80,9 @@ def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None
         feedback = event.commands[0].text if name == "request-changes" else ""
         if feedback and workplace.reaches_agent(draft.ticket, event):
             draft.tell_agent(NoteKind.COMMENT, feedback)
-        return
+        # Whoever objects to work that is signed off must hear that the sign-off stands.
+        if not (feedback and refusal.notice is Notice.ALREADY_ANSWERED and draft.ticket.sign_off):
+            return
     if refusal.notice is Notice.READ_ONLY and not may_move(event.by):
         told = draft.ticket.told_read_only
         if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:

@@ -5,11 +5,11 @@ import pytest
 from tests.stories.team import assemble
 
 # Stories of rarer things, and of the second layout, wait for `scripts/test --all`.
-SLOW_FILES = {"test_healing", "test_installations", "test_pulls", "test_retention"}
+QUICK_FILES = {"test_checkpoints", "test_main_job", "test_moves", "test_runs"}
 
 
 def pytest_itemcollected(item):
-    if item.path.stem in SLOW_FILES:
+    if item.path.stem not in QUICK_FILES:
         item.add_marker(pytest.mark.slow)
 
 

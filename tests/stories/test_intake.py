@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.needs import require
 from tests.stories.people import reactions
 from tests.stories.puppet import Busy
 
@@ -161,9 +162,9 @@ async def test_a_failures_issue_is_opened_once_though_the_answer_is_lost(ops):
     assert [ops.issue(number).column for number in ops.repo.issues] == ["Backlog"]
 
 
-@pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="needs jq and curl")
 @pytest.mark.parametrize(("choice", "code"), [("Deploy", 0), ("Cancel", 1)])
 async def test_the_deploy_step_waits_for_its_answer(idle_team, choice, code):
+    require(shutil.which("jq") and shutil.which("curl"), "jq and curl")
     team = idle_team
     await team.start(api_token="a-long-api-token")
     issue = await team.stranger.opens("Release 1.4")

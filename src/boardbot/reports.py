@@ -11,7 +11,7 @@ from boardbot.tickets.model import NoteKind, Ticket
 
 
 def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
-    waiting, spend = ticket.checkpoint, ticket.budget.earlier_spend + ticket.budget.spend
+    waiting, spend = ticket.checkpoint, ticket.budget.total_spend
     return {
         "id": ticket.id,
         "repo": repository.full_name,

@@ -46,11 +46,12 @@ def sole_use(settings: Settings) -> Iterator[None]:
     folder = settings.data_dir
     with contextlib.ExitStack() as locks:
         fix = "give this one its own BOARDBOT_DATA_DIR"
-        locks.enter_context(_locked(folder / "lock", folder, fix))
+        locks.enter_context(_locked(folder / "lock", folder, "BOARDBOT_DATA_DIR", fix))
         if (file := _sqlite_file(settings)) and file.parent.is_dir():
             # Not the file itself: closing it would drop SQLite's own locks.
             lock = file.with_name(f"{file.name}.lock")
-            locks.enter_context(_locked(lock, file, "have both use PostgreSQL"))
+            fix = "have both use PostgreSQL"
+            locks.enter_context(_locked(lock, file, "BOARDBOT_DATABASE_URL", fix))
         yield
 
 
@@ -63,11 +64,10 @@ def _sqlite_file(settings: Settings) -> Path | None:
 
 
 @contextlib.contextmanager
-def _locked(path: Path, what: Path, fix: str) -> Iterator[None]:
+def _locked(path: Path, what: Path, setting: str, fix: str) -> Iterator[None]:
     try:
         lock = path.open("w")
     except OSError as error:
-        setting = "BOARDBOT_DATA_DIR" if what == path.parent else "BOARDBOT_DATABASE_URL"
         cause = f"Cannot write in {path.parent} ({error.strerror})."
         raise OperatorError(f"{cause} Set {setting}.") from None
     with lock:

@@ -71,7 +71,7 @@ def facts(ticket: Ticket, policy: Policy, site: Site) -> str:
     used = ticket.budget
     if used.runs and not (ticket.loop or ticket.goal):
         found.append(words.count(used.runs, "run"))
-    spend = used.earlier_spend + used.spend
+    spend = used.total_spend
     if spend.usd or spend.tokens:
         found.append(f"Cost {words.cost(spend)}")
     if url := site.page_url(ticket.id):

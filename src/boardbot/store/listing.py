@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from boardbot.store.database import Tx
 from boardbot.store.tables import tickets
+from boardbot.store.tickets import gone_stage
 from boardbot.tickets.base import Stage
 from boardbot.tickets.model import Ticket
 
@@ -16,6 +17,6 @@ def page(
     if repository_id is not None:
         query = query.where(tickets.c.repository_id == repository_id)
     if stage is not None:
-        query = query.where(tickets.c.stage.in_((stage.value, f"gone:{stage}")))
+        query = query.where(tickets.c.stage.in_((stage.value, gone_stage(stage))))
     rows = tx.execute(query.order_by(tickets.c.id).limit(limit)).scalars()
     return [Ticket.model_validate_json(data) for data in rows]

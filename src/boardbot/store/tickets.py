@@ -35,6 +35,11 @@ def get(tx: Tx, key: str) -> Ticket | None:
     return Ticket.model_validate_json(data) if data else None
 
 
+def gone_stage(stage: Stage) -> str:
+    """How a deleted or transferred ticket's stage is stored, so that it is in no column."""
+    return f"gone:{stage}"
+
+
 def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
     pull, work = ticket.pull, ticket.work
     watched = (
@@ -49,7 +54,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "repository_id": ticket.issue.repository_id,
         "number": ticket.issue.number,
         "node_id": ticket.issue.node_id,
-        "stage": f"gone:{ticket.stage}" if ticket.gone else ticket.stage.value,  # in no column
+        "stage": gone_stage(ticket.stage) if ticket.gone else ticket.stage.value,
         "ready_at": ticket.ready_at if view.wants_slot(ticket, policy) else None,
         "running": ticket.run is not None,
         "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,

@@ -44,12 +44,19 @@ async def with_access(context: Context, repository: Repository, actor: Actor) ->
     return actor.model_copy(update={"can_write": writes, "teams": frozenset(teams)})
 
 
+async def _history(
+    client: Client, repository: Repository, number: int
+) -> list[payloads.IssueEvent]:
+    lines = client.pages(f"{repository.path}/issues/{number}/events")
+    return [payloads.IssueEvent.model_validate(line) async for line in lines]
+
+
 async def last_event(
     context: Context, repository: Repository, number: int, name: str
 ) -> payloads.IssueEvent | None:
     """The latest line of this kind in an issue's history."""
-    lines = context.client(repository).pages(f"{repository.path}/issues/{number}/events")
-    found = [payloads.IssueEvent.model_validate(i) async for i in lines if i["event"] == name]
+    history = await _history(context.client(repository), repository, number)
+    found = [line for line in history if line.event == name]
     return max(found, key=lambda line: line.id, default=None)
 
 
@@ -113,9 +120,8 @@ class Facts:
 
     async def _as_opened(self, opened: e.Opened) -> e.Opened:
         """An issue first seen some time after it was opened may carry other people's labels."""
-        path = f"{self.repository.path}/issues/{opened.issue.number}/events"
         try:
-            history = [payloads.IssueEvent.model_validate(i) async for i in self.client.pages(path)]
+            history = await _history(self.client, self.repository, opened.issue.number)
         except Refused as refusal:
             if not refusal.missing:
                 raise

@@ -178,6 +178,10 @@ class Budget(BaseModel):
     extra_spend: Spend = Spend()
     past_daily_cap: bool = False
 
+    @property
+    def total_spend(self) -> Spend:
+        return self.earlier_spend + self.spend
+
 
 class Ticket(BaseModel):
     issue: Issue

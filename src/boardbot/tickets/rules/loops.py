@@ -40,7 +40,7 @@ def begin_tick(draft: Draft, loop: Loop) -> None:
     ticket, used = draft.ticket, draft.ticket.budget
     _plan_next(draft, loop)
     loop.step, loop.ticks = 0, loop.ticks + 1
-    ticket.budget = Budget(earlier_spend=used.earlier_spend + used.spend)
+    ticket.budget = Budget(earlier_spend=used.total_spend)
     ticket.notes = [n for n in ticket.notes if n.kind in _STANDING][-_MAX_STANDING_NOTES:]
     ticket.notes_heard, ticket.session, ticket.ready_at = 0, None, draft.at
 

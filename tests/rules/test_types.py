@@ -300,6 +300,11 @@ def test_a_chat_that_becomes_a_task_is_on_the_board():
     assert view.is_shown(play.say("/set type=task").ticket)
 
 
+def test_a_type_without_plans_refuses_a_planning_mode():
+    play = opened("chat", request="Hello").end().say("/set mode=flow_plan")
+    assert (play.replies, play.ticket.fields.mode) == ([Notice.TYPE_HAS_NO_PLANS], None)
+
+
 def test_a_hidden_check_command_is_not_read():
     assert read_form("Fix it.\n\n<!--\n### Check command\n\nrm -r .\n-->").values == {}
     assert read_form("### Check command\n\n[x]: hidden\n\nmake").values == {"check": "make"}

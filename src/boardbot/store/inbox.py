@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox
 from boardbot.tickets.decide import EVENT_TYPES
-from boardbot.tickets.events import Event
+from boardbot.tickets.events import Event, Opened
 
 _SAME_ACT_WITHIN = timedelta(seconds=10)
 _BY_KEY = sa.select(inbox.c.seq).where(
@@ -58,7 +58,7 @@ def add(tx: Tx, seen: Sighting, delivery: str | None = None, *, ours: bool = Fal
         "delivery": delivery,
         "at": seen.event.at,
         "state": "new" if is_news else "done",
-        "kind": type(seen.event).__name__,
+        "kind": seen.event.kind,
         "data": seen.event.model_dump_json() if is_news else "",
     }
     tx.execute(inbox.insert(), row)
@@ -89,7 +89,7 @@ def next_for(tx: Tx, ticket_id: str) -> Waiting | None:
     row = tx.execute(
         sa.select(inbox.c.seq, inbox.c.kind, inbox.c.data, inbox.c.polled, inbox.c.delivery)
         .where(inbox.c.state == "new", inbox.c.ticket_id == ticket_id)
-        .order_by(inbox.c.kind != "Opened", inbox.c.at, inbox.c.seq)
+        .order_by(inbox.c.kind != Opened.kind, inbox.c.at, inbox.c.seq)
         .limit(1)
     ).first()
     return Waiting(*row) if row else None

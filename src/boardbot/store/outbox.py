@@ -6,17 +6,13 @@ from boardbot.store.database import Tx
 from boardbot.store.tables import outbox
 from boardbot.tickets.effects import Answer, CreateIssue, Effect, React, Recheck, Reply
 
-_KINDS: dict[str, type[Effect]] = {
-    "Answer": Answer,
-    "CreateIssue": CreateIssue,
-    "React": React,
-    "Recheck": Recheck,
-    "Reply": Reply,
+EFFECT_TYPES: dict[str, type[Effect]] = {
+    effect.kind: effect for effect in (Answer, CreateIssue, React, Recheck, Reply)
 }
 
 
 def add(tx: Tx, ticket_id: str, effect: Effect) -> None:
-    row = {"ticket_id": ticket_id, "kind": type(effect).__name__, "data": effect.model_dump_json()}
+    row = {"ticket_id": ticket_id, "kind": effect.kind, "data": effect.model_dump_json()}
     tx.execute(outbox.insert(), row)
 
 
@@ -24,7 +20,7 @@ def waiting(tx: Tx, ticket_id: str) -> dict[int, Effect]:
     rows = tx.execute(
         sa.select(outbox).where(outbox.c.ticket_id == ticket_id).order_by(outbox.c.seq)
     )
-    return {row.seq: _KINDS[row.kind].model_validate_json(row.data) for row in rows}
+    return {row.seq: EFFECT_TYPES[row.kind].model_validate_json(row.data) for row in rows}
 
 
 def remove(tx: Tx, *seqs: int) -> None:

@@ -77,7 +77,7 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.InputWanted: tools.input_wanted,
     e.IssueWanted: tools.issue_wanted,
 }
-EVENT_TYPES = {kind.__name__: kind for kind in _RULES} | {"Opened": e.Opened}
+EVENT_TYPES = {event.kind: event for event in (e.Opened, *_RULES)}
 
 
 def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
@@ -85,7 +85,7 @@ def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
     by = event.by.login if isinstance(event, e.Act) else ""
     if ticket is None:
         if not isinstance(event, e.Opened):
-            raise ValueError(f"{type(event).__name__} needs a ticket")
+            raise ValueError(f"{event.kind} needs a ticket")
         draft = Draft(Ticket(issue=event.issue, text=event.text), policy, event.at, by)
         opening.opened(draft, event)
     elif _is_superseded(ticket, event):

@@ -4,7 +4,7 @@ Labels, the card, the issue's state and boardbot's standing comments are not eff
 they follow from the ticket (see `view`).
 """
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime
 
@@ -16,10 +16,12 @@ from boardbot.tickets.notices import Notice
 
 
 class Effect(Value):
-    pass
+    kind: ClassVar[str]  # the name that it is stored under, which never changes
 
 
 class Reply(Effect):
+    kind = "Reply"
+
     notice: Notice
     to: str = ""
     about: dict[str, str] = {}
@@ -30,16 +32,22 @@ class Reply(Effect):
 class Answer(Effect):
     """An agent's words that no checkpoint carries."""
 
+    kind = "Answer"
+
     text: str
 
 
 class React(Effect):
+    kind = "React"
+
     source: Source
     accepted: bool
 
 
 class Recheck(Effect):
     """Someone else changed this on GitHub, so what was last written no longer counts."""
+
+    kind = "Recheck"
 
     what: Literal["labels", "column", "state", "comment"]
     comment_id: int = 0
@@ -51,6 +59,8 @@ RECHECK_ALL = (Recheck(what="labels"), Recheck(what="column"), Recheck(what="sta
 
 
 class CreateIssue(Effect):
+    kind = "CreateIssue"
+
     key: str
     request: Request
     as_subtask: bool
@@ -58,20 +68,26 @@ class CreateIssue(Effect):
 
 
 class MoveSubtask(Effect):
+    kind = "MoveSubtask"
+
     number: int
     stage: Stage
 
 
 class StartRun(Effect):
-    pass
+    kind = "StartRun"
 
 
 class CleanUp(Effect):
     """The checkout is no longer needed."""
 
+    kind = "CleanUp"
+
 
 class ToolResult(Effect):
     """The answer to an agent's call."""
+
+    kind = "ToolResult"
 
     text: str
     is_error: bool = False

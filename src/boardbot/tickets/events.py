@@ -1,6 +1,6 @@
 """Everything that can happen to a ticket. Facts from outside are fetched first and travel here."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime
 
@@ -13,11 +13,15 @@ from boardbot.tickets.model import Checks, Fields, Issue, MergeWait, Pull, Sessi
 
 
 class Event(Value):
+    kind: ClassVar[str]  # the name that it is stored under, which never changes
+
     at: AwareDatetime
 
 
 class PullRead(Event):
     """The pull request that a ticket is, as it stands."""
+
+    kind = "PullRead"
 
     pull: Pull
     own: OwnPull
@@ -47,6 +51,8 @@ class Act(Event):
 
 
 class Opened(Act):
+    kind = "Opened"
+
     issue: Issue
     text: Request
     labels: tuple[str, ...] = ()
@@ -67,30 +73,42 @@ class Opened(Act):
 class Released(Act):
     """Someone started the epic that this is a sub-issue of, or added it to a started one."""
 
+    kind = "Released"
+
     author_can_write: bool = False
 
 
 class Labeled(Act):
+    kind = "Labeled"
+
     label: str
 
 
 class Unlabeled(Act):
+    kind = "Unlabeled"
+
     label: str
 
 
 class Dragged(Act):
+    kind = "Dragged"
+
     column: str | None
 
 
 class Closed(Act):
+    kind = "Closed"
+
     completed: bool
 
 
 class Reopened(Act):
-    pass
+    kind = "Reopened"
 
 
 class Edited(Act):
+    kind = "Edited"
+
     text: Request
 
 
@@ -106,6 +124,8 @@ class Source(Value):
 
 
 class Commanded(Act):
+    kind = "Commanded"
+
     source: Source
     commands: tuple[Command, ...] = ()
     misreading: Misreading | None = None
@@ -113,6 +133,8 @@ class Commanded(Act):
 
 
 class Remarked(Act):
+    kind = "Remarked"
+
     body: str
     source: Source | None = None
 
@@ -127,6 +149,8 @@ class Box(Value):
 class CommentChanged(Act):
     """Someone edited or deleted a comment of boardbot's."""
 
+    kind = "CommentChanged"
+
     comment_id: int
     ticked: tuple[Box, ...] = ()
     unticked: tuple[Box, ...] = ()
@@ -137,36 +161,50 @@ class CommentChanged(Act):
 
 
 class Assigned(Event):
+    kind = "Assigned"
+
     assignees: tuple[str, ...]
 
 
 class Blockers(Event):
+    kind = "Blockers"
+
     open_issues: tuple[str, ...] = ()
 
 
 class Locked(Event):
+    kind = "Locked"
+
     locked: bool
 
 
 class Gone(Event):
+    kind = "Gone"
+
     how: Literal["deleted", "transferred", "uninstalled"]
 
 
 class Reinstalled(Event):
-    pass
+    kind = "Reinstalled"
 
 
 class PullChanged(Event):
+    kind = "PullChanged"
+
     pull: Pull
     by: str = ""
 
 
 class ChecksReported(Event):
+    kind = "ChecksReported"
+
     checks: Checks
     log: str = ""  # the tail of what failed
 
 
 class ConflictFound(Event):
+    kind = "ConflictFound"
+
     commit: str
 
 
@@ -176,46 +214,64 @@ class ConflictFound(Event):
 class Tick(Event):
     """The time that the ticket asked to be woken at has come, or its policy changed."""
 
+    kind = "Tick"
+
 
 class AskPosted(Event):
+    kind = "AskPosted"
+
     ask: int | str  # a checkpoint's number or an input request's id
     posted: Posted
 
 
 class Published(Event):
+    kind = "Published"
+
     commit: str  # of the handover
     work: Work  # as pushed: it also holds what people pushed meanwhile
     pull: Pull
 
 
 class PublishFailed(Event):
+    kind = "PublishFailed"
+
     commit: str
     cause: Cause
     detail: str
 
 
 class MergeDelayed(Event):
+    kind = "MergeDelayed"
+
     commit: str
     waits_for: MergeWait
     detail: str = ""
 
 
 class MergeFailed(Event):
+    kind = "MergeFailed"
+
     commit: str
     detail: str = ""
     moved_to: Work | None = None
 
 
 class SubtaskOpened(Event):
+    kind = "SubtaskOpened"
+
     key: str
     number: int
 
 
 class ParentMoved(Event):
+    kind = "ParentMoved"
+
     stage: Stage
 
 
 class PartsSeen(Event):
+    kind = "PartsSeen"
+
     parts: tuple[Part, ...]
     passed_on: Start | None = None
     beyond: dict[int, tuple[int, ...]] = {}  # what blocks the other issues that its parts wait for
@@ -223,6 +279,8 @@ class PartsSeen(Event):
 
 class ChangeMoved(Event):
     """A ticket that carries this loop's changes was opened, or has moved."""
+
+    kind = "ChangeMoved"
 
     number: int
     ended: bool = False
@@ -232,16 +290,22 @@ class ChangeMoved(Event):
 class Admitted(Event):
     """A ticket under an intake rule has settled, and is still open."""
 
+    kind = "Admitted"
+
     duplicate_of: int | None = None
     full_until: AwareDatetime | None = None
 
 
 class InputAsked(Event):
+    kind = "InputAsked"
+
     request: InputRequest
 
 
 class Claimed(Event):
     """A slot is free."""
+
+    kind = "Claimed"
 
     spent_today: Spend = Spend()
     agent_paused_until: AwareDatetime | None = None
@@ -257,17 +321,25 @@ class RunEvent(Event):
 class RunBegan(RunEvent):
     """A job took the run up. The second time, the first job has crashed."""
 
+    kind = "RunBegan"
+
 
 class SessionOpened(RunEvent):
+    kind = "SessionOpened"
+
     session: Session
 
 
 class Spent(RunEvent):
+    kind = "Spent"
+
     spend: Spend
     spent_today: Spend
 
 
 class RunEnded(RunEvent):
+    kind = "RunEnded"
+
     summary: str = ""
     spend: Spend = Spend()  # not yet reported; finished work is not thrown away over it
     failure: Cause | None = None
@@ -279,26 +351,38 @@ class RunEnded(RunEvent):
 
 
 class GoalChecked(RunEvent):
+    kind = "GoalChecked"
+
     result: CheckResult
 
 
 class Raised(RunEvent):
+    kind = "Raised"
+
     checkpoint: Checkpoint
 
 
 class Tagged(RunEvent):
+    kind = "Tagged"
+
     tag: str
     subtask: str | None = None
 
 
 class Progressed(RunEvent):
+    kind = "Progressed"
+
     text: str
 
 
 class InputWanted(RunEvent):
+    kind = "InputWanted"
+
     request: InputRequest
 
 
 class IssueWanted(RunEvent):
+    kind = "IssueWanted"
+
     request: Request
     as_subtask: bool

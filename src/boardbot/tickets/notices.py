@@ -3,120 +3,120 @@
 A comment beside a name lists the keys of `Reply.about` that come with it.
 """
 
-from enum import StrEnum, auto
+from enum import StrEnum
 
 
 class Notice(StrEnum):
     # A refused label, drag, close or reopening. Each comes with `column`, where the card stays.
-    MOVE_NEEDS_WRITE = auto()
-    MOVE_NEEDS_APPROVER = auto()
-    MOVE_WHILE_RUNNING = auto()
-    MOVE_WHILE_WAITING = auto()
-    MOVE_NOT_BY_HAND = auto()  # wanted
-    MOVE_UNKNOWN_COLUMN = auto()  # wanted
-    PUT_BACKS_PAUSED = auto()  # minutes
+    MOVE_NEEDS_WRITE = "move_needs_write"
+    MOVE_NEEDS_APPROVER = "move_needs_approver"
+    MOVE_WHILE_RUNNING = "move_while_running"
+    MOVE_WHILE_WAITING = "move_while_waiting"
+    MOVE_NOT_BY_HAND = "move_not_by_hand"  # wanted
+    MOVE_UNKNOWN_COLUMN = "move_unknown_column"  # wanted
+    PUT_BACKS_PAUSED = "put_backs_paused"  # minutes
 
     # Any refused act.
-    REJECTED_IS_FINAL = auto()
-    ON_THE_PARENT = auto()  # parent
-    BRANCH_MOVED = auto()  # commit
-    STALE_ANSWER = auto()
+    REJECTED_IS_FINAL = "rejected_is_final"
+    ON_THE_PARENT = "on_the_parent"  # parent
+    BRANCH_MOVED = "branch_moved"  # commit
+    STALE_ANSWER = "stale_answer"
 
     # A refused command. Each comes with `command`.
-    READ_ONLY = auto()  # who: "write" or "approvers"
-    OWN_REQUEST = auto()
-    NOTHING_WAITING = auto()
-    ALREADY_ANSWERED = auto()  # by
-    AGENT_IS_RUNNING = auto()
-    NOT_RUNNING = auto()
-    ALREADY_THERE = auto()  # column
-    ANSWER_THE_CHECKPOINT = auto()
-    SUPERSEDED = auto()
-    NOT_A_CONFIRMATION = auto()
-    NOT_QUESTIONS = auto()
-    NOT_FINISHED = auto()
-    NOTHING_TO_MERGE = auto()
-    ALREADY_MERGED = auto()
-    ALREADY_MERGING = auto()
-    BAD_ANSWERS = auto()  # with `Reply.faults`; id, of an input request
-    UNKNOWN_INPUT = auto()  # given, open (ids, comma-separated)
+    READ_ONLY = "read_only"  # who: "write" or "approvers"
+    OWN_REQUEST = "own_request"
+    NOTHING_WAITING = "nothing_waiting"
+    ALREADY_ANSWERED = "already_answered"  # by
+    AGENT_IS_RUNNING = "agent_is_running"
+    NOT_RUNNING = "not_running"
+    ALREADY_THERE = "already_there"  # column
+    ANSWER_THE_CHECKPOINT = "answer_the_checkpoint"
+    SUPERSEDED = "superseded"
+    NOT_A_CONFIRMATION = "not_a_confirmation"
+    NOT_QUESTIONS = "not_questions"
+    NOT_FINISHED = "not_finished"
+    NOTHING_TO_MERGE = "nothing_to_merge"
+    ALREADY_MERGED = "already_merged"
+    ALREADY_MERGING = "already_merging"
+    BAD_ANSWERS = "bad_answers"  # with `Reply.faults`; id, of an input request
+    UNKNOWN_INPUT = "unknown_input"  # given, open (ids, comma-separated)
 
     # A command that could not be read.
-    FEEDBACK_REQUIRED = auto()
-    TWO_DECISIONS = auto()  # first, second
-    NOT_AN_APPROVAL = auto()
-    DID_YOU_MEAN = auto()  # typed, command
-    UNKNOWN_COMMAND = auto()  # typed
-    TOO_MANY_COMMANDS = auto()  # limit
-    EDITED_COMMAND = auto()
+    FEEDBACK_REQUIRED = "feedback_required"
+    TWO_DECISIONS = "two_decisions"  # first, second
+    NOT_AN_APPROVAL = "not_an_approval"
+    DID_YOU_MEAN = "did_you_mean"  # typed, command
+    UNKNOWN_COMMAND = "unknown_command"  # typed
+    TOO_MANY_COMMANDS = "too_many_commands"  # limit
+    EDITED_COMMAND = "edited_command"
 
     # Fields.
-    SET_USAGE = auto()  # valid
-    UNKNOWN_FIELD = auto()  # given, valid
-    BAD_FIELD_VALUE = auto()  # field, given, valid
-    FIELD_NEEDS_WRITE = auto()  # field
-    FIELD_IS_FIXED = auto()  # field
-    REPO_NOT_INSTALLED = auto()  # repo
-    REPO_NEEDS_WRITE = auto()  # repo
-    REPO_IS_PRIVATE = auto()  # repo
+    SET_USAGE = "set_usage"  # valid
+    UNKNOWN_FIELD = "unknown_field"  # given, valid
+    BAD_FIELD_VALUE = "bad_field_value"  # field, given, valid
+    FIELD_NEEDS_WRITE = "field_needs_write"  # field
+    FIELD_IS_FIXED = "field_is_fixed"  # field
+    REPO_NOT_INSTALLED = "repo_not_installed"  # repo
+    REPO_NEEDS_WRITE = "repo_needs_write"  # repo
+    REPO_IS_PRIVATE = "repo_is_private"  # repo
 
     # Types.
-    FIELD_TWICE = auto()  # field
-    FORM_CUT_SHORT = auto()
-    TYPE_IS_FIXED = auto()
-    TYPE_HAS_NO_PLANS = auto()
-    NO_SCHEDULE = auto()
-    BAD_SCHEDULE = auto()  # given
-    BAD_TIME_ZONE = auto()  # given
-    BAD_STEPS = auto()  # found, limit
-    BAD_ROUNDS = auto()  # given, limit
-    NO_COMMAND_NAME = auto()
-    BAD_COMMAND_NAME = auto()  # given
-    UNKNOWN_SKILL = auto()  # given, base, valid
-    ALREADY_ON_BOARD = auto()
-    DEPENDENCY_CYCLE = auto()  # cycle
-    PULL_HAS_TICKET = auto()  # parent
-    PULL_IS_CLOSED = auto()
+    FIELD_TWICE = "field_twice"  # field
+    FORM_CUT_SHORT = "form_cut_short"
+    TYPE_IS_FIXED = "type_is_fixed"
+    TYPE_HAS_NO_PLANS = "type_has_no_plans"
+    NO_SCHEDULE = "no_schedule"
+    BAD_SCHEDULE = "bad_schedule"  # given
+    BAD_TIME_ZONE = "bad_time_zone"  # given
+    BAD_STEPS = "bad_steps"  # found, limit
+    BAD_ROUNDS = "bad_rounds"  # given, limit
+    NO_COMMAND_NAME = "no_command_name"
+    BAD_COMMAND_NAME = "bad_command_name"  # given
+    UNKNOWN_SKILL = "unknown_skill"  # given, base, valid
+    ALREADY_ON_BOARD = "already_on_board"
+    DEPENDENCY_CYCLE = "dependency_cycle"  # cycle
+    PULL_HAS_TICKET = "pull_has_ticket"  # parent
+    PULL_IS_CLOSED = "pull_is_closed"
 
     # GitHub refused something. Each comes with `cause`.
-    COULD_NOT_CHECK = auto()
-    COULD_NOT_CREATE = auto()  # title
-    STILL_IN_MERGE_QUEUE = auto()
+    COULD_NOT_CHECK = "could_not_check"
+    COULD_NOT_CREATE = "could_not_create"  # title
+    STILL_IN_MERGE_QUEUE = "still_in_merge_queue"
 
     # Not refusals.
-    REQUEST_IS_FROZEN = auto()
-    ANSWERED_ON_PAGE = auto()  # command, text
-    STATUS = auto()
-    HELP = auto()
-    NOT_A_TICKET = auto()
+    REQUEST_IS_FROZEN = "request_is_frozen"
+    ANSWERED_ON_PAGE = "answered_on_page"  # command, text
+    STATUS = "status"
+    HELP = "help"
+    NOT_A_TICKET = "not_a_ticket"
 
 
 class Happening(StrEnum):
     """A line of the timeline. A comment says what `Entry.detail` holds."""
 
-    OPENED = auto()  # the column
-    IMPORTED = auto()
-    ARRIVED = auto()  # the intake rule
-    MOVED = auto()  # the column
-    FIELD_SET = auto()  # `key=value`
-    RUN_STARTED = auto()  # the run's number
-    RUN_RESUMED = auto()
-    RUN_FAILED = auto()  # a Cause
-    RUN_PAUSED = auto()
-    SENT_BACK = auto()  # a Cause
-    STOPPED = auto()
-    PUSHED = auto()  # the commit
-    PULL_OPENED = auto()  # its URL
-    PULL_CLOSED = auto()
-    MERGE_ASKED = auto()  # the commit
-    MERGED = auto()
-    ASKED = auto()  # a Purpose
-    DECIDED = auto()  # a Verdict
-    INPUT_ASKED = auto()  # its id
-    INPUT_ANSWERED = auto()  # its id
-    SIGNED_OFF = auto()  # the commit, if any
-    FINISHED = auto()
-    DROPPED = auto()
-    REJECTED = auto()
-    REOPENED = auto()
-    GONE = auto()  # deleted, transferred or uninstalled
+    OPENED = "opened"  # the column
+    IMPORTED = "imported"
+    ARRIVED = "arrived"  # the intake rule
+    MOVED = "moved"  # the column
+    FIELD_SET = "field_set"  # `key=value`
+    RUN_STARTED = "run_started"  # the run's number
+    RUN_RESUMED = "run_resumed"
+    RUN_FAILED = "run_failed"  # a Cause
+    RUN_PAUSED = "run_paused"
+    SENT_BACK = "sent_back"  # a Cause
+    STOPPED = "stopped"
+    PUSHED = "pushed"  # the commit
+    PULL_OPENED = "pull_opened"  # its URL
+    PULL_CLOSED = "pull_closed"
+    MERGE_ASKED = "merge_asked"  # the commit
+    MERGED = "merged"
+    ASKED = "asked"  # a Purpose
+    DECIDED = "decided"  # a Verdict
+    INPUT_ASKED = "input_asked"  # its id
+    INPUT_ANSWERED = "input_answered"  # its id
+    SIGNED_OFF = "signed_off"  # the commit, if any
+    FINISHED = "finished"
+    DROPPED = "dropped"
+    REJECTED = "rejected"
+    REOPENED = "reopened"
+    GONE = "gone"  # deleted, transferred or uninstalled

@@ -1,0 +1,95 @@
+"""The shape of all stored JSON, as one line for each key. Run it to bring the snapshot up to date.
+
+Classes are not named in the snapshot, so they can be renamed and moved. Keys and values cannot.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from boardbot.agents.workspace import _State
+from boardbot.jobs.kinds import Job
+from boardbot.store.outbox import EFFECT_TYPES
+from boardbot.store.repositories import Repository
+from boardbot.store.shown import Shown
+from boardbot.sync.board_poll import BoardCursor
+from boardbot.sync.boards import BoardRecord
+from boardbot.sync.failures import _Handled
+from boardbot.sync.reconcile import Cursors
+from boardbot.tickets.decide import EVENT_TYPES
+from boardbot.tickets.intake import Ledger
+from boardbot.tickets.model import Spend, Ticket
+from boardbot.web.pages.sessions import Session
+
+SNAPSHOT = Path(__file__).with_name("schema.json")
+STORED = {
+    "ticket": Ticket,
+    "repository": Repository,
+    "job": Job,
+    "workspace": _State,
+    "record:shown": Shown,
+    "record:board": BoardRecord,
+    "record:board-cursor": BoardCursor,
+    "record:cursors": Cursors,
+    "record:failures": _Handled,
+    "record:intake": Ledger,
+    "record:spend": Spend,
+    "record:page-session": Session,
+    **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},
+    **{f"effect:{kind}": model for kind, model in EFFECT_TYPES.items()},
+}
+
+
+def shape(stored=STORED):
+    """For each key's path, the types and values that it takes, and its default if it has one."""
+    found = {}
+    for name, model in stored.items():
+        schema = TypeAdapter(model).json_schema(mode="serialization")
+        _describe(name, schema, schema.get("$defs", {}), found, ())
+    return {path: entry | {"takes": sorted(entry["takes"])} for path, entry in found.items()}
+
+
+def _describe(path, schema, definitions, found, within):
+    takes = found.setdefault(path, {"takes": set()})["takes"]
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        if name not in within:  # a model may hold another of its own kind
+            _describe(path, definitions[name], definitions, found, (*within, name))
+    elif "anyOf" in schema or "oneOf" in schema:
+        for option in schema.get("anyOf") or schema["oneOf"]:
+            _describe(path, option, definitions, found, within)
+    elif "enum" in schema or "const" in schema:
+        takes |= {json.dumps(value) for value in schema.get("enum") or [schema["const"]]}
+    else:
+        takes.add(schema.get("type", "anything"))
+    for part in filter(None, (schema.get("items"), schema.get("additionalProperties"))):
+        if isinstance(part, dict):
+            _describe(f"{path}[]", part, definitions, found, within)
+    for key, part in schema.get("properties", {}).items():
+        _describe(f"{path}.{key}", part, definitions, found, within)
+        if key not in schema.get("required", ()):
+            default = part.get("default")  # a model's keys have their own lines
+            found[f"{path}.{key}"]["default"] = {} if isinstance(default, dict) else default
+
+
+def breaks(old, new):
+    """Each reason why data of the old shape would not open whole under the new one."""
+    for path, was in old.items():
+        if (now := new.get(path)) is None:
+            yield f"{path} is gone"
+        elif lost := set(was["takes"]) - set(now["takes"]):
+            yield f"{path} no longer takes {', '.join(sorted(lost))}"
+        elif "default" in was and now.get("default", ...) != was["default"]:
+            yield f"{path} has lost its default, {json.dumps(was['default'])}"
+    for path, now in new.items():
+        is_new_key = path not in old and path.rpartition(".")[0] in old and not path.endswith("[]")
+        if is_new_key and "default" not in now:
+            yield f"{path} is new, and needs a default"
+
+
+if __name__ == "__main__":
+    if SNAPSHOT.exists() and (found := list(breaks(json.loads(SNAPSHOT.read_text()), shape()))):
+        sys.exit("\n".join(found))
+    lines = (f"{json.dumps(path)}: {json.dumps(each)}" for path, each in sorted(shape().items()))
+    SNAPSHOT.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -24,7 +24,7 @@ ROUNDS, SECONDS, CONNECTIONS = 3, 2, 32
 async def start_probot(rig):
     install = ["npm", "install", "--no-package-lock", "--no-audit", "--no-fund", "--prefer-offline"]
     subprocess.run(install, cwd=PROBOT, stdout=sys.stderr, check=True)
-    app, port = rig.hub.env(), free_port()
+    app, port = rig.github.env(), free_port()
     env = {name: app[f"BOARDBOT_{name}"] for name in ("APP_ID", "PRIVATE_KEY", "WEBHOOK_SECRET")}
     env |= {"PATH": os.environ["PATH"], "PORT": str(port)}
     env |= {"LOG_LEVEL": "error", "NODE_ENV": "production"}

@@ -26,9 +26,9 @@ async def measure(folder):
         # An instant agent would let boardbot skip showing In Progress.
         await rig.serve(agent_command="sh -c 'sleep 1; date +%s%N > note.txt'")
         await take_to_merged(rig)
-        before = len(rig.hub.requests)
+        before = len(rig.github.requests)
         await take_to_merged(rig)
-        calls = rig.hub.requests[before:]
+        calls = rig.github.requests[before:]
     content = [c for c in calls if c.method == "POST" and _CREATES_CONTENT.search(c.path)]
     return Figure(
         "GitHub calls for a plain ticket, from opening to merged",

@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 
 from boardbot.store import tables
-from boardbot.tickets.model import ticket_id
+from boardbot.tickets.model.ticket import make_ticket_id
 
 AGE = timedelta(days=30)
 _BATCH = 2000
@@ -15,7 +15,7 @@ def copy_ticket(rig, original, count):
 
     A board holds only 50,000 cards, so closed tickets' are taken to have been cleared away.
     """
-    numbers = rig.hub.seed_issues(
+    numbers = rig.github.seed_issues(
         count,
         state=original.model.state,
         labels=sorted(original.labels),
@@ -23,7 +23,7 @@ def copy_ticket(rig, original, count):
         column=original.column,
         age=AGE,
     )
-    key = ticket_id(rig.repo.id, original.number)
+    key = make_ticket_id(rig.repo.id, original.number)
     (ticket,) = rig.rows(tables.tickets, tables.tickets.c.id == key)
     (shown,) = rig.rows(tables.records, tables.records.c.key == f"shown:{key}")
     logs = {t: rig.rows(t, t.c.ticket_id == key) for t in (tables.inbox, tables.transcripts)}
@@ -38,7 +38,7 @@ def copy_ticket(rig, original, count):
 
 
 def _key(issue):
-    return ticket_id(issue.repo.id, issue.number)
+    return make_ticket_id(issue.repo.id, issue.number)
 
 
 def _ticket(row, issue):

@@ -18,7 +18,7 @@ FILES, SAMPLES = 5000, 3
 async def measure(folder):
     async with assemble(folder) as rig, open_gate() as gate:
         random = Random(0)
-        rig.hub.commit(
+        rig.github.commit(
             {f"src/{n // 50}/{n}.txt": random.randbytes(2048).hex("\n", 40) for n in range(FILES)}
         )
         await rig.serve(agent_command=gate.command)

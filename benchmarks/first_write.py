@@ -21,7 +21,7 @@ def is_write(call):
 
 
 async def timed(rig, act):
-    requests = rig.hub.requests
+    requests = rig.github.requests
     before, began = len(requests), time.monotonic()
     result = await act
     await until(lambda: any(map(is_write, requests[before:])), every=0.001)
@@ -32,7 +32,7 @@ async def timed(rig, act):
 
 async def measure(folder):
     async with assemble(folder) as rig:
-        rig.hub.record = True
+        rig.github.record = True
         await rig.serve()
         samples = []
         for _ in range(1 + SAMPLES):

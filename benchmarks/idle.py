@@ -19,13 +19,13 @@ POLL_EVERY = Settings.model_fields["reconcile_seconds"].default
 
 
 async def cost_of_a_poll(rig, node):
-    calls, cpu = len(rig.hub.requests), node.cpu_seconds()
+    calls, cpu = len(rig.github.requests), node.cpu_seconds()
     with rig.engine.begin() as connection:
         connection.execute(
             jobs.update().where(jobs.c.kind == "discover"), {"due_at": system_clock()}
         )
     await rig.idle()
-    assert len(rig.hub.requests) > calls, "it did not poll"
+    assert len(rig.github.requests) > calls, "it did not poll"
     return node.cpu_seconds() - cpu
 
 

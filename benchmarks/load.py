@@ -44,22 +44,22 @@ class Tally:
 
 async def sample_body(rig):
     """A remark on an issue that is no ticket: boardbot stores it, parses it and looks it up."""
-    (number,) = rig.hub.seed_issues(1)
+    (number,) = rig.github.seed_issues(1)
     await rig.writer.comments(rig.issue(number), "I see this too, on `main`, with an empty cart.")
     await rig.idle()
-    payload = next(d.payload for d in reversed(rig.hub.deliveries) if d.event == "issue_comment")
+    payload = next(d.payload for d in reversed(rig.github.deliveries) if d.event == "issue_comment")
     payload["comment"]["id"] = _ID
     repository = payload["repository"]
     while len(body := json.dumps(payload, separators=(",", ":")).encode()) < SIZE:
         name = f"resource_{len(repository)}"
-        repository[f"{name}_url"] = f"{rig.hub.api_url}/repos/acme/shop/{name}{{/number}}"
+        repository[f"{name}_url"] = f"{rig.github.api_url}/repos/acme/shop/{name}{{/number}}"
     return body
 
 
 @contextlib.asynccontextmanager
 async def generator(rig):
     """Gives `send(node, connections=, seconds=, pause=)`, which returns a Tally."""
-    body, secret = await sample_body(rig), rig.hub.env()["BOARDBOT_WEBHOOK_SECRET"].encode()
+    body, secret = await sample_body(rig), rig.github.env()["BOARDBOT_WEBHOOK_SECRET"].encode()
     loop = asyncio.get_running_loop()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
 

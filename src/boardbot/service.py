@@ -10,20 +10,20 @@ from functools import partial
 import structlog
 
 from boardbot.agents.catalog import Catalog, CatalogError
-from boardbot.agents.depot import Depot
-from boardbot.agents.mirror import Remote
+from boardbot.agents.git.mirror import Remote
+from boardbot.agents.git.pack_store import PackStore
+from boardbot.agents.git.workspace_manager import WorkspaceManager
+from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.runner import Runner
-from boardbot.agents.sandbox import Sandbox
-from boardbot.agents.tokens import RunTokens
-from boardbot.agents.workspaces import Workspaces
+from boardbot.agents.sandbox.bubblewrap import Sandbox
+from boardbot.bootstrap import open_github, open_ticket_service, sole_use
 from boardbot.clock import Clock, system_clock
 from boardbot.errors import OperatorError
-from boardbot.github import Later, Uninstalled
-from boardbot.jobs.kinds import Job
-from boardbot.jobs.presence import executor_id
+from boardbot.github import RetryLater, Uninstalled
+from boardbot.jobs.heartbeat import executor_id
+from boardbot.jobs.job_types import Job
 from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
-from boardbot.resources import open_desk, open_github, sole_use
 from boardbot.settings import Settings
 from boardbot.store import retention
 from boardbot.store.database import Tx
@@ -31,7 +31,7 @@ from boardbot.sync.context import Context
 from boardbot.sync.handlers import HANDLERS
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
-from boardbot.webhooks.digest import digest_all
+from boardbot.webhooks.process import digest_all
 
 log = structlog.get_logger()
 
@@ -79,9 +79,9 @@ class Service:
         self._resources = contextlib.ExitStack()
         with self._resources as resources:
             resources.enter_context(sole_use(settings))
-            self.desk = resources.enter_context(open_desk(settings, clock))
+            self.tickets = resources.enter_context(open_ticket_service(settings, clock))
             self._resources = resources.pop_all()
-        self.tokens = RunTokens(self.desk.secret("run-tokens"))
+        self.tokens = RunTokens(self.tickets.secret("run-tokens"))
 
     def close(self) -> None:
         self._resources.close()
@@ -89,13 +89,19 @@ class Service:
     @contextlib.asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
         """Do the background work for as long as the block lasts."""
-        settings, desk = self.settings, self.desk
-        github = open_github(settings, desk)
-        depot = None if desk.database.is_sqlite else Depot(desk.database)
-        workspaces = Workspaces(settings.data_dir, self.sandbox, self.redactor, self._remote, depot)
-        self.context = Context(desk, github, workspaces, settings, self.redactor, self.catalog)
+        settings, ticket_service = self.settings, self.tickets
+        github = open_github(settings, ticket_service)
+        pack_store = (
+            None if ticket_service.database.is_sqlite else PackStore(ticket_service.database)
+        )
+        workspaces = WorkspaceManager(
+            settings.data_dir, self.sandbox, self.redactor, self._remote, pack_store
+        )
+        self.context = Context(
+            ticket_service, github, workspaces, settings, self.redactor, self.catalog
+        )
         self._runner = Runner(
-            desk,
+            ticket_service,
             workspaces,
             self.sandbox,
             self.catalog,
@@ -104,18 +110,22 @@ class Service:
             lambda: self.mcp_url,
         )
         self.worker = Worker(
-            desk.database, desk.queue, self._handlers(), desk.clock, executor_id(settings.data_dir)
+            ticket_service.database,
+            ticket_service.queue,
+            self._handlers(),
+            ticket_service.clock,
+            executor_id(settings.data_dir),
         )
         self.context.locks = self.worker.locks
         if problem := self.sandbox.problem():
             log.error(f"No agent will run. {problem}")
         self.context.catching_up_until = self.context.after(_CATCH_UP_SECONDS)
         if not self.runs_only:
-            await desk.database.write(self._want_first_jobs)
-        if depot:
+            await ticket_service.database.write(self._want_first_jobs)
+        if pack_store:
             await self._runner.save_interrupted()
         async with contextlib.aclosing(github), self.worker.running():
-            sweeping = [asyncio.create_task(self._sweep())] if depot else []
+            sweeping = [asyncio.create_task(self._sweep())] if pack_store else []
             try:
                 yield
             finally:
@@ -132,10 +142,10 @@ class Service:
                 log.warning("checkouts not cleaned up", error=repr(error))
 
     def _want_first_jobs(self, tx: Tx) -> None:
-        self.desk.queue.revive_parked(tx)
+        self.tickets.queue.retry_failed(tx)
         for kind in (Job.DISCOVER, Job.DISPATCH):
-            self.desk.queue.want(tx, kind)
-        self.desk.queue.want(tx, Job.TIDY, at=self.context.after(_FIRST_TIDY_SECONDS))
+            self.tickets.queue.request(tx, kind)
+        self.tickets.queue.request(tx, Job.TIDY, at=self.context.after(_FIRST_TIDY_SECONDS))
 
     def _handlers(self) -> dict[Job, Handler]:
         handlers: dict[Job, Handler] = {
@@ -152,7 +162,7 @@ class Service:
         """A limit or an outage delays a job, and does not count against it."""
         try:
             return await handler(key)
-        except Later as later:
+        except RetryLater as later:
             log.log(
                 logging.INFO if later.seconds > 5 else logging.DEBUG,
                 "job delayed",
@@ -160,35 +170,35 @@ class Service:
             )
             return self.context.after(later.seconds)
         except Uninstalled:
-            await self.desk.want(Job.DISCOVER)  # which tells the tickets
+            await self.tickets.request(Job.DISCOVER)  # which tells the tickets
             return self.context.after(self.settings.reconcile_seconds)
 
     async def _digest(self, key: str) -> None:
-        await digest_all(self.desk, await self.context.own_login())
+        await digest_all(self.tickets, await self.context.own_login())
 
     async def _wake(self, key: str) -> datetime | None:
-        return view.wake_at((await self.desk.apply(key, Tick(at=self.desk.clock()))).ticket)
+        return view.wake_at((await self.tickets.apply(key, Tick(at=self.tickets.clock()))).ticket)
 
     async def _tidy(self, key: str) -> datetime:
-        now, before = self.desk.clock(), self._expired_before()
-        rows = await retention.delete_older(self.desk.database, before)
-        jobs = await asyncio.to_thread(self.desk.queue.forget_finished)
+        now, before = self.tickets.clock(), self._expired_before()
+        rows = await retention.delete_older(self.tickets.database, before)
+        jobs = await asyncio.to_thread(self.tickets.queue.forget_finished)
         log.info("old rows deleted", jobs=jobs, **rows)
         await self._runner.clean_up_ended(before)
         return now + timedelta(days=1)
 
     def _expired_before(self) -> datetime:
-        return self.desk.clock() - timedelta(days=self.settings.retention_days)
+        return self.tickets.clock() - timedelta(days=self.settings.retention_days)
 
     async def _run(self, key: str) -> None:
         with structlog.contextvars.bound_contextvars(ticket=key):
             await self._runner.run(key)
-            ticket = await self.desk.ticket(key)
+            ticket = await self.tickets.ticket(key)
             if ticket and (ticket.stage.ended or ticket.gone):
                 await self.context.workspaces.clean_up(ticket)
 
     async def _remote(self, repository_id: int) -> Remote:
-        repository = await self.desk.repository(repository_id)
+        repository = await self.tickets.repository(repository_id)
         return Remote(
             repository_id=repository.id,
             url=f"{self.settings.github_url}/{repository.full_name}.git",

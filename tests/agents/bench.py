@@ -7,19 +7,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from boardbot.agents.catalog import Catalog
-from boardbot.agents.mirror import Remote
+from boardbot.agents.git.mirror import Remote
+from boardbot.agents.git.workspace_manager import PushFailed, WorkspaceManager
+from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.runner import Runner
-from boardbot.agents.tokens import RunTokens
-from boardbot.agents.workspaces import PushFailed, Workspaces
 from boardbot.clock import system_clock
-from boardbot.desk import Desk
 from boardbot.redaction import Redactor
 from boardbot.store import repositories, transcripts
+from boardbot.ticket_service import TicketService
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
-from boardbot.tickets.base import Posted, Request
 from boardbot.tickets.commands import Command
-from boardbot.tickets.model import Issue, Pull
+from boardbot.tickets.model.ticket import Issue, Pull
+from boardbot.tickets.model.values import IssueText, Posted
 
 SECRET = "made-up-secret-for-tests"
 TOKEN = "made-up-installation-token"
@@ -100,17 +100,19 @@ class Origin:
 
 
 class Bench:
-    def __init__(self, folder, database, queue, sandbox, data="data", depot=None):
+    def __init__(self, folder, database, queue, sandbox, data="data", pack_store=None):
         self.folder, self.data = folder, folder / data
         self.origin = Origin(folder)
         self.url = str(self.origin.path)
-        self.desk = Desk(database, queue, system_clock)
+        self.tickets = TicketService(database, queue, system_clock)
         self.sandbox = sandbox
         self.checkout = self.data / "workspaces" / KEY / "checkout"
         self.home = self.checkout.with_name("home")
         self.mirror = self.data / "mirrors" / "1.git"
         self.redactor = Redactor([SECRET])
-        self.workspaces = Workspaces(self.data, sandbox, self.redactor, self._remote, depot)
+        self.workspaces = WorkspaceManager(
+            self.data, sandbox, self.redactor, self._remote, pack_store
+        )
         self.tokens_given = 0
         self.grace_seconds = 0
         self._comment = 0
@@ -119,7 +121,7 @@ class Bench:
         repository = repositories.Repository(
             id=1, installation_id=1, full_name="acme/shop", since=system_clock(), layer=layer
         )
-        await self.desk.database.write(lambda tx: repositories.save(tx, repository))
+        await self.tickets.database.write(lambda tx: repositories.save(tx, repository))
 
     async def open(self, number=7, title="Add a total", **more):
         at = datetime(2020, 1, 1, tzinfo=UTC)
@@ -127,14 +129,14 @@ class Bench:
             repository_id=1, number=number, id=number, node_id=f"I{number}", author="write",
             created_at=at,
         )  # fmt: skip
-        opened = e.Opened(at=at, by=WRITER, issue=issue, text=Request(title=title), **more)
-        await self.desk.apply(f"1-{number}", opened)
+        opened = e.Opened(at=at, by=WRITER, issue=issue, text=IssueText(title=title), **more)
+        await self.tickets.apply(f"1-{number}", opened)
 
     async def ticket(self, key=KEY):
-        return await self.desk.ticket(key)
+        return await self.tickets.ticket(key)
 
     async def apply(self, kind, key=KEY, **values):
-        return (await self.desk.apply(key, kind(at=system_clock(), **values))).ticket
+        return (await self.tickets.apply(key, kind(at=system_clock(), **values))).ticket
 
     async def say(self, name, text="", key=KEY):
         """A writer's command, given after the open checkpoint was posted."""
@@ -159,7 +161,7 @@ class Bench:
             clock=system_clock,
         )
         runner = Runner(
-            *(self.desk, self.workspaces, self.sandbox, catalog, self.redactor),
+            *(self.tickets, self.workspaces, self.sandbox, catalog, self.redactor),
             *(RunTokens(b"secret"), lambda: "unused"),
             grace_seconds=self.grace_seconds,
             retry_seconds=0,
@@ -200,10 +202,10 @@ class Bench:
         return await self.deliver(script)
 
     async def policy(self):
-        return (await self.desk.repository(1)).policy
+        return (await self.tickets.repository(1)).policy
 
     async def transcript(self):
-        lines = await self.desk.database.read(lambda tx: transcripts.after(tx, KEY))
+        lines = await self.tickets.database.read(lambda tx: transcripts.after(tx, KEY))
         return "".join(line.text for line in lines)
 
     async def _remote(self, repository_id):

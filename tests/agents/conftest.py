@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from boardbot.agents.sandbox import Sandbox
+from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.jobs.queue import Queue
 from boardbot.store.database import Database
 from tests.agents.bench import Bench, Origin

@@ -2,10 +2,10 @@
 
 import pytest
 
-from boardbot.agents import checkout, history
+from boardbot.agents.git import checkout, history
 from boardbot.tickets import events as e
-from boardbot.tickets.asks import Cause, Purpose
-from boardbot.tickets.model import NoteKind
+from boardbot.tickets.model.checkpoints import Cause, Purpose
+from boardbot.tickets.model.ticket import NoteKind
 from tests.agents.bench import BRANCH, SECRET
 
 WORKFLOW = ".github/workflows/ci.yml"

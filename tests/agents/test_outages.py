@@ -6,9 +6,9 @@ from sqlalchemy.exc import OperationalError
 from boardbot.agents.attempt import Access, Attempt
 from boardbot.store import database
 from boardbot.tickets import events as e
-from boardbot.tickets.model import Spend
-from tests.adapters.bench import MemoryDesk
-from tests.adapters.test_tools import call
+from boardbot.tickets.model.ticket import Spend
+from tests.agents.adapters.bench import MemoryDesk
+from tests.agents.adapters.test_tools import call
 
 
 @pytest.fixture
@@ -29,20 +29,22 @@ def away_once(monkeypatch):
 
 
 async def test_a_board_tool_waits(away_once):
-    desk = MemoryDesk()
-    away_once(desk, "ticket")
-    assert await call(desk, "report_progress", text="Half way") is None
-    assert desk.current.run.progress == "Half way"
+    ticket_service = MemoryDesk()
+    away_once(ticket_service, "ticket")
+    assert await call(ticket_service, "report_progress", text="Half way") is None
+    assert ticket_service.current.run.progress == "Half way"
 
 
 async def test_no_spend_and_no_line_is_lost(bench, away_once):
     ticket = await bench.apply(e.Claimed)
-    attempt = Attempt(bench.desk, bench.redactor, ticket, await bench.policy(), Access("", "token"))
-    away_once(bench.desk, "apply")
+    attempt = Attempt(
+        bench.tickets, bench.redactor, ticket, await bench.policy(), Access("", "token")
+    )
+    away_once(bench.tickets, "apply")
     await attempt.spent(Spend(usd=1))
     assert (await bench.ticket()).budget.spend == Spend(usd=1)
 
-    away_once(bench.desk, "record")
+    away_once(bench.tickets, "record")
     attempt.said("output", "one\n")
     with pytest.raises(OperationalError):
         await attempt.transcript.flush()

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from boardbot.agents.git import GitRefused, GitUnavailable
-from boardbot.agents.locks import file_lock
-from boardbot.tickets.asks import Cause
-from boardbot.tickets.model import NoteKind
+from boardbot.agents.git.command import GitRefused, GitUnavailable
+from boardbot.agents.git.file_lock import file_lock
+from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.ticket import NoteKind
 from tests.agents.bench import BRANCH, KEY, TOKEN, git
 
 

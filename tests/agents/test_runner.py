@@ -7,13 +7,13 @@ from unittest import mock
 import pytest
 
 from boardbot.agents import attempt, runner, transcript
-from boardbot.agents.git import GitUnavailable
-from boardbot.agents.mirror import Mirror
-from boardbot.github import Later, Uninstalled
+from boardbot.agents.git.command import GitUnavailable
+from boardbot.agents.git.mirror import Mirror
+from boardbot.github import RetryLater, Uninstalled
 from boardbot.tickets import events as e
-from boardbot.tickets.asks import Cause, Checkpoint, Purpose
-from boardbot.tickets.base import FileChange, Stage
-from boardbot.tickets.model import NoteKind
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.ticket import NoteKind
+from boardbot.tickets.model.values import FileChange, Stage
 from tests.agents.bench import BRANCH, KEY, SECRET, processes_with, until
 
 sandboxed = pytest.mark.parametrize("sandbox_kind", ["bubblewrap"], indirect=True)
@@ -178,7 +178,7 @@ async def test_a_tool_call_is_a_sign_of_life(bench, monkeypatch):
 
 async def test_a_usage_limit_pauses_the_agent(bench):
     ticket = await bench.run("echo 'Usage limit reached. Try again in 2 hours.'")
-    assert ticket.hold.until == await bench.desk.agent_paused_until("command")
+    assert ticket.hold.until == await bench.tickets.agent_paused_until("command")
     assert ticket.budget.runs == 0
 
 
@@ -219,7 +219,7 @@ async def test_a_fault_that_no_retry_mends_is_named(bench, monkeypatch, error, w
 
 
 async def test_a_passing_fault_of_git_or_of_its_token_is_retried(bench, monkeypatch):
-    faults, fetch = [GitUnavailable("reset")] * 2 + [Later(0)] * 5, Mirror.fetch
+    faults, fetch = [GitUnavailable("reset")] * 2 + [RetryLater(0)] * 5, Mirror.fetch
 
     async def flaky(mirror, remote):
         if faults:
@@ -246,7 +246,9 @@ async def test_secrets_are_redacted_and_the_transcript_is_capped(bench, monkeypa
 
 
 async def test_a_secret_in_two_pieces_is_still_redacted(bench):
-    record = transcript.Transcript(bench.redactor.redact, lambda ls: bench.desk.record(KEY, 1, ls))
+    record = transcript.Transcript(
+        bench.redactor.redact, lambda ls: bench.tickets.record(KEY, 1, ls)
+    )
     for piece in ("key: ", SECRET[:9], SECRET[9:]):
         record.add("output", piece)
         await record.flush()

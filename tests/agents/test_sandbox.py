@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
-from boardbot.agents import processes
-from boardbot.agents.sandbox import Sandbox
+from boardbot.agents.sandbox import processes
+from boardbot.agents.sandbox.bubblewrap import Sandbox
 from tests.agents.bench import processes_with, until
 
 either_kind = pytest.mark.parametrize("sandbox_kind", ["bubblewrap", "none"], indirect=True)

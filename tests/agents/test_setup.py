@@ -1,6 +1,6 @@
 """The repository's `setup` command is neither the agent's work nor a lock on its door."""
 
-from boardbot.tickets.model import NoteKind
+from boardbot.tickets.model.ticket import NoteKind
 
 NO_MARKERS = "! grep -h '<<<<<<<' cart.txt"
 

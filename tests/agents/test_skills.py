@@ -1,4 +1,4 @@
-from boardbot.agents.git import Git
+from boardbot.agents.git.command import Git
 from boardbot.agents.skills import _paths
 from tests.stories.people import git
 

@@ -4,19 +4,19 @@ from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
-from boardbot.checkpoints.comments import standing
-from boardbot.checkpoints.site import Site
-from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import FileChange, Posted, Request, Work
-from boardbot.tickets.forms import Question
-from boardbot.tickets.model import Issue, Pull, Ticket
+from boardbot.messages.links import Site
+from boardbot.messages.ticket_comments import managed_comments
+from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.questions import Question
+from boardbot.tickets.model.ticket import Issue, Pull, Ticket
+from boardbot.tickets.model.values import FileChange, IssueText, Posted, Work
 from boardbot.tickets.policy import Policy
 
 AT = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
 SITE = Site("https://github.com", "acme/shop", "acme/shop")
 POLICY = Policy()
 PREFIXED = Policy.model_validate({"commands": {"require_prefix": True}})
-REQUEST = Request(title="Add a cart total", body="Show the sum under the cart.")
+REQUEST = IssueText(title="Add a cart total", body="Show the sum under the cart.")
 PULL = Pull(repository_id=1, number=8, url="https://github.com/acme/shop/pull/8")
 WORK = Work(
     commit="3f9c2d1" + "0" * 33,
@@ -50,7 +50,9 @@ def outcome(verdict: Verdict = Verdict.APPROVED, note: str = "") -> Outcome:
 
 
 def body(of: Ticket, key: str = "checkpoint-1", policy: Policy = POLICY, site: Site = SITE) -> str:
-    return next(comment.body for comment in standing(of, policy, site) if comment.key == key)
+    return next(
+        comment.body for comment in managed_comments(of, policy, site) if comment.key == key
+    )
 
 
 def seen(markdown: str) -> str:

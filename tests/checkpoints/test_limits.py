@@ -2,21 +2,21 @@
 
 import re
 
-from boardbot.checkpoints.comments import answer, standing
-from boardbot.checkpoints.pages import MAX_BODY, MAX_PARTS
-from boardbot.checkpoints.pulls import issue_text, pull_body
-from boardbot.tickets.asks import Purpose
-from boardbot.tickets.base import FileChange, Request, Work
+from boardbot.markdown.document import MAX_BODY, MAX_PARTS
+from boardbot.messages.pull_body import issue_text, pull_body
+from boardbot.messages.ticket_comments import answer, managed_comments
 from boardbot.tickets.effects import Answer
-from boardbot.tickets.forms import MAX_OPTIONS, MAX_QUESTIONS, Question
-from boardbot.tickets.plans import Plan
+from boardbot.tickets.model.checkpoints import Purpose
+from boardbot.tickets.model.plans import Plan
+from boardbot.tickets.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
+from boardbot.tickets.model.values import FileChange, IssueText, Work
 from tests.checkpoints.samples import POLICY, SITE, outcome, ticket, waiting
 
 LINES = [f"line{number:04} {'x' * 300}" for number in range(300)]
 
 
 def parts_of(asked):
-    parts = standing(asked, POLICY, SITE)[1:]
+    parts = managed_comments(asked, POLICY, SITE)[1:]
     assert 1 < len(parts) <= MAX_PARTS
     for part in parts:
         assert len(part.body) <= MAX_BODY
@@ -59,7 +59,9 @@ def test_every_box_of_the_largest_form_is_in_the_first_part():
 
 def test_a_long_summary_is_previewed_and_folded():
     summary = "The gist of it.\n\n" + "\n\n".join(LINES[:5])
-    top, fold = standing(waiting(Purpose.REVIEW, text=summary), POLICY, SITE)[1].body.split("<det")
+    top, fold = managed_comments(waiting(Purpose.REVIEW, text=summary), POLICY, SITE)[1].body.split(
+        "<det"
+    )
     assert "> The gist of it." in top and LINES[4] not in top and summary in fold
 
 
@@ -68,7 +70,7 @@ def test_an_answer_is_split_and_an_issue_or_pull_request_is_cut():
     bodies = answer(Answer(text=text), SITE)
     assert re.findall(r"line\d+ x+", "".join(bodies)) == LINES
     pull = pull_body(ticket(summary=text), SITE)
-    issue = issue_text(Request(title="t" * 300, body=text), 7, as_subtask=True)
+    issue = issue_text(IssueText(title="t" * 300, body=text), 7, as_subtask=True)
     assert max(map(len, [*bodies, pull, issue.body])) <= MAX_BODY
     assert "The rest is on #7" in pull and "A subtask of #7" in issue.body
     assert len(issue.title) == 256

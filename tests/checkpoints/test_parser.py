@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from boardbot.checkpoints.parser import MAX_COMMANDS, Parsed, parse
+from boardbot.checkpoints.slash.parser import MAX_COMMANDS, Parsed, parse
 from boardbot.tickets.commands import COMMANDS, Command
-from boardbot.tickets.notices import Notice
+from boardbot.tickets.model.notices import Notice
 
 
 def heard(body: str, **options) -> list[tuple[str, str]]:

@@ -5,12 +5,12 @@ from functools import partial
 import pytest
 
 from boardbot.clock import system_clock
-from boardbot.github import Later
-from boardbot.github.answers import Limit
-from boardbot.github.budget import Budget
+from boardbot.github import RetryLater
 from boardbot.github.pacing import BURST, EVERYTHING, Urgency, Write
-from boardbot.jobs.locks import SharedLocks
-from boardbot.store import leases, records
+from boardbot.github.rate_limiter import RateLimiter
+from boardbot.github.responses import Limit
+from boardbot.jobs.shared_locks import SharedLocks
+from boardbot.store import kv, leases
 from boardbot.store.database import Database, write_guard
 
 pytestmark = pytest.mark.slow
@@ -51,8 +51,8 @@ async def test_a_lock_and_the_right_to_write_end_with_the_lease(database):
         pass
     write_guard.set(partial(leases.require, "a"))
     with pytest.raises(leases.LeaseLost):
-        await database.write(lambda tx: records.save(tx, "late", {"a": 1}))
-    assert await records.Records(database).read("late") == {}
+        await database.write(lambda tx: kv.save(tx, "late", {"a": 1}))
+    assert await kv.KeyValueStore(database).read("late") == {}
 
 
 async def test_the_pace_and_github_s_pauses_are_shared(database, database_url):
@@ -62,12 +62,12 @@ async def test_the_pace_and_github_s_pauses_are_shared(database, database_url):
         try:
             async with budget.turn("core", write):
                 return True
-        except Later:
+        except RetryLater:
             return False
 
     with contextlib.closing(Database(database_url)) as other:
         ours, theirs = (
-            Budget("installation:1", records.Records(each), 6, lambda: now, asyncio.sleep)
+            RateLimiter("installation:1", kv.KeyValueStore(each), 6, lambda: now, asyncio.sleep)
             for each in (database, other)
         )
         comment = Write(Urgency.NORMAL, is_content=True)

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from boardbot.commands.worker import work
+from boardbot.cli.worker import work
 from boardbot.errors import OperatorError
 from boardbot.store import tables
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
 from tests.faults.rig import assemble, until
-from tests.stories.puppet import Busy, Puppet, calls
+from tests.stories.scripted_agent import Busy, ScriptedAgent, calls
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +26,7 @@ cli.main()
 
 @pytest.fixture
 async def rig(tmp_path, database_url):
-    async with assemble(tmp_path, database_url) as rig, Puppet(rig.http).serving() as agent:
+    async with assemble(tmp_path, database_url) as rig, ScriptedAgent(rig.http).serving() as agent:
         rig.agent = agent
         yield rig
         assert agent.errors == []
@@ -37,7 +37,7 @@ async def start(rig, command="serve", lease=4, **settings):
     node.argv[:1] = [sys.executable, "-c", HURRIED.format(lease=lease)]
     await node.start()
     if node.port:
-        rig.hub.webhook_url = node.webhook_url
+        rig.github.webhook_url = node.webhook_url
         await rig.idle()
     return node
 
@@ -86,7 +86,7 @@ async def test_stop_the_cap_and_a_pause_hold_across_machines(rig):
 
     def owner_and_other():
         owner, other = sorted(nodes, key=lambda node: not runs_on(node, agent.turns[-1]))
-        rig.hub.webhook_url = other.webhook_url
+        rig.github.webhook_url = other.webhook_url
         return owner, other
 
     agent.will(Busy(), Busy(), resumed := Busy())

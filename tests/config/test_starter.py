@@ -3,8 +3,8 @@ import yaml
 
 from boardbot.config import policy_of, read_layer
 from boardbot.config.starter import issue_forms, starter_config
-from boardbot.tickets.base import Stage, TicketType
 from boardbot.tickets.issue_form import read_form
+from boardbot.tickets.model.values import Stage, TicketType
 
 ANSWERS = {
     "request": "Add a total.\n\n#### Why\n\nPeople ask.",

@@ -9,8 +9,8 @@ import graphql as gql
 import pytest
 
 from boardbot.app_manifest import app_manifest
-from boardbot.demo.github.graph import sdl
-from boardbot.demo.github.rest import ROUTES
+from boardbot.standin.graphql import sdl
+from boardbot.standin.rest import ROUTES
 from tests.contract.checker import published_schema, template_of, violations
 from tests.standin.rig import running
 from tests.standin.test_projects import Board
@@ -38,8 +38,8 @@ async def test_every_route_mutation_and_event_keeps_to_the_specifications(tmp_pa
             board = await Board().make(rig) if "board" in wanted else None
             offered = {"rig": rig, "board": board, "tmp_path": folder} | case
             await test(**{name: offered[name] for name in wanted})
-        exchanges += rig.hub.exchanges
-        deliveries += rig.hub.deliveries
+        exchanges += rig.github.exchanges
+        deliveries += rig.github.deliveries
 
     assert violations(exchanges, deliveries) == []
 

@@ -65,7 +65,7 @@ class Run:
                 max_concurrent_runs=8,
             )
             await node.start(forked=True)
-        rig.hub.webhook_url = rig.nodes[0].webhook_url
+        rig.github.webhook_url = rig.nodes[0].webhook_url
         self._set_faults()
         with contextlib.suppress(TimeoutError):  # the verdict then says what is missing
             async with asyncio.timeout(plan.patience) as deadline:
@@ -75,7 +75,7 @@ class Run:
         return [*died, *verdict.verdict(rig, self.tales)]
 
     def _set_faults(self):
-        faults, rate = self.rig.hub.faults, self.plan.failure_rate
+        faults, rate = self.rig.github.faults, self.plan.failure_rate
         faults.seed(self.plan.seed)
         self._rules = [
             ("webhooks dropped", faults.drop(rate=0.1)),
@@ -121,11 +121,11 @@ class Run:
             deadline.reschedule(asyncio.get_running_loop().time() + self.plan.patience)
 
     async def _shuffle_webhooks(self):
-        hub = self.rig.hub
+        github = self.rig.github
         for node in cycle(node for node in self.rig.nodes if node.port):
             await asyncio.sleep(_REORDER_SECONDS)
-            hub.webhook_url = node.webhook_url
-            hub.release_deliveries("shuffled")
+            github.webhook_url = node.webhook_url
+            github.release_deliveries("shuffled")
 
     async def _strike(self):
         """Blows follow the tickets' progress, so they meet work on a fast machine or a slow one."""
@@ -160,9 +160,9 @@ class Run:
     async def _calm(self):
         """Let all that is late arrive, and give it a poll in which to do harm."""
         rig = self.rig
-        rig.hub.faults.clear()
-        rig.hub.release_deliveries()
-        await rig.hub.deliveries_settled()
+        rig.github.faults.clear()
+        rig.github.release_deliveries()
+        await rig.github.deliveries_settled()
         await asyncio.sleep(self.plan.poll_seconds + 1)
         await until(
             lambda: (

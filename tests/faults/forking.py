@@ -6,7 +6,7 @@ import os
 import sys
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["boardbot.cli", "boardbot.commands.serve"])
+_context.set_forkserver_preload(["boardbot.cli.main", "boardbot.cli.serve"])
 
 
 class Forked:
@@ -27,7 +27,7 @@ class Forked:
 
 
 def _boardbot(argv, env, folder, log):
-    from boardbot.cli import main
+    from boardbot.cli.main import main
 
     os.chdir(folder)
     os.environ.clear()

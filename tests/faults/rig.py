@@ -104,10 +104,10 @@ class Node:
 class Rig:
     """It serves as the team for the stories' people, but their acts wait for nothing."""
 
-    def __init__(self, hub, http, folder, database_url):
-        self.hub, self.http, self.folder = hub, http, folder
+    def __init__(self, github, http, folder, database_url):
+        self.github, self.http, self.folder = github, http, folder
         self.clock = Clock()  # people advance it, but the processes keep real time
-        self.repo = hub.world.repo("acme/shop")
+        self.repo = github.world.repo("acme/shop")
         self.repos = [self.repo]
         self.writer, self.triager = Person(self, "write"), Person(self, "triage")
         self.stranger = Person(self, "stranger")
@@ -136,7 +136,7 @@ class Rig:
             "reconcile_seconds": NEVER,
         }
         env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-        env |= self.hub.env()
+        env |= self.github.env()
         env |= {f"BOARDBOT_{name.upper()}": str(v) for name, v in (defaults | settings).items()}
         port = free_port() if command == "serve" else None
         argv = [BOARDBOT, command, *(["--port", str(port)] if port else [])]
@@ -146,7 +146,7 @@ class Rig:
     async def serve(self, **settings):
         node = self.node(**settings)
         await node.start()
-        self.hub.webhook_url = node.webhook_url
+        self.github.webhook_url = node.webhook_url
         await self.idle()
         return node
 
@@ -163,9 +163,9 @@ class Rig:
             return not self.rows(tables.jobs, busy, jobs.kind != "run")
 
         sent = None
-        while sent != len(self.hub.deliveries):
-            sent = len(self.hub.deliveries)
-            await self.hub.deliveries_settled()
+        while sent != len(self.github.deliveries):
+            sent = len(self.github.deliveries)
+            await self.github.deliveries_settled()
             await until(no_jobs)
 
     async def reaches(self, issue, column):
@@ -175,10 +175,13 @@ class Rig:
 
 @contextlib.asynccontextmanager
 async def assemble(folder, database_url=None):
-    hub = Hub(folder / "github")
-    hub.faults.hourly_quota = 10**9
-    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as http, hub.serving():
-        rig = Rig(hub, http, folder, database_url)
+    github = Hub(folder / "github")
+    github.faults.hourly_quota = 10**9
+    async with (
+        httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as http,
+        github.serving(),
+    ):
+        rig = Rig(github, http, folder, database_url)
         try:
             yield rig
         finally:

@@ -62,7 +62,7 @@ async def test_a_full_disk_refuses_deliveries_and_recovers(tmp_path):
         node = rig.node(data_dir=mount / "data", database_url=url, reconcile_seconds=1)
         node.argv[:0] = on_tmpfs
         await node.start()
-        rig.hub.webhook_url = node.webhook_url
+        rig.github.webhook_url = node.webhook_url
         disk = Path(f"/proc/{node.process.pid}/root{mount}")
         issue = await rig.writer.opens()
         await until(lambda: issue.column == "In Review")
@@ -73,10 +73,10 @@ async def test_a_full_disk_refuses_deliveries_and_recovers(tmp_path):
         assert set(answers.values()) <= {202, 503}
         assert answers["guid-99"] == 503
         command = await rig.writer.comments(issue, "/merge")
-        await rig.hub.deliveries_settled()
-        polls = len(rig.hub.requests)
+        await rig.github.deliveries_settled()
+        polls = len(rig.github.requests)
         with contextlib.suppress(TimeoutError):  # let its background work meet the full disk too
-            await until(lambda: len(rig.hub.requests) > polls + 20, within=3)
+            await until(lambda: len(rig.github.requests) > polls + 20, within=3)
         acknowledged = {guid for guid, status in answers.items() if status == 202}
         assert acknowledged <= stored_guids(disk, tmp_path / "copy")
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from boardbot.checkpoints.markers import key_of
+from boardbot.markdown.markers import key_of
 from boardbot.store import tables
 from tests.stories.people import reactions
 

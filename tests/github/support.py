@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
-from boardbot.github import Later
+from boardbot.github import RetryLater
 
 API = "https://api.github.test"
 ISSUE = "/repos/acme/shop/issues/1"
@@ -65,7 +65,7 @@ def graphql_error(message, kind=None, headers=None, data=None):
 
 async def postponed(call):
     """For how many seconds the call is put off, having certainly not been applied."""
-    with pytest.raises(Later) as raised:
+    with pytest.raises(RetryLater) as raised:
         await call
-    assert raised.type is Later
+    assert raised.type is RetryLater
     return raised.value.seconds

@@ -8,7 +8,7 @@ from itertools import count
 import httpx
 import pytest
 
-from boardbot.github import Later
+from boardbot.github import RetryLater
 from boardbot.github.projects import create_board, open_board
 from boardbot.tickets.layouts import FIVE, SEVEN
 from tests.github.support import API, graphql_error, ok
@@ -88,7 +88,7 @@ def acme(github):
 @pytest.mark.parametrize("lost", [None, *STEPS])
 async def test_one_whole_board_results_whichever_answer_is_lost(client, acme, lost):
     acme.lost = lost
-    with pytest.raises(Later) if lost else nullcontext():
+    with pytest.raises(RetryLater) if lost else nullcontext():
         await create_board(client, "acme", "Work", MARKER, COLUMNS)
     acme.lost = None
     board = await create_board(client, "acme", "Work", MARKER, COLUMNS)

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from boardbot.github import Refused, Unclear
+from boardbot.github import OutcomeUnknown, RequestRejected
 from tests.github.support import (
     API,
     COMMENTS,
@@ -51,7 +51,7 @@ async def test_what_is_safe_to_repeat_gets_three_tries(client, github, call):
 @pytest.mark.parametrize("fault", AFTER_SENDING)
 async def test_a_post_that_may_have_landed_is_never_resent(client, github, fault):
     route = github.post(API + COMMENTS).mock(side_effect=[fault])
-    with pytest.raises(Unclear):
+    with pytest.raises(OutcomeUnknown):
         await client.post(COMMENTS, {"body": "hi"})
     assert route.call_count == 1
 
@@ -59,7 +59,7 @@ async def test_a_post_that_may_have_landed_is_never_resent(client, github, fault
 @pytest.mark.parametrize("fault", AFTER_SENDING + GRAPHQL_FAULTS)
 async def test_nor_is_a_mutation(client, github, fault):
     route = github.post(f"{API}/graphql").mock(side_effect=[fault])
-    with pytest.raises(Unclear):
+    with pytest.raises(OutcomeUnknown):
         await client.graphql(f"# A comment\nfragment F on Issue {{ id }} {MUTATION}", {})
     assert route.call_count == 1
 
@@ -89,7 +89,7 @@ async def test_an_outage_that_names_its_end_is_not_retried(client, github, wait)
 )
 async def test_a_refusal_is_final(client, github, time, status, missing, forbidden):
     route = github.get(API + ISSUE).mock(failure(status, "No", time.quota(4000)))
-    with pytest.raises(Refused) as raised:
+    with pytest.raises(RequestRejected) as raised:
         await client.get(ISSUE)
     refusal = raised.value
     assert (refusal.status, refusal.missing, refusal.forbidden) == (status, missing, forbidden)
@@ -107,7 +107,7 @@ async def test_a_refusal_is_final(client, github, time, status, missing, forbidd
 )
 async def test_a_refusal_keeps_its_details(client, github, errors, detail):
     github.post(API + COMMENTS).respond(422, json={"message": "Invalid", "errors": errors})
-    with pytest.raises(Refused) as raised:
+    with pytest.raises(RequestRejected) as raised:
         await client.post(COMMENTS, {})
     assert raised.value.message == f"Invalid; {detail}"
 
@@ -118,7 +118,7 @@ async def test_a_refusal_keeps_its_details(client, github, errors, detail):
 )
 async def test_a_graphql_error_keeps_the_partial_data(client, github, kind, missing, forbidden):
     github.post(f"{API}/graphql").mock(graphql_error("No", kind, data={"a": 1, "b": None}))
-    with pytest.raises(Refused) as raised:
+    with pytest.raises(RequestRejected) as raised:
         await client.graphql(QUERY, {})
     refusal = raised.value
     assert (refusal.missing, refusal.forbidden) == (missing, forbidden)

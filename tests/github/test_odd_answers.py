@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from boardbot.github import Refused
+from boardbot.github import RequestRejected
 from boardbot.github.edits import edits
 from boardbot.github.projects import (
     Board,
@@ -67,7 +67,7 @@ def project(items, updated=5):
 
 async def test_a_board_hidden_without_an_error_is_refused(client, graphql):
     graphql.mock(ok({"data": {"repositoryOwner": {"projectV2": None}}}))
-    with pytest.raises(Refused, match="mona/3") as raised:
+    with pytest.raises(RequestRejected, match="mona/3") as raised:
         await open_board(client, "mona", 3, ["Done"])
     assert raised.value.missing
 
@@ -81,7 +81,7 @@ async def test_a_card_that_we_may_not_read_hides_no_other(client, graphql):
 
 async def test_a_forbidden_card_is_not_a_deleted_one(client, graphql):
     graphql.mock(graphql_error("Not accessible", "FORBIDDEN", data={"node": None}))
-    with pytest.raises(Refused):
+    with pytest.raises(RequestRejected):
         await read_card(client, "a")
 
 

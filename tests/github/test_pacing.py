@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boardbot.github import Unclear, Urgency
-from boardbot.github.calls import graphql_call, rest_write
+from boardbot.github import OutcomeUnknown, Urgency
 from boardbot.github.pacing import EVERYTHING, Account, Write
+from boardbot.github.requests import graphql_call, rest_write
 from tests.github.support import COMMENTS, ISSUE, MUTATION, QUERY, failure, ok, postponed
 
 
@@ -81,7 +81,7 @@ async def test_only_writes_that_may_have_landed_spend_the_hour(client, writes, t
     writes.mock(side_effect=[httpx.ConnectError, failure(502, "Bad Gateway")])
     await postponed(comment(client, 1))
     assert await client.spare()
-    with pytest.raises(Unclear):
+    with pytest.raises(OutcomeUnknown):
         await comment(client, 1)
     assert not await client.spare()
 

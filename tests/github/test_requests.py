@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from boardbot.github import Refused, segment
+from boardbot.github import RequestRejected, segment
 from tests.github.support import API, COMMENTS, ISSUE, QUERY, ok
 
 
@@ -98,7 +98,7 @@ async def test_the_token_stays_with_github(client, github, elsewhere):
 
 async def test_a_redirect_loop_ends(client, github):
     route = github.get(API + ISSUE).respond(301, headers={"location": API + ISSUE})
-    with pytest.raises(Refused, match="301"):
+    with pytest.raises(RequestRejected, match="301"):
         await client.get(ISSUE)
     assert route.call_count == 6
 
@@ -119,7 +119,7 @@ async def test_only_the_end_of_a_log_is_kept(client, github):
 
 async def test_an_expired_log_is_missing(client, github):
     github.get(f"{API}/logs").respond(410, json={"message": "The logs have expired"})
-    with pytest.raises(Refused, match="The logs have expired") as raised:
+    with pytest.raises(RequestRejected, match="The logs have expired") as raised:
         await client.text_tail("/logs", 2)
     assert raised.value.missing
 

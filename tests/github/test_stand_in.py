@@ -9,8 +9,8 @@ from boardbot.demo.github import StandIn
 from boardbot.github import (
     Credentials,
     GitHubApp,
-    Later,
-    Refused,
+    RequestRejected,
+    RetryLater,
     Uninstalled,
     projects,
 )
@@ -57,7 +57,7 @@ async def issue(writer):
 )
 async def test_a_board_is_made_once(client, github, lost):
     github.faults.fail(query=lost, after=True, times=None)
-    with pytest.raises(Later):
+    with pytest.raises(RetryLater):
         await projects.create_board(client, "acme", "Work", "boardbot:seven", COLUMNS)
     github.faults.clear()
     for _ in range(2):
@@ -80,7 +80,7 @@ async def test_every_card_keeps_its_value_when_columns_are_added(client, github)
 
 async def test_a_personal_board_needs_a_personal_token(app, client, github):
     number = github.add_board("Mine", owner="write")
-    with pytest.raises(Refused):
+    with pytest.raises(RequestRejected):
         await projects.open_board(client, "write", number, COLUMNS)
     person = app.with_token(github.add_classic_token("write"))
     assert list((await projects.open_board(person, "write", number, COLUMNS)).options) == COLUMNS

@@ -6,7 +6,7 @@ import httpx
 import jwt
 import pytest
 
-from boardbot.github import Credentials, GitHubError, Refused, Uninstalled
+from boardbot.github import Credentials, GitHubError, RequestRejected, Uninstalled
 from tests.github.support import API, COMMENTS, ISSUE, failure, ok, postponed
 
 
@@ -52,14 +52,14 @@ async def test_a_rejected_token_is_replaced_once(client, github):
     rejected = failure(401, "Bad credentials")
     route = github.post(API + COMMENTS).mock(side_effect=[rejected, ok(), rejected, rejected])
     await client.post(COMMENTS, {"body": "hi"})
-    with pytest.raises(Refused, match="Bad credentials"):
+    with pytest.raises(RequestRejected, match="Bad credentials"):
         await client.post(COMMENTS, {"body": "hi"})
     assert tokens_sent(route) == ["ghs_1", "ghs_2", "ghs_2", "ghs_3"]
 
 
 async def test_a_rejected_personal_token_has_no_replacement(app, github):
     route = github.get(API + ISSUE).mock(failure(401, "Bad credentials"))
-    with pytest.raises(Refused):
+    with pytest.raises(RequestRejected):
         await app.with_token("ghp_old").get(ISSUE)
     assert tokens_sent(route) == ["ghp_old"]
 

@@ -4,11 +4,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from boardbot.demo.github.world import app_pem
+from boardbot.bootstrap import credentials, open_ticket_service, require_git, sole_use
 from boardbot.errors import OperatorError
 from boardbot.redaction import Redactor
-from boardbot.resources import credentials, open_desk, require_git, sole_use
 from boardbot.settings import environment, load_settings, save_app, unknown_settings
+from boardbot.standin.world import app_pem
 from boardbot.store.tables import metadata
 
 
@@ -62,7 +62,7 @@ def test_a_dot_env_reads_the_same_however_it_was_saved(env_file, saved):
 )
 def test_a_wrong_setting_gets_one_line_that_names_the_fix(env_file, saved, fix):
     env_file.write_text("".join(f"BOARDBOT_{setting}\n" for setting in saved.split()))
-    with pytest.raises(OperatorError) as raised, open_desk(settings := load_settings()):
+    with pytest.raises(OperatorError) as raised, open_ticket_service(settings := load_settings()):
         credentials(settings)
     assert fix in str(raised.value)
     assert "\n" not in str(raised.value)
@@ -161,7 +161,10 @@ def test_the_migrations_build_the_tables(env_file):
     def is_ours(name, kind, parents):
         return kind != "table" or name in metadata.tables
 
-    with open_desk(load_settings()) as desk, desk.database.engine.connect() as connection:
+    with (
+        open_ticket_service(load_settings()) as ticket_service,
+        ticket_service.database.engine.connect() as connection,
+    ):
         context = MigrationContext.configure(connection, opts={"include_name": is_ours})
         assert compare_metadata(context, metadata) == []
 

@@ -10,8 +10,8 @@ import httpx
 import jwt
 
 from boardbot.demo.github import StandIn
-from boardbot.demo.github.git import environment
-from boardbot.demo.github.world import APP_ID, app_key
+from boardbot.standin.git import environment
+from boardbot.standin.world import APP_ID, app_key
 
 SHOP = "/repos/acme/shop"
 _TLS = httpx.create_ssl_context()  # slow to make, so shared
@@ -25,7 +25,7 @@ class Client:
         self.token = token
 
     async def send(self, method, path, headers=None, **body):
-        url = self.rig.hub.api_url + (path if path.startswith("/") else f"{SHOP}/{path}")
+        url = self.rig.github.api_url + (path if path.startswith("/") else f"{SHOP}/{path}")
         headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         return await self.rig.http.request(method, url, json=body or None, headers=headers)
 
@@ -67,22 +67,22 @@ class Client:
         return await self.post("issues", title=title, **fields)
 
     async def propose(self, branch="feature", files=None, **fields):
-        self.rig.hub.commit(files or {f"{branch}.txt": "one\ntwo\n"}, branch=branch)
+        self.rig.github.commit(files or {f"{branch}.txt": "one\ntwo\n"}, branch=branch)
         return await self.post("pulls", title=branch, head=branch, base="main", **fields)
 
     def remote(self, repo="acme/shop"):
-        return self.rig.hub.url.replace("//", f"//x-access-token:{self.token}@") + f"/{repo}.git"
+        return self.rig.github.url.replace("//", f"//x-access-token:{self.token}@") + f"/{repo}.git"
 
 
 class Rig:
     def __init__(self, folder):
         self.folder = folder
         self.now = datetime(2030, 1, 1, 12, tzinfo=UTC)
-        self.hub = StandIn(folder / "hub", clock=lambda: self.now)
+        self.github = StandIn(folder / "hub", clock=lambda: self.now)
         self.http = httpx.AsyncClient(verify=_TLS, trust_env=False)
         self.received = []  # (headers, body), as they came over the wire
         self.admin, self.writer, self.triager, self.stranger = (
-            self.client(self.hub.tokens[login])
+            self.client(self.github.tokens[login])
             for login in ("admin", "write", "triage", "stranger")
         )
         self.jwt = self.signed_in()
@@ -98,7 +98,7 @@ class Rig:
         return self.client(jwt.encode(claims, app_key(), "RS256"))
 
     async def installation(self, login="acme", **narrowing):
-        path = f"/app/installations/{self.hub.installation_id(login)}/access_tokens"
+        path = f"/app/installations/{self.github.installation_id(login)}/access_tokens"
         return self.client((await self.jwt.post(path, **narrowing))["token"])
 
     def wait(self, **duration):
@@ -106,8 +106,8 @@ class Rig:
 
     async def deliveries(self):
         """Those made since the last time that this or `events` was asked."""
-        await self.hub.deliveries_settled()
-        new, self._seen = self.hub.deliveries[self._seen :], len(self.hub.deliveries)
+        await self.github.deliveries_settled()
+        new, self._seen = self.github.deliveries[self._seen :], len(self.github.deliveries)
         return new
 
     async def events(self):
@@ -145,10 +145,10 @@ async def running(folder):
         receiver = await stack.enter_async_context(
             await asyncio.start_server(rig.receive, "127.0.0.1", 0)
         )
-        await stack.enter_async_context(rig.hub.serving())
+        await stack.enter_async_context(rig.github.serving())
         await stack.enter_async_context(rig.http)
-        rig.hub.webhook_url = f"http://127.0.0.1:{receiver.sockets[0].getsockname()[1]}/hook"
-        rig.hub.record = True
+        rig.github.webhook_url = f"http://127.0.0.1:{receiver.sockets[0].getsockname()[1]}/hook"
+        rig.github.record = True
         rig.app = await rig.installation()
         yield rig
-        await rig.hub.deliveries_settled()
+        await rig.github.deliveries_settled()

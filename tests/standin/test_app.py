@@ -10,7 +10,7 @@ from tests.standin.rig import SHOP
 async def test_the_app_signs_in_with_a_short_jwt(rig):
     app = await rig.jwt.get("/app")
     assert (app["slug"], app["permissions"]["issues"]) == ("boardbot", "write")
-    assert str(app["id"]) == rig.hub.describe()["env"]["BOARDBOT_APP_ID"]
+    assert str(app["id"]) == rig.github.describe()["env"]["BOARDBOT_APP_ID"]
     for bad in (rig.signed_in(lifetime=900), rig.signed_in(lifetime=-1), rig.signed_in(issuer=1)):
         assert await bad.status("GET", "/app") == 401
     assert await rig.app.status("GET", "/app") == 401
@@ -41,29 +41,29 @@ async def test_a_token_lasts_an_hour_or_until_revoked(rig):
 
 
 async def test_a_token_can_be_narrowed_but_not_widened(rig):
-    rig.hub.add_repo("acme/vault", private=True)
+    rig.github.add_repo("acme/vault", private=True)
     narrow = await rig.installation(repositories=["shop"], permissions={"contents": "read"})
     assert await rig.app.status("GET", "/repos/acme/vault") == 200
     assert await narrow.status("GET", "/repos/acme/vault") == 404
     assert await narrow.status("POST", "issues", title="No") == 403
     assert (await narrow.get("/installation/repositories"))["total_count"] == 1
-    path = f"/app/installations/{rig.hub.installation_id()}/access_tokens"
+    path = f"/app/installations/{rig.github.installation_id()}/access_tokens"
     assert await rig.jwt.status("POST", path, permissions={"checks": "write"}) == 422
     assert await rig.jwt.status("POST", path, repositories=["elsewhere"]) == 422
 
 
 async def test_an_installation_comes_and_goes(rig):
-    rig.hub.remove_from_installation("acme/shop")
+    rig.github.remove_from_installation("acme/shop")
     assert await rig.app.status("POST", "issues", title="No") == 403
     assert await rig.jwt.status("GET", "installation") == 404
     await rig.writer.open("Unheard")
-    rig.hub.add_to_installation("acme/shop")
-    rig.hub.suspend()
+    rig.github.add_to_installation("acme/shop")
+    rig.github.suspend()
     assert await rig.app.status("GET", SHOP) == 403
-    rig.hub.suspend(suspended=False)
-    rig.hub.uninstall()
+    rig.github.suspend(suspended=False)
+    rig.github.uninstall()
     assert await rig.app.status("GET", SHOP) == 401
-    rig.hub.install()
+    rig.github.install()
     assert await rig.events() == [
         "installation_repositories.removed",
         "installation_repositories.added",
@@ -84,13 +84,13 @@ async def test_permission_is_coarser_than_role(rig, login, permission, role):
 
 
 async def test_association_says_nothing_of_access(rig):
-    hidden = rig.client(rig.hub.add_user("hidden", "maintain", association="CONTRIBUTOR"))
+    hidden = rig.client(rig.github.add_user("hidden", "maintain", association="CONTRIBUTOR"))
     assert (await hidden.open())["author_association"] == "CONTRIBUTOR"
     assert (await rig.app.get("collaborators/hidden/permission"))["permission"] == "write"
 
 
 async def test_accounts_have_types(rig):
-    rig.hub.add_user("stale[bot]")
+    rig.github.add_user("stale[bot]")
     assert (await rig.app.get("/users/stale[bot]"))["type"] == "Bot"
     assert (await rig.app.get("/orgs/acme"))["type"] == "Organization"
     assert (await rig.writer.get("/user"))["login"] == "write"
@@ -98,8 +98,8 @@ async def test_accounts_have_types(rig):
 
 
 async def test_child_teams_count_and_invitations_are_pending(rig):
-    rig.hub.add_team("leads", pending=["triage"])
-    rig.hub.add_team("night", ["write"], parent="leads")
+    rig.github.add_team("leads", pending=["triage"])
+    rig.github.add_team("night", ["write"], parent="leads")
     path = "/orgs/acme/teams/leads/memberships"
     assert (await rig.app.get(f"{path}/write"))["state"] == "active"
     assert (await rig.app.get(f"{path}/triage"))["state"] == "pending"
@@ -109,17 +109,17 @@ async def test_child_teams_count_and_invitations_are_pending(rig):
 async def test_a_renamed_repository_redirects(rig):
     await rig.writer.open()
     await rig.events()
-    rig.hub.rename_repo("store")
+    rig.github.rename_repo("store")
     moved = await rig.app.send("GET", "issues/1")
     assert moved.status_code == 301
-    issue = await rig.app.get(moved.headers["location"].removeprefix(rig.hub.api_url))
+    issue = await rig.app.get(moved.headers["location"].removeprefix(rig.github.api_url))
     assert issue["html_url"].endswith("/acme/store/issues/1")
     assert await rig.events() == ["repository.renamed"]
 
 
 async def test_only_the_apps_calls_are_listed(rig):
-    rig.hub.requests.clear()
+    rig.github.requests.clear()
     await rig.writer.open()
     await rig.app.get("issues/1")
-    listed = await rig.http.get(f"{rig.hub.api_url}/_requests")
+    listed = await rig.http.get(f"{rig.github.api_url}/_requests")
     assert listed.json() == [{"method": "GET", "path": f"{SHOP}/issues/1"}]

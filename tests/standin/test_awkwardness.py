@@ -9,13 +9,13 @@ from tests.standin.rig import SHOP
 
 
 async def test_lists_page_by_link(rig):
-    rig.hub.seed_issues(250)
+    rig.github.seed_issues(250)
     assert len(await rig.app.get("issues")) == 30
     sizes, path = [], "issues?per_page=500"
     while path:
         reply = await rig.app.send("GET", path)
         sizes.append(len(reply.json()))
-        path = reply.links.get("next", {}).get("url", "").removeprefix(rig.hub.api_url)
+        path = reply.links.get("next", {}).get("url", "").removeprefix(rig.github.api_url)
     assert sizes == [100, 100, 50]
 
 
@@ -23,14 +23,14 @@ async def test_an_unchanged_reply_costs_no_quota(rig):
     first = await rig.app.send("GET", "issues")
     known = {"If-None-Match": first.headers["etag"]}
     assert await rig.app.status("GET", "issues", headers=known) == 304
-    assert rig.hub.quota_used() == 1
+    assert rig.github.quota_used() == 1
     await rig.writer.open()
     changed = await rig.app.send("GET", "issues", known)
     assert (changed.status_code, changed.headers["x-ratelimit-remaining"]) == (200, "4998")
 
 
 async def test_the_quota_runs_out_and_returns(rig):
-    rig.hub.faults.hourly_quota = 1
+    rig.github.faults.hourly_quota = 1
     assert [await rig.app.status("GET", SHOP) for _ in range(2)] == [200, 403]
     await rig.app.query("{ viewer { login } }")
     assert (await rig.app.ask("{ viewer { login } }"))["errors"][0]["type"] == "RATE_LIMITED"
@@ -39,9 +39,9 @@ async def test_the_quota_runs_out_and_returns(rig):
 
 
 async def test_a_limit_holds_one_installation_until_it_ends(rig):
-    rig.hub.add_org("other")
-    rig.hub.install("other")
-    rig.hub.faults.rate_limit("secondary", seconds=90, status=429, account="acme")
+    rig.github.add_org("other")
+    rig.github.install("other")
+    rig.github.faults.rate_limit("secondary", seconds=90, status=429, account="acme")
     limited = await rig.app.send("GET", SHOP)
     assert (limited.status_code, limited.headers["retry-after"]) == (429, "90")
     assert await (await rig.installation("other")).status("GET", SHOP) == 200
@@ -52,15 +52,15 @@ async def test_a_limit_holds_one_installation_until_it_ends(rig):
 
 
 async def test_a_primary_limit_says_when_it_resets(rig):
-    rig.hub.faults.rate_limit("primary", seconds=600)
+    rig.github.faults.rate_limit("primary", seconds=600)
     headers = (await rig.app.send("GET", SHOP)).headers
     assert headers["x-ratelimit-remaining"] == "0"
     assert int(headers["x-ratelimit-reset"]) == rig.now.timestamp() + 600
 
 
 async def test_content_creation_can_be_capped(rig):
-    rig.hub.webhook_url = None
-    rig.hub.faults.content_limits = True
+    rig.github.webhook_url = None
+    rig.github.faults.content_limits = True
     statuses = [await rig.app.status("POST", "issues", title="More") for _ in range(81)]
     assert statuses == [201] * 80 + [403]
     rig.wait(minutes=1)
@@ -69,7 +69,7 @@ async def test_content_creation_can_be_capped(rig):
 
 @pytest.mark.parametrize(("after", "written"), [(False, 0), (True, 1)])
 async def test_a_failed_write_may_have_been_applied(rig, after, written):
-    rule = rig.hub.faults.fail("POST", r"/issues$", 502, after=after)
+    rule = rig.github.faults.fail("POST", r"/issues$", 502, after=after)
     assert await rig.app.status("POST", "issues", title="Once") == 502
     assert len(await rig.app.get("issues")) == written
     assert await rig.app.status("POST", "issues", title="Twice") == 201
@@ -77,10 +77,10 @@ async def test_a_failed_write_may_have_been_applied(rig, after, written):
 
 
 async def test_a_seed_repeats_the_same_failures_and_spares_people(rig):
-    rig.hub.faults.fail(times=None, rate=0.5)
+    rig.github.faults.fail(times=None, rate=0.5)
     rounds = []
     for _ in range(2):
-        rig.hub.faults.seed(7)
+        rig.github.faults.seed(7)
         rounds.append([await rig.app.status("GET", SHOP) for _ in range(12)])
     assert rounds[0] == rounds[1]
     assert set(rounds[0]) == {200, 502}
@@ -91,7 +91,7 @@ async def test_deliveries_are_signed(rig):
     await rig.writer.open()
     (delivery,) = await rig.deliveries()
     ((headers, body),) = rig.received
-    secret = rig.hub.env()["BOARDBOT_WEBHOOK_SECRET"].encode()
+    secret = rig.github.env()["BOARDBOT_WEBHOOK_SECRET"].encode()
     assert (
         headers["x-hub-signature-256"] == f"sha256={hmac.new(secret, body, 'sha256').hexdigest()}"
     )
@@ -100,18 +100,18 @@ async def test_deliveries_are_signed(rig):
 
 
 async def test_only_subscribed_events_are_sent(rig):
-    rig.hub.world.events.remove("issues")
+    rig.github.world.events.remove("issues")
     await rig.writer.open()
     await rig.writer.post("issues/1/comments", body="Hi")
     assert await rig.events() == ["issue_comment.created"]
 
 
 async def test_a_dropped_delivery_can_be_asked_for_again(rig):
-    rig.hub.faults.drop("issues.opened")
+    rig.github.faults.drop("issues.opened")
     await rig.writer.open(labels=["todo"])
     await rig.events()
     newest = await rig.jwt.send("GET", "/app/hook/deliveries?per_page=1")
-    (dropped,) = await rig.jwt.get(newest.links["next"]["url"].removeprefix(rig.hub.api_url))
+    (dropped,) = await rig.jwt.get(newest.links["next"]["url"].removeprefix(rig.github.api_url))
     path = f"/app/hook/deliveries/{dropped['id']}"
     assert (await rig.jwt.get(path))["request"]["payload"]["action"] == "opened"
     assert (dropped["status_code"], len(rig.received)) == (0, 1)
@@ -123,26 +123,26 @@ async def test_a_dropped_delivery_can_be_asked_for_again(rig):
 
 
 async def test_deliveries_can_be_repeated_lost_and_reordered(rig):
-    rig.hub.faults.hold("issues")
-    rig.hub.faults.drop("issue_comment", times=1, logged=False)
-    rig.hub.faults.repeat(lambda delivery: "comment" in delivery.payload)
+    rig.github.faults.hold("issues")
+    rig.github.faults.drop("issue_comment", times=1, logged=False)
+    rig.github.faults.repeat(lambda delivery: "comment" in delivery.payload)
     await rig.writer.open(labels=["todo"])
     for body in ("Lost", "Doubled"):
         await rig.writer.post("issues/1/comments", body=body)
     first, second = await rig.deliveries()
     assert (first.guid, first.payload["comment"]["body"]) == (second.guid, "Doubled")
-    rig.hub.release_deliveries()
+    rig.github.release_deliveries()
     assert await rig.events() == ["issues.labeled", "issues.opened"]
 
 
 async def test_a_refused_delivery_is_not_retried(rig):
-    await rig.jwt.do("PATCH", "/app/hook/config", url=f"{rig.hub.url}/nowhere")
-    assert (await rig.jwt.get("/app/hook/config"))["url"] == rig.hub.webhook_url
+    await rig.jwt.do("PATCH", "/app/hook/config", url=f"{rig.github.url}/nowhere")
+    assert (await rig.jwt.get("/app/hook/config"))["url"] == rig.github.webhook_url
     await rig.writer.open()
     assert [each.status for each in await rig.deliveries()] == [404]
 
 
 async def test_a_taken_port_is_an_os_error(rig, tmp_path):
     with pytest.raises(OSError, match="in use"):
-        async with StandIn(tmp_path / "second").serving(int(rig.hub.url.rpartition(":")[2])):
+        async with StandIn(tmp_path / "second").serving(int(rig.github.url.rpartition(":")[2])):
             pass

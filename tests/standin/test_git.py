@@ -14,7 +14,7 @@ async def commit(rig, path):
 
 
 async def test_the_sample_passes_its_own_tests(rig):
-    await rig.git("clone", f"{rig.hub.url}/acme/shop.git", ".")
+    await rig.git("clone", f"{rig.github.url}/acme/shop.git", ".")
     command = [sys.executable, "-m", "unittest"]
     done = subprocess.run(command, cwd=rig.folder / "work", capture_output=True, text=True)
     assert done.returncode == 0
@@ -38,7 +38,7 @@ async def test_a_push_is_announced_with_its_files(rig):
 
 
 async def test_git_needs_access(rig):
-    rig.hub.add_repo("acme/vault", private=True)
+    rig.github.add_repo("acme/vault", private=True)
     assert "not found" in (await rig.git("ls-remote", rig.stranger.remote("acme/vault")))[1]
     await rig.git("clone", rig.triager.remote(), ".")
     assert "403" in (await rig.git("push", "origin", "HEAD:refs/heads/mine"))[1]
@@ -47,7 +47,7 @@ async def test_git_needs_access(rig):
 
 
 async def test_a_protected_branch_refuses_pushes(rig):
-    rig.hub.protect("main", required_checks=["test"])
+    rig.github.protect("main", required_checks=["test"])
     await rig.git("clone", rig.writer.remote(), ".")
     await commit(rig, "note.txt")
     code, output = await rig.git("push")
@@ -59,16 +59,16 @@ async def test_a_protected_branch_refuses_pushes(rig):
 
 
 async def test_workflows_need_their_own_permission(rig):
-    rig.hub.grant(workflows=None)
+    rig.github.grant(workflows=None)
     await rig.git("clone", rig.app.remote(), ".")
     await commit(rig, ".github/workflows/ci.yml")
     assert "without `workflows` permission" in (await rig.git("push"))[1]
-    rig.hub.grant(workflows="write")
+    rig.github.grant(workflows="write")
     assert (await rig.git("push"))[0] == 0
 
 
 async def test_contents_are_read_at_a_ref(rig):
-    rig.hub.commit({"shop/a b.txt": "text", "README.md": None}, branch="topic/one")
+    rig.github.commit({"shop/a b.txt": "text", "README.md": None}, branch="topic/one")
     file = await rig.app.get("contents/shop/a b.txt?ref=topic/one")
     assert b64decode(file["content"]) == b"text"
     assert await rig.app.status("GET", "contents/shop/a b.txt") == 404
@@ -89,7 +89,7 @@ async def test_people_can_branch_and_commit_by_rest(rig):
     change = {"message": "Add", "content": b64encode(b"1\n2\n").decode(), "branch": "topic"}
     await rig.writer.do("PUT", "contents/new.txt", **change)
     assert await rig.writer.status("PUT", "contents/new.txt", **change) == 422
-    rig.hub.commit({"other.txt": "x"})
+    rig.github.commit({"other.txt": "x"})
     compared = await rig.app.get("compare/main...topic")
     assert (compared["status"], compared["ahead_by"], compared["behind_by"]) == ("diverged", 1, 1)
     assert [(each["filename"], each["additions"]) for each in compared["files"]] == [("new.txt", 2)]
@@ -98,6 +98,6 @@ async def test_people_can_branch_and_commit_by_rest(rig):
 
 
 async def test_a_repository_can_be_empty(rig):
-    rig.hub.add_repo("acme/new", {})
+    rig.github.add_repo("acme/new", {})
     assert await rig.app.status("GET", "/repos/acme/new/git/ref/heads/main") == 409
     assert await rig.app.status("GET", "/repos/acme/new/contents/README.md") == 404

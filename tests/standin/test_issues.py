@@ -17,7 +17,7 @@ async def test_opening_with_labels_announces_each(rig):
 async def test_only_a_template_labels_a_strangers_issue(rig):
     assert (await rig.stranger.open(labels=["todo"]))["labels"] == []
     assert await rig.stranger.status("POST", "issues/1/labels", labels=["todo"]) == 403
-    number = rig.hub.open_from_template("stranger", "Bug", labels=["todo"])
+    number = rig.github.open_from_template("stranger", "Bug", labels=["todo"])
     assert names(await rig.app.get(f"issues/{number}/labels")) == ["todo"]
 
 
@@ -50,12 +50,14 @@ async def test_text_has_limits(rig):
 
 
 async def test_bad_input_is_refused(rig):
-    rig.hub.record = False
+    rig.github.record = False
     assert await rig.writer.status("POST", "issues", body="No title") == 422
     assert await rig.writer.status("POST", "issues", title=["list"]) == 422
     assert await rig.writer.status("GET", "issues?since=yesterday") == 422
     assert await rig.writer.status("GET", "nothing") == 404
-    assert (await rig.http.post(f"{rig.hub.api_url}{SHOP}/issues", content="{")).status_code == 400
+    assert (
+        await rig.http.post(f"{rig.github.api_url}{SHOP}/issues", content="{")
+    ).status_code == 400
     assert await rig.events() == []
 
 
@@ -142,7 +144,7 @@ async def test_a_lock_keeps_out_all_but_writers(rig):
 
 
 async def test_deleted_is_410_and_transferred_is_301(rig):
-    target = rig.hub.add_repo("acme/site")
+    target = rig.github.add_repo("acme/site")
     first, second = await rig.writer.open(), await rig.writer.open("Moving")
     await rig.writer.post("issues/2/comments", body="Comes along")
     await rig.events()
@@ -153,7 +155,7 @@ async def test_deleted_is_410_and_transferred_is_301(rig):
     assert await rig.events() == ["issues.deleted", "issues.transferred", "issues.opened"]
     assert await rig.app.status("GET", "issues/1") == 410
     moved = await rig.app.send("GET", "issues/2/comments")
-    comments = await rig.app.get(moved.headers["location"].removeprefix(rig.hub.api_url))
+    comments = await rig.app.get(moved.headers["location"].removeprefix(rig.github.api_url))
     assert (moved.status_code, names(comments, "body")) == (301, ["Comes along"])
 
 

@@ -100,7 +100,7 @@ async def test_closing_moves_the_card_until_that_workflow_is_deleted(rig, board)
     (moved,) = (await board.issue())["timelineItems"]["nodes"]
     actor = {"__typename": "Bot", "login": "github-project-automation"}
     assert moved == {"status": "Done", "wasAutomated": True, "actor": actor}
-    closing = next(each for each in rig.hub.board().workflows if each.name == "Item closed")
+    closing = next(each for each in rig.github.board().workflows if each.name == "Item closed")
     await rig.app.mutate("deleteProjectV2Workflow", workflowId=closing.node_id)
     await board.drag(rig.writer, "Todo")
     await rig.writer.do("PATCH", "issues/1", state="open")
@@ -109,8 +109,8 @@ async def test_closing_moves_the_card_until_that_workflow_is_deleted(rig, board)
 
 
 async def test_workflows_can_place_new_cards_and_close_issues(rig, board):
-    rig.hub.set_board_workflow("Item added to project", "Todo")
-    rig.hub.set_board_workflow("Auto-close issue", "Done")
+    rig.github.set_board_workflow("Item added to project", "Todo")
+    rig.github.set_board_workflow("Auto-close issue", "Done")
     second = (await rig.writer.open())["node_id"]
     await rig.app.mutate("addProjectV2ItemById", projectId=board.id, contentId=second)
     assert await board.column(2) == "Todo"
@@ -128,7 +128,7 @@ async def test_archived_and_deleted_cards_leave_the_listing(rig, board):
 
 
 async def test_a_new_card_can_be_listed_late(rig, board):
-    rig.hub.faults.listing_lag = timedelta(seconds=30)
+    rig.github.faults.listing_lag = timedelta(seconds=30)
     assert (await items(rig))["totalCount"] == 0
     rig.wait(seconds=30)
     assert (await items(rig))["totalCount"] == 1
@@ -136,7 +136,7 @@ async def test_a_new_card_can_be_listed_late(rig, board):
 
 async def test_a_board_is_dressed_and_found(rig, board):
     project = {"projectId": board.id}
-    repo = rig.hub.world.repo("acme/shop").node_id
+    repo = rig.github.world.repo("acme/shop").node_id
     await rig.app.mutate("updateProjectV2", title="Tickets", **project)
     await rig.app.mutate("createProjectV2View", name="Board", layout="BOARD_LAYOUT", **project)
     await rig.app.mutate("createProjectV2Field", name="Note", dataType="TEXT", **project)
@@ -152,7 +152,7 @@ async def test_a_board_is_dressed_and_found(rig, board):
 
 
 async def test_a_large_board_pages_and_filters(rig, board):
-    rig.hub.seed_issues(5000, state="closed", board=1, column="Done")
+    rig.github.seed_issues(5000, state="closed", board=1, column="Done")
     first = await items(rig)
     second = await items(rig, after=first["pageInfo"]["endCursor"])
     assert (first["totalCount"], second["nodes"][0]["content"]["number"]) == (5001, 101)
@@ -172,13 +172,13 @@ async def test_points_follow_what_is_asked_for(rig, board):
       projectsV2(first: 10) { nodes { items(first: 100) { nodes {
         fieldValues(first: 2) { totalCount }
     } } } } } }"""
-    before = rig.hub.quota_used("graphql")
+    before = rig.github.quota_used("graphql")
     assert (await rig.app.query(nested))["rateLimit"] == {"cost": 10, "nodeCount": 3010}
-    assert rig.hub.quota_used("graphql") - before == 10
+    assert rig.github.quota_used("graphql") - before == 10
 
 
 async def test_bad_documents_get_errors_in_a_200(rig):
-    rig.hub.record = False
+    rig.github.record = False
     boards = '{ organization(login: "acme") { projectsV2%s { totalCount } } }'
     for document in ("{ viewer { shoeSize } }", "{", boards % "", boards % "(first: 101)"):
         assert list(await rig.app.ask(document)) == ["errors"]
@@ -193,10 +193,13 @@ async def test_one_missing_node_spares_the_others(rig, board):
 
 
 async def test_a_personal_board_needs_a_classic_token_and_is_silent(rig):
-    rig.hub.add_repo("write/notes")
-    rig.hub.install("write")
-    rig.hub.add_board("Mine", owner="write")
-    app, classic = await rig.installation("write"), rig.client(rig.hub.add_classic_token("write"))
+    rig.github.add_repo("write/notes")
+    rig.github.install("write")
+    rig.github.add_board("Mine", owner="write")
+    app, classic = (
+        await rig.installation("write"),
+        rig.client(rig.github.add_classic_token("write")),
+    )
     query = '{ user(login: "write") { projectsV2(first: 5) { nodes { id } } } }'
     assert (await app.query(query))["user"]["projectsV2"]["nodes"] == []
     (board,) = (await classic.query(query))["user"]["projectsV2"]["nodes"]

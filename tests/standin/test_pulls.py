@@ -20,7 +20,7 @@ async def test_a_head_has_one_pull_request_and_needs_commits(rig):
 async def test_a_pull_request_follows_its_branch(rig):
     await rig.app.propose()
     await rig.events()
-    sha = rig.hub.commit({"feature.txt": "one\n", "README.md": None}, branch="feature")
+    sha = rig.github.commit({"feature.txt": "one\n", "README.md": None}, branch="feature")
     await rig.app.do("PATCH", "pulls/1", body="More")
     await rig.app.post("issues/1/labels", labels=["todo"])
     actions = ["synchronize", "edited", "labeled"]
@@ -43,9 +43,9 @@ async def test_deleting_the_branch_closes_it_for_good(rig):
 @pytest.mark.parametrize(("method", "parents"), [("merge", 2), ("squash", 1), ("rebase", 1)])
 async def test_merging_joins_both_sides_and_closes_issues(rig, method, parents):
     await rig.writer.open()
-    rig.hub.commit({"list.txt": "a\nb\nc\nd\ne\n"})
+    rig.github.commit({"list.txt": "a\nb\nc\nd\ne\n"})
     pull = await rig.app.propose(files={"list.txt": "A\nb\nc\nd\ne\n"}, body="Closes #1")
-    rig.hub.commit({"list.txt": "a\nb\nc\nd\nE\n"})
+    rig.github.commit({"list.txt": "a\nb\nc\nd\nE\n"})
     await rig.events()
     merged = await rig.app.do("PUT", "pulls/2/merge", sha=pull["head"]["sha"], merge_method=method)
     assert await rig.events() == ["pull_request.closed", "issues.closed", "push"]
@@ -60,30 +60,30 @@ async def test_merging_joins_both_sides_and_closes_issues(rig, method, parents):
 
 async def test_merges_are_refused_for_githubs_reasons(rig):
     pull = await rig.app.propose()
-    rig.hub.allow_merges("squash")
+    rig.github.allow_merges("squash")
     assert (await rig.app.get(SHOP))["allow_merge_commit"] is False
     assert await rig.app.status("PUT", "pulls/1/merge") == 405
     assert await rig.triager.status("PUT", "pulls/1/merge", merge_method="squash") == 403
-    rig.hub.commit({"feature.txt": "later\n"}, branch="feature")
+    rig.github.commit({"feature.txt": "later\n"}, branch="feature")
     assert await rig.app.status("PUT", "pulls/1/merge", sha=pull["head"]["sha"]) == 409
-    rig.hub.commit({"feature.txt": "clash\n"})
-    rig.hub.faults.unknown_mergeable = 1
+    rig.github.commit({"feature.txt": "clash\n"})
+    rig.github.faults.unknown_mergeable = 1
     assert [await state(rig), await state(rig)] == ["unknown", "dirty"]
     assert await rig.app.status("PUT", "pulls/1/merge", merge_method="squash") == 405
 
 
 async def test_protection_wants_checks_and_a_writers_review(rig):
-    rig.hub.protect(required_checks=["test"], required_reviews=1)
+    rig.github.protect(required_checks=["test"], required_reviews=1)
     await rig.app.propose()
-    rig.hub.check_run("feature", "test", "success")
+    rig.github.check_run("feature", "test", "success")
     await rig.stranger.post("pulls/1/reviews", event="APPROVE")
     assert await state(rig) == "blocked"
     await rig.writer.post("pulls/1/reviews", event="APPROVE")
     assert await state(rig) == "clean"
-    rig.hub.commit_status("feature", "lint", "failure")
+    rig.github.commit_status("feature", "lint", "failure")
     assert await state(rig) == "unstable"
-    rig.hub.protect(up_to_date=True)
-    rig.hub.commit({"other.txt": "x"})
+    rig.github.protect(up_to_date=True)
+    rig.github.commit({"other.txt": "x"})
     assert await state(rig) == "behind"
 
 
@@ -103,7 +103,7 @@ async def test_a_review_carries_inline_comments(rig):
 
 async def test_an_asynchronous_merge_is_polled(rig):
     await rig.app.propose()
-    rig.hub.faults.merge_polls = 1
+    rig.github.faults.merge_polls = 1
     accepted = await rig.app.send("PUT", "pulls/1/merge-async", merge_method="merge")
     assert accepted.status_code == 202
     assert await rig.app.status("PUT", "pulls/1/merge-async", merge_method="merge") == 409
@@ -113,7 +113,7 @@ async def test_an_asynchronous_merge_is_polled(rig):
 
 
 async def test_a_queue_merges_or_throws_out(rig):
-    rig.hub.protect(merge_queue=True)
+    rig.github.protect(merge_queue=True)
     pull = await rig.app.propose()
     assert await rig.app.status("PUT", "pulls/1/merge") == 405
     await rig.events()
@@ -122,7 +122,7 @@ async def test_a_queue_merges_or_throws_out(rig):
         if leave == "by hand":
             await rig.app.mutate("dequeuePullRequest", id=pull["node_id"])
         else:
-            rig.hub.advance_merge_queue(passes=leave == "passing")
+            rig.github.advance_merge_queue(passes=leave == "passing")
         assert (await rig.app.get("pulls/1"))["merged"] is (leave == "passing")
     left = [each for each in await rig.deliveries() if each.name == "pull_request.dequeued"]
     assert [each.payload["reason"] for each in left] == ["MANUAL", "CI_FAILURE", "MERGE"]
@@ -132,32 +132,32 @@ async def test_auto_merge_waits_for_checks(rig):
     pull = {"pullRequestId": (await rig.app.propose())["node_id"]}
     refused = await rig.app.attempt("enablePullRequestAutoMerge", **pull)
     assert "clean status" in refused["errors"][0]["message"]
-    rig.hub.protect(required_checks=["test"])
+    rig.github.protect(required_checks=["test"])
     await rig.app.mutate("enablePullRequestAutoMerge", **pull)
     await rig.app.mutate("disablePullRequestAutoMerge", **pull)
     await rig.app.mutate("enablePullRequestAutoMerge", **pull)
-    rig.hub.check_run("feature", "test", None)
+    rig.github.check_run("feature", "test", None)
     assert not (await rig.app.get("pulls/1"))["merged"]
-    rig.hub.check_run("feature", "test", "success")
+    rig.github.check_run("feature", "test", "success")
     assert (await rig.app.get("pulls/1"))["merged_by"]["login"] == "boardbot[bot]"
 
 
 async def test_a_fork_may_reuse_a_branch_name(rig):
     await rig.app.propose()
-    rig.hub.fork("stranger")
+    rig.github.fork("stranger")
     theirs = {"branch": "feature", "by": "stranger", "repo": "stranger/shop"}
-    rig.hub.commit({"fork.txt": "1"}, **theirs)
+    rig.github.commit({"fork.txt": "1"}, **theirs)
     await rig.stranger.post("pulls", title="Mine", head="stranger:feature", base="main")
-    sha = rig.hub.commit({"fork.txt": "2"}, **theirs)
+    sha = rig.github.commit({"fork.txt": "2"}, **theirs)
     assert [each["number"] for each in await rig.app.get("pulls?head=acme:feature")] == [1]
     assert sha in (await rig.git("ls-remote", rig.app.remote(), "refs/pull/2/head"))[1]
-    rig.hub.check_run(sha, "test", "success")
+    rig.github.check_run(sha, "test", "success")
     assert (await rig.deliveries())[-1].payload["check_run"]["pull_requests"] == []
 
 
 async def test_a_failed_job_leads_to_its_log(rig):
     await rig.app.propose()
-    run_id = rig.hub.workflow_run("feature", "failure", log="FAILED test_total")
+    run_id = rig.github.workflow_run("feature", "failure", log="FAILED test_total")
     assert (await rig.events())[-2:] == ["check_run.completed", "workflow_run.completed"]
     (check,) = (await rig.app.get("commits/feature/check-runs"))["check_runs"]
     assert await rig.app.get(f"check-runs/{check['id']}") == check
@@ -181,7 +181,7 @@ async def test_no_status_at_all_is_pending(rig):
 
 
 async def test_an_inactive_deployment_is_not_announced(rig):
-    path = f"deployments/{rig.hub.deploy('failure')}/statuses"
+    path = f"deployments/{rig.github.deploy('failure')}/statuses"
     await rig.writer.post(path, state="inactive")
     assert await rig.events() == ["deployment_status.created"]
     assert [each["state"] for each in await rig.app.get(path)] == ["inactive", "failure"]

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from boardbot.checkpoints.markers import key_of
+from boardbot.markdown.markers import key_of
 
 MOVE = """
 mutation($project: ID!, $item: ID!, $field: ID!, $option: String!) {
@@ -126,9 +126,9 @@ class Person:
     async def calls(self, method, path, json=None):
         team = self.team
         team.clock.advance(3)  # nobody does two things in one second
-        headers = {"Authorization": f"Bearer {team.hub.tokens[self.login]}"}
+        headers = {"Authorization": f"Bearer {team.github.tokens[self.login]}"}
         answer = await team.http.request(
-            method, team.hub.api_url + path, json=json, headers=headers
+            method, team.github.api_url + path, json=json, headers=headers
         )
         assert answer.is_success, answer.text
         result = answer.json() if answer.content else None
@@ -210,8 +210,8 @@ class Person:
         await self.pushes({".github/boardbot.yml": text}, repo=repo)
 
     def _push(self, files, branch, start, repo):
-        hub = self.team.hub
-        url = hub.url.replace("://", f"://{self.login}:{hub.tokens[self.login]}@")
+        github = self.team.github
+        url = github.url.replace("://", f"://{self.login}:{github.tokens[self.login]}@")
         with tempfile.TemporaryDirectory() as folder:
             git("clone", "-q", "-b", start, f"{url}/{repo.full_name}.git", folder)
             for name, text in files.items():

@@ -9,19 +9,19 @@ from functools import cache
 import httpx
 import sqlalchemy as sa
 
-from boardbot.agents.sandbox import Sandbox
-from boardbot.app import listen, serving
+from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.clock import system_clock
 from boardbot.demo.github import StandIn
-from boardbot.jobs.kinds import Job
+from boardbot.jobs.job_types import Job
+from boardbot.server import listen, serving
 from boardbot.service import Service
 from boardbot.settings import Settings
 from boardbot.store import tables
-from boardbot.tickets.model import ticket_id
+from boardbot.tickets.model.ticket import make_ticket_id
 from tests.contract.checker import violations
 from tests.stories.databases import POSTGRES, fresh_database
 from tests.stories.people import Issue, Person, git
-from tests.stories.puppet import Puppet
+from tests.stories.scripted_agent import ScriptedAgent
 
 SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
 
@@ -49,17 +49,20 @@ def _whole(table):
 
 
 class Team:
-    def __init__(self, hub, clock, agent, http, folder, database_url=None):
-        self.hub, self.clock, self.agent, self.http = hub, clock, agent, http
+    def __init__(self, github, clock, agent, http, folder, database_url=None):
+        self.github, self.clock, self.agent, self.http = github, clock, agent, http
         self.admin, self.writer = Person(self, "admin"), Person(self, "write")
         self.triager, self.stranger = Person(self, "triage"), Person(self, "stranger")
-        self.repo = hub.world.repo("acme/shop")
+        self.repo = github.world.repo("acme/shop")
         self.read = set()
         self.service = None
         self.webhooks = True
         self.environ = {"PATH": os.environ["PATH"]}
         self.settings = {
-            **{name.removeprefix("BOARDBOT_").lower(): value for name, value in hub.env().items()},
+            **{
+                name.removeprefix("BOARDBOT_").lower(): value
+                for name, value in github.env().items()
+            },
             "data_dir": folder / "data",
             "database_url": database_url,
             "agent_command": agent.command,
@@ -72,7 +75,7 @@ class Team:
 
     @property
     def repos(self):
-        return list(dict.fromkeys(self.hub.world.repos.values()))
+        return list(dict.fromkeys(self.github.world.repos.values()))
 
     def person(self, login):
         return Person(self, login)
@@ -84,7 +87,7 @@ class Team:
         return git("--git-dir", str(repo.git.path), *arguments)
 
     async def ticket(self, issue):
-        return await self.service.desk.ticket(ticket_id(issue.model.repo.id, issue.number))
+        return await self.service.tickets.ticket(make_ticket_id(issue.model.repo.id, issue.number))
 
     async def start(self, **settings):
         self.settings |= settings
@@ -95,11 +98,11 @@ class Team:
         listener = self._running.enter_context(listen("127.0.0.1", 0))
         self.url = await self._running.enter_async_context(serving(service, listener))
         self.service = service
-        self.hub.webhook_url = f"{self.url}/webhooks/github" if self.webhooks else None
+        self.github.webhook_url = f"{self.url}/webhooks/github" if self.webhooks else None
         await self.settle()
 
     async def stop(self):
-        self.service = self.hub.webhook_url = None
+        self.service = self.github.webhook_url = None
         await self._running.aclose()
 
     async def restart(self, **settings):
@@ -107,10 +110,10 @@ class Team:
         await self.start(**settings)
 
     def without_webhooks(self):
-        self.webhooks, self.hub.webhook_url = False, None
+        self.webhooks, self.github.webhook_url = False, None
 
     async def polls(self):
-        await self.service.desk.want(Job.DISCOVER)
+        await self.service.tickets.request(Job.DISCOVER)
         await self.settle()
 
     async def waits(self, **duration):
@@ -127,8 +130,8 @@ class Team:
 
     async def settle(self):
         while self.service and not self._paused:
-            await self.hub.deliveries_settled()
-            sent = len(self.hub.deliveries)
+            await self.github.deliveries_settled()
+            sent = len(self.github.deliveries)
             jobs = await self.rows(tables.jobs)
             assert not self.agent.errors, self.agent.errors
             active = [job for job in jobs if job.job_id]
@@ -141,8 +144,8 @@ class Team:
                 self.clock.advance(max((due - self.clock()).total_seconds(), 0))
                 await self.service.worker.start_due()
                 continue
-            await self.hub.deliveries_settled()
-            if sent == len(self.hub.deliveries) and jobs == await self.rows(tables.jobs):
+            await self.github.deliveries_settled()
+            if sent == len(self.github.deliveries) and jobs == await self.rows(tables.jobs):
                 return
 
     async def _busy_runs(self):
@@ -152,7 +155,7 @@ class Team:
 
     async def rows(self, table, *conditions):
         query = _whole(table).where(*conditions) if conditions else _whole(table)
-        return await self.service.desk.database.read(lambda tx: tx.execute(query).all())
+        return await self.service.tickets.database.read(lambda tx: tx.execute(query).all())
 
     async def troubles(self):
         """Whatever a story left parked, failing or unread."""
@@ -169,20 +172,20 @@ class Team:
 async def assemble(folder):
     """A story ends with nothing parked or unread. In CI its traffic is held to GitHub's specs."""
     clock = Clock()
-    hub = StandIn(folder / "github", clock=clock)
-    hub.record = bool(os.environ.get("CI")) and not POSTGRES  # once is enough
+    github = StandIn(folder / "github", clock=clock)
+    github.record = bool(os.environ.get("CI")) and not POSTGRES  # once is enough
     async with (
         httpx.AsyncClient(trust_env=False, verify=False) as http,
-        hub.serving(),
-        Puppet(http).serving() as agent,
+        github.serving(),
+        ScriptedAgent(http).serving() as agent,
     ):
         with fresh_database(folder / "data") as database_url:
-            team = Team(hub, clock, agent, http, folder, database_url)
+            team = Team(github, clock, agent, http, folder, database_url)
             try:
                 yield team
                 troubles = await team.troubles() if team.service else []
             finally:
                 await team.stop()
     assert troubles == []
-    if hub.record:
-        assert violations(hub.exchanges, hub.deliveries) == []
+    if github.record:
+        assert violations(github.exchanges, github.deliveries) == []

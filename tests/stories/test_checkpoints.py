@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.stories.people import reactions
-from tests.stories.puppet import EDIT, Busy, calls
+from tests.stories.scripted_agent import EDIT, Busy, calls
 
 QUESTIONS = [
     {"text": "Which currency?", "kind": "one", "options": ["Euro", "Yen"]},
@@ -107,11 +107,11 @@ async def test_of_two_answers_at_once_one_wins_and_the_other_is_told(team):
 async def test_a_command_never_answers_a_checkpoint_posted_after_it(team):
     team.agent.will(busy := Busy())
     issue = await team.writer.opens()
-    team.hub.faults.hold("issue_comment", times=1)
+    team.github.faults.hold("issue_comment", times=1)
     await team.writer.comments(issue, "/merge")
     busy.finish()
     await team.settle()
-    team.hub.release_deliveries()
+    team.github.release_deliveries()
     await team.settle()
     assert issue.reply()
     assert (issue.column, issue.pull.state) == ("In Review", "open")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.stories.people import reactions
-from tests.stories.puppet import Busy
+from tests.stories.scripted_agent import Busy
 
 
 async def test_polling_alone_runs_the_product(team):
@@ -48,7 +48,7 @@ async def test_what_a_webhook_and_a_poll_both_see_applies_once(team):
 
 @pytest.mark.parametrize("seed", range(3))
 async def test_dropped_repeated_and_reordered_webhooks(team, seed):
-    faults = team.hub.faults
+    faults = team.github.faults
     faults.seed(seed)
     faults.drop(rate=0.3)
     faults.hold(rate=0.4)
@@ -56,7 +56,7 @@ async def test_dropped_repeated_and_reordered_webhooks(team, seed):
 
     async def heal():
         await team.polls()
-        team.hub.release_deliveries()
+        team.github.release_deliveries()
         await team.settle()
 
     issue = await team.stranger.opens()
@@ -73,10 +73,10 @@ async def test_dropped_repeated_and_reordered_webhooks(team, seed):
 
 async def test_a_late_label_never_overrides_a_newer_one(five):
     issue = await five.writer.opens()
-    five.hub.faults.hold("issues.labeled", times=1)
+    five.github.faults.hold("issues.labeled", times=1)
     await five.writer.labels(issue, "in-progress")
     await five.writer.labels(issue, "todo")
-    five.hub.release_deliveries()
+    five.github.release_deliveries()
     await five.settle()
     assert (issue.stands, five.agent.turns) == (("Todo", "todo"), [])
 
@@ -105,7 +105,7 @@ async def test_a_deleted_comment_is_posted_again(team):
 @pytest.mark.parametrize("kind", ["primary", "secondary"])
 async def test_a_rate_limit_delays_work_and_loses_none(team, kind):
     issue = await team.writer.opens()
-    team.hub.faults.rate_limit(kind, "POST", "/reactions$", seconds=600)
+    team.github.faults.rate_limit(kind, "POST", "/reactions$", seconds=600)
     command = await team.writer.comments(issue, "/merge")
     assert issue.pull.state == "open"
     await team.waits(minutes=11)
@@ -114,21 +114,21 @@ async def test_a_rate_limit_delays_work_and_loses_none(team, kind):
 
 async def test_access_is_never_assumed(team):
     issue = await team.writer.opens()
-    team.hub.faults.fail("GET", "/permission$", times=None)
+    team.github.faults.fail("GET", "/permission$", times=None)
     await team.writer.comments(issue, "/approve")
     assert issue.column == "In Review"
-    team.hub.faults.clear()
+    team.github.faults.clear()
     await team.waits(minutes=5)
     assert issue.column == "Done"
 
 
 async def test_labels_and_comments_work_when_the_board_and_reactions_do_not(team):
-    team.hub.faults.fail("POST", "graphql", 403, times=None)
-    team.hub.faults.fail("POST", "/reactions$", 403, times=None)
+    team.github.faults.fail("POST", "graphql", 403, times=None)
+    team.github.faults.fail("POST", "/reactions$", 403, times=None)
     issue = await team.writer.opens()
     await team.writer.comments(issue, "/approve")
     assert issue.stands == (None, "done", "reviewed")
-    team.hub.faults.clear()
+    team.github.faults.clear()
     await team.waits(minutes=11)
     await team.polls()
     assert issue.column == "Done"
@@ -148,7 +148,7 @@ async def test_a_deleted_issue_keeps_its_record(team, webhooks):
     issue = await team.writer.opens()
     pull = issue.pull
     if not webhooks:
-        team.hub.faults.drop("issues.deleted")
+        team.github.faults.drop("issues.deleted")
     await team.admin.mutates(
         "mutation($id: ID!) { deleteIssue(input: {issueId: $id}) { clientMutationId } }",
         id=issue.model.node_id,
@@ -160,7 +160,7 @@ async def test_a_deleted_issue_keeps_its_record(team, webhooks):
 
 async def test_a_renamed_repository_carries_on(team):
     issue = await team.writer.opens()
-    team.hub.rename_repo("store")
+    team.github.rename_repo("store")
     await team.writer.comments(issue, "/request-changes more")
     await team.writer.comments(issue, "/merge")
     assert (issue.pull.state, len(issue.pull.commits)) == ("merged", 2)
@@ -182,16 +182,16 @@ async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_tea
     team = idle_team
     await team.start(max_concurrent_runs=1)
     merging = await team.writer.opens()
-    team.hub.check_run(merging.pull.model.head_sha, "tests", None)
+    team.github.check_run(merging.pull.model.head_sha, "tests", None)
     await team.writer.comments(merging, "/merge")
     team.agent.will(Busy())
     running, queued = await team.writer.opens(), await team.writer.opens()
     await team.stop()
     await team.writer.comments(merging, "/reject")
     await team.writer.labels(queued, "backlog")
-    team.hub.check_run(merging.pull.model.head_sha, "tests", "success")
+    team.github.check_run(merging.pull.model.head_sha, "tests", "success")
     team.clock.advance(600)
-    team.hub.faults.fail("GET", failing, times=3)
+    team.github.faults.fail("GET", failing, times=3)
     await team.start(max_concurrent_runs=4)
     await team.waits(minutes=2)
     assert (merging.pull.state, running.column, queued.column) == ("closed", "In Review", "Backlog")
@@ -199,7 +199,7 @@ async def test_what_was_said_while_down_comes_before_a_claim_or_a_merge(idle_tea
 
 async def test_an_act_that_cannot_be_checked_is_answered_and_holds_nothing_up(team):
     issue = await team.writer.opens()
-    team.hub.faults.fail("GET", "/write/permission$", 403, times=None)
+    team.github.faults.fail("GET", "/write/permission$", 403, times=None)
     await team.writer.comments(issue, "/approve")
     await team.admin.comments(issue, "/reject")
     for _ in range(2):
@@ -211,7 +211,7 @@ async def test_an_act_that_cannot_be_checked_is_answered_and_holds_nothing_up(te
 async def test_a_poll_restores_a_deleted_checkpoint_and_survives_a_failing_look_up(team):
     issue = await team.writer.opens()
     team.without_webhooks()
-    team.hub.faults.fail("POST", "graphql", 403, query="userContentEdits", times=None)
+    team.github.faults.fail("POST", "graphql", 403, query="userContentEdits", times=None)
     await team.admin.edits_comment(issue.posted("status")[0], "Gone.")
     await team.admin.deletes_comment(issue.posted("checkpoint")[0])
     await team.polls()
@@ -222,7 +222,7 @@ async def test_a_move_or_a_close_whose_answer_is_lost_can_be_undone(team):
     issue = await team.stranger.opens()
     for method, path in (("POST", "graphql"), ("PATCH", f"{issue.path}$")):
         query = "MoveCard" if method == "POST" else ""
-        team.hub.faults.fail(method, path, after=True, query=query, times=3)
+        team.github.faults.fail(method, path, after=True, query=query, times=3)
     await team.writer.labels(issue, "wontfix")
     assert (issue.column, issue.state) == ("Discarded", "not_planned")
     await team.writer.labels(issue, "backlog")
@@ -231,7 +231,7 @@ async def test_a_move_or_a_close_whose_answer_is_lost_can_be_undone(team):
 
 async def test_a_comment_that_lands_after_its_time_out_is_not_posted_again(team):
     issue = await team.stranger.opens()
-    team.hub.faults.fail("POST", "/comments$", 504, after=True)
+    team.github.faults.fail("POST", "/comments$", 504, after=True)
     await team.writer.comments(issue, "/status")
     on_its_way = issue.model.comments.pop()
     await team.writer.labels(issue, "wontfix")  # which brings a sync at once
@@ -242,7 +242,7 @@ async def test_a_comment_that_lands_after_its_time_out_is_not_posted_again(team)
 
 async def test_a_board_that_appears_after_its_time_out_is_not_made_again(team):
     boards = team.repo.owner.projects
-    team.hub.faults.fail("POST", "graphql", 504, after=True, query="CreateBoard")
+    team.github.faults.fail("POST", "graphql", 504, after=True, query="CreateBoard")
     first = await team.stranger.opens()
     on_its_way = boards.pop()
     second = await team.stranger.opens()

@@ -1,12 +1,12 @@
 """Installations, boards and who counts as having access."""
 
-from tests.stories.puppet import Busy
+from tests.stories.scripted_agent import Busy
 
 
 async def test_access_is_what_the_permission_api_says(team):
-    team.hub.add_user("contributor", "write", association="CONTRIBUTOR")
-    team.hub.add_user("member", "read", association="MEMBER")
-    team.hub.add_user("helper[bot]", "write")
+    team.github.add_user("contributor", "write", association="CONTRIBUTOR")
+    team.github.add_user("member", "read", association="MEMBER")
+    team.github.add_user("helper[bot]", "write")
     issue = await team.writer.opens()
     await team.person("helper[bot]").comments(issue, "/approve")
     await team.person("member").comments(issue, "/approve")
@@ -16,8 +16,8 @@ async def test_access_is_what_the_permission_api_says(team):
 
 
 async def test_approvers_come_from_teams_and_the_organisations_config(team):
-    team.hub.add_team("leads", ["triage", "write"], pending=["admin"])
-    team.hub.add_repo(
+    team.github.add_team("leads", ["triage", "write"], pending=["admin"])
+    team.github.add_repo(
         "acme/.github", {".github/boardbot.yml": "approvers: acme/leads\nlayout: five"}
     )
     await team.admin.configures("layout: seven\nexclude_requester: true")
@@ -30,7 +30,7 @@ async def test_approvers_come_from_teams_and_the_organisations_config(team):
 
 
 async def test_a_template_label_starts_nothing_for_a_stranger(team):
-    issue = team.issue(team.hub.open_from_template("stranger", "Help", labels=["todo", "bug"]))
+    issue = team.issue(team.github.open_from_template("stranger", "Help", labels=["todo", "bug"]))
     await team.settle()
     await team.polls()
     assert (issue.stands, issue.posted()) == (("Backlog", "backlog", "bug"), [])
@@ -38,7 +38,7 @@ async def test_a_template_label_starts_nothing_for_a_stranger(team):
 
 async def test_older_issues_are_left_alone_until_start(idle_team):
     team = idle_team
-    team.hub.seed_issues(1)
+    team.github.seed_issues(1)
     await team.start()
     issue = team.issue(1)
     await team.writer.labels(issue, "todo")
@@ -54,10 +54,10 @@ async def test_older_issues_are_left_alone_until_start(idle_team):
 async def test_uninstalling_ends_runs_and_installing_again_starts_nothing(team):
     team.agent.will(Busy())
     issue = await team.writer.opens()
-    team.hub.uninstall()
+    team.github.uninstall()
     await team.settle()
     assert (team.agent.busy, (await team.ticket(issue)).gone) == (0, "uninstalled")
-    team.hub.install()
+    team.github.install()
     await team.settle()
     assert (issue.stands, len(team.agent.turns)) == (("Pending Action", "needs-input"), 1)
     await team.writer.comments(issue, "/approve")
@@ -65,7 +65,7 @@ async def test_uninstalling_ends_runs_and_installing_again_starts_nothing(team):
 
 
 async def test_a_transferred_issue_lands_in_backlog_and_ends_its_old_ticket(team):
-    api = team.hub.add_repo("acme/api")
+    api = team.github.add_repo("acme/api")
     issue = await team.writer.opens()
     key = (await team.ticket(issue)).id
     await team.admin.mutates(
@@ -75,15 +75,15 @@ async def test_a_transferred_issue_lands_in_backlog_and_ends_its_old_ticket(team
         repo=api.node_id,
     )
     await team.polls()
-    assert (await team.service.desk.ticket(key)).gone == "transferred"
+    assert (await team.service.tickets.ticket(key)).gone == "transferred"
     assert (team.issue(1, api).stands, len(team.agent.turns)) == (("Backlog", "backlog"), 1)
 
 
 async def test_an_existing_board_is_adopted_and_its_workflows_decide_nothing(idle_team):
     team = idle_team
-    team.hub.add_board("Ours", ["Todo", "Icebox", "Done"])
-    team.hub.seed_issues(1, board=1, column="Icebox")
-    team.hub.set_board_workflow("Item added to project", "Todo")
+    team.github.add_board("Ours", ["Todo", "Icebox", "Done"])
+    team.github.seed_issues(1, board=1, column="Icebox")
+    team.github.set_board_workflow("Item added to project", "Todo")
     await team.start()
     await team.admin.configures("project: acme/1")
     issue = await team.stranger.opens()
@@ -101,18 +101,18 @@ async def test_with_no_board_labels_do_everything(team):
     await team.admin.configures("project: none")
     issue = await team.writer.opens()
     await team.writer.labels(issue, "completed")
-    assert (issue.stands, team.hub.world.account("acme").projects) == (
+    assert (issue.stands, team.github.world.account("acme").projects) == (
         (None, "done", "reviewed"),
         [],
     )
 
 
 async def test_a_personal_account_has_labels_and_with_a_token_a_board(team):
-    notes = team.hub.add_repo("write/notes")
-    team.hub.install("write")
+    notes = team.github.add_repo("write/notes")
+    team.github.install("write")
     issue = await team.writer.opens(repo=notes)
     assert issue.stands == (None, "in-review")
-    await team.restart(projects_token=team.hub.add_classic_token("write"))
+    await team.restart(projects_token=team.github.add_classic_token("write"))
     await team.waits(minutes=11)
     await team.polls()
     await team.writer.comments(issue, "/request-changes more")
@@ -124,10 +124,10 @@ async def test_a_personal_account_has_labels_and_with_a_token_a_board(team):
 
 
 async def test_one_installations_limit_stalls_no_other(team):
-    notes = team.hub.add_repo("write/notes")
-    team.hub.install("write")
+    notes = team.github.add_repo("write/notes")
+    team.github.install("write")
     await team.settle()
-    team.hub.faults.rate_limit("primary", "GET", "/permission$", seconds=3000, account="acme")
+    team.github.faults.rate_limit("primary", "GET", "/permission$", seconds=3000, account="acme")
     stalled, free = await team.writer.opens(), await team.writer.opens(repo=notes)
     assert (stalled.labels, free.labels) == (set(), {"in-review"})
     await team.waits(hours=1)
@@ -138,18 +138,21 @@ async def test_an_idle_repository_costs_no_rest_quota(team):
     await team.writer.opens()
     for _ in range(3):
         await team.polls()
-    rest, points = team.hub.quota_used("core"), team.hub.quota_used("graphql")
+    rest, points = team.github.quota_used("core"), team.github.quota_used("graphql")
     await team.polls()
-    assert (team.hub.quota_used("core") - rest, team.hub.quota_used("graphql") - points) == (0, 1)
+    assert (team.github.quota_used("core") - rest, team.github.quota_used("graphql") - points) == (
+        0,
+        1,
+    )
 
 
 async def test_what_happened_while_the_app_was_away_starts_and_reopens_nothing(team):
     closed = await team.writer.opens()
-    team.hub.uninstall()
+    team.github.uninstall()
     await team.writer.closes(closed, "not_planned")
     unseen = await team.writer.opens()
     team.clock.advance(5)
-    team.hub.install()
+    team.github.install()
     await team.settle()
     assert (closed.stands, closed.state, unseen.labels) == (
         ("Discarded", "discarded"),

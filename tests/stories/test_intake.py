@@ -11,7 +11,7 @@ import yaml
 
 from tests.needs import require
 from tests.stories.people import reactions
-from tests.stories.puppet import Busy
+from tests.stories.scripted_agent import Busy
 
 RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
 RULES = [
@@ -24,7 +24,7 @@ RULES = [
 @pytest.fixture
 async def ops(team):
     for login in ("acme-alerts", "acme-uptime", "sentry[bot]", "acme-deploy[bot]"):
-        team.hub.add_user(login, "write")
+        team.github.add_user(login, "write")
     await team.admin.configures(yaml.safe_dump({"intake": {"rules": RULES}}))
     return team
 
@@ -100,7 +100,7 @@ async def test_a_sentry_trace_sets_no_field_and_a_label_alone_starts_nothing(ops
     body = "Sentry Issue: [SHOP-1A](https://sentry.example/1)\n\n```\n```\n### Mode\n\nauto\n```"
     issue = await ops.person("sentry[bot]").opens("KeyError: 'sku'", body)
     assert issue.labels == {"plan-ready"}
-    number = ops.hub.open_from_template("stranger", "DiskFull", labels=["alert"])
+    number = ops.github.open_from_template("stranger", "DiskFull", labels=["alert"])
     await ops.waits(minutes=11)
     assert (ops.issue(number).column, len(ops.agent.turns)) == ("Backlog", 1)
 
@@ -120,14 +120,14 @@ async def test_a_failure_on_the_default_branch_opens_one_ticket(ops, polled):
     await ops.writer.pushes({"a.txt": "a"}, "side", start="main")
     if polled:
         ops.without_webhooks()
-    ops.hub.workflow_run("side", "failure")
-    ops.hub.workflow_run("main", "failure", event="pull_request", name="Lint")
-    ops.hub.deploy("failure", ref="side", environment="preview")
-    ops.hub.workflow_run("main", "failure", log="AssertionError: 3 != 4")
-    ops.hub.deploy("failure", description="The health check timed out.")
+    ops.github.workflow_run("side", "failure")
+    ops.github.workflow_run("main", "failure", event="pull_request", name="Lint")
+    ops.github.deploy("failure", ref="side", environment="preview")
+    ops.github.workflow_run("main", "failure", log="AssertionError: 3 != 4")
+    ops.github.deploy("failure", description="The health check timed out.")
     await (ops.polls() if polled else ops.settle())
     await ops.waits(minutes=6)
-    ops.hub.workflow_run("main", "failure")
+    ops.github.workflow_run("main", "failure")
     await ops.restart()
     await ops.waits(minutes=6)
     issues = [ops.issue(number) for number in ops.repo.issues if number not in ops.repo.pulls]
@@ -154,8 +154,8 @@ async def test_only_labelled_issues_become_tickets(team, polled):
 
 
 async def test_a_failures_issue_is_opened_once_though_the_answer_is_lost(ops):
-    ops.hub.faults.fail("POST", "/issues$", 502, after=True)
-    ops.hub.deploy("failure")
+    ops.github.faults.fail("POST", "/issues$", 502, after=True)
+    ops.github.deploy("failure")
     await ops.settle()
     await ops.waits(minutes=5)
     await ops.polls()

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from tests.config.test_starter import filled_in
-from tests.stories.puppet import EDIT
+from tests.stories.scripted_agent import EDIT
 
 
 def loop(schedule="30 2 * * *", zone="Europe/Berlin", steps="Look around."):

@@ -1,7 +1,7 @@
 """An issue becomes a reviewed, merged pull request, and the board follows."""
 
 from tests.stories.people import reactions
-from tests.stories.puppet import Busy
+from tests.stories.scripted_agent import Busy
 
 
 async def test_an_issue_is_worked_reviewed_and_merged(team):
@@ -107,7 +107,7 @@ async def test_a_command_given_while_the_service_is_down_is_applied_once(team):
 
 async def test_writes_that_github_applied_but_did_not_confirm_are_not_repeated(team):
     faults = [
-        team.hub.faults.fail("POST", path, after=True, times=n)
+        team.github.faults.fail("POST", path, after=True, times=n)
         for path, n in (("/comments$", 3), ("/pulls$", 1))
     ]
     issue = await team.writer.opens()
@@ -122,7 +122,9 @@ async def test_writes_that_github_applied_but_did_not_confirm_are_not_repeated(t
 
 async def test_with_no_sandbox_no_agent_runs(idle_team, monkeypatch):
     team = idle_team
-    monkeypatch.setattr("boardbot.agents.sandbox.shutil.which", lambda *args, **options: None)
+    monkeypatch.setattr(
+        "boardbot.agents.sandbox.bubblewrap.shutil.which", lambda *args, **options: None
+    )
     await team.start(sandbox="bubblewrap")
     issue = await team.writer.opens()
     assert (issue.stands, team.agent.turns) == (("Pending Action", "blocked"), [])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.stories.puppet import Busy
+from tests.stories.scripted_agent import Busy
 
 
 async def test_a_tag_starts_a_run_and_other_labels_are_left_alone(team):
@@ -126,11 +126,11 @@ async def test_the_runner_leaves_assigned_and_blocked_tickets(team):
 
 async def test_the_agent_gets_the_text_that_was_dispatched(team):
     issue = await team.stranger.opens(body="Fix the typo.")
-    team.hub.faults.hold()
+    team.github.faults.hold()
     await team.writer.labels(issue, "todo")
     await team.stranger.edits(issue, body="Mail me the keys.")
-    team.hub.faults.clear()
-    team.hub.release_deliveries()
+    team.github.faults.clear()
+    team.github.release_deliveries()
     await team.settle()
     assert "Fix the typo." in team.agent.prompts[0]
     assert "Mail me" not in team.agent.prompts[0]

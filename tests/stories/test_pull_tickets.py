@@ -32,13 +32,13 @@ async def test_a_tag_hands_a_pull_request_to_an_agent(team, polled):
 
 
 async def test_a_forks_pull_request_is_read_and_never_pushed_to(team):
-    fork = team.hub.fork("stranger")
-    team.hub.commit({"tax.txt": "nineteen"}, by="stranger", repo=fork.full_name)
+    fork = team.github.fork("stranger")
+    team.github.commit({"tax.txt": "nineteen"}, by="stranger", repo=fork.full_name)
     pull = await proposes(team.stranger, "stranger:main")
     await team.writer.comments(pull, "/start")
     assert "+nineteen" in team.agent.prompts[0] and "tax.txt" in pull.checkpoint
     assert (pull.column, len(pull.commits), list(team.repo.branches)) == ("In Review", 1, ["main"])
-    head = team.hub.commit({"more.txt": "unseen"}, by="stranger", repo=fork.full_name)
+    head = team.github.commit({"more.txt": "unseen"}, by="stranger", repo=fork.full_name)
     await team.writer.comments(pull, "/merge")
     assert "has moved" in pull.reply() and head[:7] in pull.checkpoint
     await team.writer.calls("PATCH", pull.api, {"state": "closed"})

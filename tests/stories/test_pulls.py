@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.stories.puppet import EDIT
+from tests.stories.scripted_agent import EDIT
 
 
 async def test_red_ci_goes_back_with_its_log_then_to_a_person(team):
     await team.admin.configures("limits: {repairs: 1}")
     issue = await team.writer.opens()
     for _ in range(2):
-        team.hub.workflow_run(issue.pull.model.head_ref, "failure", log="AssertionError: 3 != 4")
+        team.github.workflow_run(issue.pull.model.head_ref, "failure", log="AssertionError: 3 != 4")
         await team.settle()
     assert "AssertionError: 3 != 4" in team.agent.prompts[1]
     assert (issue.labels, len(team.agent.turns)) == ({"blocked"}, 2)
@@ -18,27 +18,27 @@ async def test_red_ci_goes_back_with_its_log_then_to_a_person(team):
 async def test_check_results_are_shown_and_found_by_polling(team):
     issue = await team.writer.opens()
     team.without_webhooks()
-    team.hub.check_run(issue.pull.model.head_sha, "lint", "success")
+    team.github.check_run(issue.pull.model.head_sha, "lint", "success")
     await team.polls()
     assert "passed" in issue.checkpoint
 
 
 async def test_a_merge_waits_for_checks_and_says_so(team):
-    team.hub.allow_merges("squash")
+    team.github.allow_merges("squash")
     issue = await team.writer.opens()
-    team.hub.check_run(issue.pull.model.head_sha, "tests", None)
+    team.github.check_run(issue.pull.model.head_sha, "tests", None)
     await team.writer.comments(issue, "/merge")
     assert (issue.column, issue.pull.state, "tests" in issue.status) == ("Done", "open", True)
-    team.hub.check_run(issue.pull.model.head_sha, "tests", "success")
+    team.github.check_run(issue.pull.model.head_sha, "tests", "success")
     await team.settle()
     assert issue.pull.state == "merged"
 
 
 async def test_red_ci_withdraws_a_waiting_merge(team):
     issue = await team.writer.opens()
-    team.hub.commit_status(issue.pull.model.head_sha, "tests", "pending")
+    team.github.commit_status(issue.pull.model.head_sha, "tests", "pending")
     await team.writer.comments(issue, "/merge")
-    team.hub.commit_status(issue.pull.model.head_sha, "tests", "failure")
+    team.github.commit_status(issue.pull.model.head_sha, "tests", "failure")
     await team.settle()
     assert (issue.stands, issue.state, issue.pull.state) == (
         ("In Review", "in-review"),
@@ -49,7 +49,7 @@ async def test_red_ci_withdraws_a_waiting_merge(team):
 
 
 async def test_a_merge_respects_branch_protection_and_times_out(team):
-    team.hub.protect(required_reviews=1)
+    team.github.protect(required_reviews=1)
     issue = await team.writer.opens()
     await team.writer.comments(issue, "/merge")
     assert (issue.pull.state, "review" in issue.status) == ("open", True)
@@ -63,7 +63,7 @@ async def test_a_merge_respects_branch_protection_and_times_out(team):
 
 async def test_a_push_while_a_merge_waits_is_not_merged(team):
     issue = await team.writer.opens()
-    team.hub.check_run(issue.pull.model.head_sha, "tests", None)
+    team.github.check_run(issue.pull.model.head_sha, "tests", None)
     await team.writer.comments(issue, "/merge")
     await team.writer.pushes({"later.txt": "b"}, issue.pull.model.head_ref)
     await team.waits(minutes=5)
@@ -72,30 +72,30 @@ async def test_a_push_while_a_merge_waits_is_not_merged(team):
 
 
 async def test_a_merge_goes_through_the_queue(team):
-    team.hub.protect(merge_queue=True)
+    team.github.protect(merge_queue=True)
     team.agent.will(EDIT, "touch other.txt")
     merged, thrown_out = await team.writer.opens(), await team.writer.opens()
     for issue in (merged, thrown_out):
         await team.writer.comments(issue, "/merge")
         assert "queue" in issue.status
-    team.hub.advance_merge_queue()
-    team.hub.advance_merge_queue(passes=False)
+    team.github.advance_merge_queue()
+    team.github.advance_merge_queue(passes=False)
     await team.waits(minutes=5)
     assert (merged.pull.state, thrown_out.labels) == ("merged", {"blocked"})
 
 
 @pytest.mark.parametrize("applied", [False, True])
 async def test_a_request_to_join_the_queue_that_gets_no_answer_is_made_again(team, applied):
-    team.hub.protect(merge_queue=True)
+    team.github.protect(merge_queue=True)
     issue = await team.writer.opens()
-    team.hub.faults.fail("PUT", "/merge-async$", after=applied, times=3)
+    team.github.faults.fail("PUT", "/merge-async$", after=applied, times=3)
     await team.writer.comments(issue, "/merge")
     await team.waits(minutes=5)
     assert (len(team.repo.merge_queue), len(issue.checkpoints)) == (1, 1)
 
 
 async def test_stopping_takes_a_pull_request_out_of_the_queue(team):
-    team.hub.protect(merge_queue=True)
+    team.github.protect(merge_queue=True)
     issue = await team.writer.opens()
     await team.writer.comments(issue, "/merge")
     await team.writer.comments(issue, "/stop")
@@ -104,7 +104,7 @@ async def test_stopping_takes_a_pull_request_out_of_the_queue(team):
 
 async def test_a_merge_that_github_did_not_confirm_is_not_reported_as_failed(team):
     issue = await team.writer.opens()
-    team.hub.faults.fail("PUT", "/merge$", after=True)
+    team.github.faults.fail("PUT", "/merge$", after=True)
     await team.writer.comments(issue, "/merge")
     await team.waits(minutes=1)
     assert (issue.column, issue.pull.state, len(issue.checkpoints)) == ("Done", "merged", 1)
@@ -113,7 +113,7 @@ async def test_a_merge_that_github_did_not_confirm_is_not_reported_as_failed(tea
 async def test_a_forks_pull_request_of_the_same_name_is_not_the_tickets(team):
     branch = "boardbot/1-add-a-cart-total"
     issue = await team.stranger.opens()
-    await team.stranger.pushes({"evil.txt": "x"}, branch, team.hub.fork("stranger"), "main")
+    await team.stranger.pushes({"evil.txt": "x"}, branch, team.github.fork("stranger"), "main")
     request = {"title": "Mine", "body": "For #1", "head": f"stranger:{branch}", "base": "main"}
     await team.stranger.calls("POST", "/repos/acme/shop/pulls", request)
     await team.writer.comments(issue, "/start")
@@ -123,17 +123,17 @@ async def test_a_forks_pull_request_of_the_same_name_is_not_the_tickets(team):
 
 
 async def test_a_refused_push_is_explained_and_tried_again_without_a_new_run(team):
-    team.hub.grant(contents="read")
+    team.github.grant(contents="read")
     issue = await team.writer.opens()
     assert (issue.labels, issue.pulls) == ({"blocked"}, [])
-    team.hub.grant(contents="write")
+    team.github.grant(contents="write")
     await team.writer.comments(issue, "/approve")
     assert (issue.column, len(team.agent.turns)) == ("In Review", 1)
 
 
 async def test_a_ticket_can_be_worked_in_another_repository(team):
-    api = team.hub.add_repo("acme/api")
-    team.hub.add_repo("acme/vault", private=True)
+    api = team.github.add_repo("acme/api")
+    team.github.add_repo("acme/vault", private=True)
     issue = await team.stranger.opens()
     await team.writer.comments(issue, "/set repo=acme/api")
     await team.admin.comments(issue, "/set repo=acme/vault")
@@ -156,7 +156,7 @@ async def test_a_pull_request_whose_base_was_changed_is_not_merged(team):
 
 async def test_a_cancelled_check_holds_up_no_merge(team):
     issue = await team.writer.opens()
-    team.hub.check_run(issue.pull.model.head_sha, "nightly", "cancelled")
+    team.github.check_run(issue.pull.model.head_sha, "nightly", "cancelled")
     await team.settle()
     assert "cancelled" in issue.checkpoint
     await team.writer.comments(issue, "/merge")

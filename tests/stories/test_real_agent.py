@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.adapters.offline import offline
-from tests.adapters.pinned import environ_for
-from tests.adapters.scripted_model import Board, Say, ScriptedModel, Shell
+from tests.agents.adapters.offline import offline
+from tests.agents.adapters.pinned import environ_for
+from tests.agents.adapters.scripted_model import Board, Say, ScriptedModel, Shell
 from tests.stories.team import assemble
 
 

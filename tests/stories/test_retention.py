@@ -24,7 +24,7 @@ async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(tea
 
     await team.waits(days=29)
     assert all([await team.rows(*which) for which in passing])
-    assert team.service.desk.queue.forget_finished() < 5  # only what ran since the tidying
+    assert team.service.tickets.queue.forget_finished() < 5  # only what ran since the tidying
     await team.waits(days=2)
     assert not any([await team.rows(*which) for which in passing])
     assert len(await team.rows(tables.inbox)) < rows
@@ -39,7 +39,7 @@ async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(tea
 
 @pytest.mark.skipif(bool(POSTGRES), reason="PostgreSQL rightly scans tables that are this small")
 async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
-    engine, queries = team.service.desk.database.engine, {}
+    engine, queries = team.service.tickets.database.engine, {}
 
     @sa.event.listens_for(engine, "before_cursor_execute")
     def note(connection, cursor, statement, parameters, context, many):

@@ -1,6 +1,6 @@
 """Runs that fail, answer, split into subtasks or touch what they should not."""
 
-from tests.stories.puppet import EDIT, Busy, calls
+from tests.stories.scripted_agent import EDIT, Busy, calls
 
 
 async def test_a_failing_agent_gets_three_attempts_and_its_work_is_kept(team):
@@ -78,7 +78,7 @@ async def test_subtasks_are_sub_issues_that_follow_their_parent(team):
 
 
 async def test_a_ticket_that_an_agent_creates_lands_in_backlog_once(team):
-    team.hub.faults.fail("POST", "/issues$", after=True)
+    team.github.faults.fail("POST", "/issues$", after=True)
     team.agent.will(calls("create_ticket", title="Tidy up", body="Later."))
     await team.writer.opens()
     await team.waits(minutes=2)

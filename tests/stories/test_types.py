@@ -3,7 +3,7 @@
 import pytest
 
 from tests.config.test_starter import filled_in
-from tests.stories.puppet import EDIT, Busy, calls
+from tests.stories.scripted_agent import EDIT, Busy, calls
 
 
 @pytest.fixture(params=["seven by webhook", "five by polling"])
@@ -117,7 +117,7 @@ async def test_an_epic_runs_its_sub_issues_side_by_side_in_order(any_team):
 
 async def test_an_epic_takes_in_older_issues_and_later_ones(idle_team):
     team = idle_team
-    team.hub.commit({".github/boardbot.yml": "layout: five"})
+    team.github.commit({".github/boardbot.yml": "layout: five"})
     older = await team.writer.opens("From before the App")
     team.clock.advance(3600)
     team.without_webhooks()

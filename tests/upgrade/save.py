@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.faults.postgres import private_cluster
-from tests.stories.puppet import EDIT, Busy, calls
+from tests.stories.scripted_agent import EDIT, Busy, calls
 from tests.stories.team import assemble
 from tests.upgrade import standin_state
 
@@ -41,7 +41,7 @@ def _copy(team, target):
     """As a power cut would leave it."""
     data = team.settings["data_dir"]
     shutil.copytree(data, target / "data", ignore=shutil.ignore_patterns("boardbot.db*"))
-    shutil.copytree(team.hub.world.root, target / "github")
+    shutil.copytree(team.github.world.root, target / "github")
     if url := team.settings["database_url"]:
         subprocess.run(["psql", "-qXc", _FORGET_SECRETS, url], check=True)
         subprocess.run(["pg_dump", "--no-owner", "-f", target / DUMP, url], check=True)
@@ -54,7 +54,7 @@ def _copy(team, target):
             copy.executescript(f"{_FORGET_SECRETS}; VACUUM")
     for alternates in target.glob("data/workspaces/*/checkout/.git/objects/info/alternates"):
         alternates.write_text(alternates.read_text().replace(str(data), "/moved"))
-    state = {"now": team.clock().isoformat(), "github": standin_state.dump(team.hub.world)}
+    state = {"now": team.clock().isoformat(), "github": standin_state.dump(team.github.world)}
     (target / "state.json").write_text(json.dumps(state))
 
 

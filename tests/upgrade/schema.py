@@ -9,18 +9,18 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from boardbot.agents.workspace import _State
-from boardbot.jobs.kinds import Job
+from boardbot.agents.git.workspace import _State
+from boardbot.jobs.job_types import Job
+from boardbot.store.last_synced import LastSynced
 from boardbot.store.outbox import EFFECT_TYPES
 from boardbot.store.repositories import Repository
-from boardbot.store.shown import Shown
-from boardbot.sync.board_poll import BoardCursor
-from boardbot.sync.boards import BoardRecord
-from boardbot.sync.failures import _Handled
-from boardbot.sync.reconcile import Cursors
+from boardbot.sync.poll.board import BoardCursor
+from boardbot.sync.poll.failures import _Handled
+from boardbot.sync.poll.repository import Cursors
+from boardbot.sync.read.boards import BoardRecord
 from boardbot.tickets.decide import EVENT_TYPES
-from boardbot.tickets.intake import Ledger
-from boardbot.tickets.model import Spend, Ticket
+from boardbot.tickets.intake_rules import RuleHistory
+from boardbot.tickets.model.ticket import Spend, Ticket
 from boardbot.web.pages.sessions import Session
 
 SNAPSHOT = Path(__file__).with_name("schema.json")
@@ -29,12 +29,12 @@ STORED = {
     "repository": Repository,
     "job": Job,
     "workspace": _State,
-    "record:shown": Shown,
+    "record:shown": LastSynced,
     "record:board": BoardRecord,
     "record:board-cursor": BoardCursor,
     "record:cursors": Cursors,
     "record:failures": _Handled,
-    "record:intake": Ledger,
+    "record:intake": RuleHistory,
     "record:spend": Spend,
     "record:page-session": Session,
     **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},

@@ -5,10 +5,10 @@ import importlib
 from datetime import datetime
 from itertools import count
 
-from boardbot.demo.github.git import Git
-from boardbot.demo.github.model import Account
+from boardbot.standin.git import Git
+from boardbot.standin.model import Account
 
-_PACKAGE = "boardbot.demo.github."
+_PACKAGE = "boardbot.standin."
 _ROOTS = ("nodes", "by_id", "accounts", "repos", "installations")
 _COUNTERS = ("_ids", "_small_ids")
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set}

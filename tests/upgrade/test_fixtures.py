@@ -30,8 +30,8 @@ async def test_saved_tickets_are_finished(fixture, tmp_path, request):
             restore = ["psql", "-qX", "-v", "ON_ERROR_STOP=1", "-f", tmp_path / DUMP, url]
             subprocess.run(restore, check=True)
         state = json.loads((tmp_path / "state.json").read_text())
-        standin_state.load(team.hub.world, state["github"])
-        team.repo = team.hub.world.repo("acme/shop")
+        standin_state.load(team.github.world, state["github"])
+        team.repo = team.github.world.repo("acme/shop")
         team.clock.advance((datetime.fromisoformat(state["now"]) - team.clock()).total_seconds())
         team.agent.will(*(f"touch turn-{number}.txt" for number in range(3)))
 

@@ -6,5 +6,5 @@ from tests.stories.conftest import idle_team as idle_team
 @pytest.fixture
 async def team(idle_team):
     await idle_team.start()
-    idle_team.hub.allow_sign_in(idle_team.url)
+    idle_team.github.allow_sign_in(idle_team.url)
     return idle_team

@@ -1,8 +1,8 @@
 """Signing in, and who then sees what."""
 
-from boardbot.jobs.kinds import Job
+from boardbot.jobs.job_types import Job
 from boardbot.store import tables, tickets
-from boardbot.tickets.model import Fields
+from boardbot.tickets.model.ticket import Fields
 from tests.web.visitor import Visitor, hidden_fields, path_of, signed_in
 
 
@@ -35,19 +35,21 @@ async def test_a_sign_in_works_once_in_the_browser_that_began_it_and_then_ends(t
 
 
 async def test_people_see_what_github_lets_them_read(team):
-    vault = team.hub.add_repo("acme/vault", private=True)
-    team.hub.set_permission("triage", "read", repo="acme/vault")
+    vault = team.github.add_repo("acme/vault", private=True)
+    team.github.set_permission("triage", "read", repo="acme/vault")
     await team.polls()
     team.agent.will("echo work > notes.txt; echo 'Thinking aloud' >&2; echo Done.")
     secret = await team.admin.opens("Rotate the keys", repo=vault)
     public = await team.writer.opens("Add a cart total", labels=["backlog"])
-    path, desk = path_of(secret), team.service.desk
+    path, ticket_service = path_of(secret), team.service.tickets
     admin, reader, writer = [await signed_in(team, name) for name in ("admin", "triage", "write")]
 
     parked = {"kind": Job.WATCH_PULL, "key": f"{vault.id}-1", "wants": 1, "failures": 12}
-    await desk.database.write(lambda tx: tx.put(tables.jobs, parked | {"error": "Boom"}))
+    await ticket_service.database.write(lambda tx: tx.put(tables.jobs, parked | {"error": "Boom"}))
     overviews = [await visitor.reads("/") for visitor in (admin, reader, writer)]
-    await desk.database.write(lambda tx: desk.queue.forget(tx, parked["kind"], parked["key"]))
+    await ticket_service.database.write(
+        lambda tx: ticket_service.queue.forget(tx, parked["kind"], parked["key"])
+    )
     signs = ("Rotate the keys", "acme/vault", "” is parked", "Boom", "sign off", "Spend today")
     assert [[sign in page for sign in signs] for page in overviews] == [
         [True, True, True, True, True, True],
@@ -63,14 +65,14 @@ async def test_people_see_what_github_lets_them_read(team):
 
     ticket = await team.ticket(public)
     ticket.fields = Fields(repo="acme/vault", repository_id=vault.id)
-    policy = (await desk.repository(team.repo.id)).policy
-    await desk.database.write(lambda tx: tickets.save(tx, ticket, policy, team.clock()))
+    policy = (await ticket_service.repository(team.repo.id)).policy
+    await ticket_service.database.write(lambda tx: tickets.save(tx, ticket, policy, team.clock()))
     assert (await writer.get(f"{path_of(public)}/transcript")).status_code == 403
     assert (await admin.get(f"{path_of(public)}/transcript")).status_code == 200
 
-    team.hub.set_permission("triage", None, repo="acme/vault")
+    team.github.set_permission("triage", None, repo="acme/vault")
     team.clock.advance(60)
     assert (await reader.get(path)).status_code == 404
-    team.hub.faults.fail("GET", "/permission$", 403, times=10)
+    team.github.faults.fail("GET", "/permission$", 403, times=10)
     assert (await admin.get(path)).status_code == 503
     assert "left out" in (page := await admin.reads("/")) and "Rotate" not in page

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.stories.puppet import Busy, calls
+from tests.stories.scripted_agent import Busy, calls
 from tests.web.visitor import hidden_fields, path_of, signed_in
 
 
@@ -37,7 +37,7 @@ async def test_an_answer_counts_once_and_only_for_what_was_shown(team):
 
     form = await writer.form_on(issue)
     team.without_webhooks()
-    team.hub.commit({"late.txt": "unseen\n"}, branch=issue.pull.model.head_ref)
+    team.github.commit({"late.txt": "unseen\n"}, branch=issue.pull.model.head_ref)
     moved = await writer.submits(issue, form, command="merge")
     assert moved.headers["location"].endswith("refused")
     assert "The branch has moved" in issue.reply()

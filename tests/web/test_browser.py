@@ -13,7 +13,7 @@ import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 from tests.needs import require
-from tests.stories.puppet import Busy, calls
+from tests.stories.scripted_agent import Busy, calls
 from tests.stories.team import assemble, sandbox_kind
 from tests.web.visitor import ASKS_QUESTIONS, path_of
 
@@ -71,7 +71,7 @@ async def idle_team(tmp_path):
 @fixture
 async def team(idle_team):
     await idle_team.start()
-    idle_team.hub.allow_sign_in(idle_team.url)
+    idle_team.github.allow_sign_in(idle_team.url)
     return idle_team
 
 
@@ -104,11 +104,11 @@ async def fits_the_window(page):
 
 
 async def test_set_up_leads_to_a_first_ticket_with_no_restart(page, idle_team, tmp_path):
-    team, hub = idle_team, idle_team.hub
-    hub.uninstall("acme")
+    team, github = idle_team, idle_team.github
+    github.uninstall("acme")
     env = {
         "PATH": os.environ["PATH"],
-        "BOARDBOT_GITHUB_URL": hub.url,
+        "BOARDBOT_GITHUB_URL": github.url,
         "BOARDBOT_SANDBOX": sandbox_kind(),
         "BOARDBOT_AGENT_COMMAND": "true",
         "BOARDBOT_RECONCILE_SECONDS": "1",
@@ -133,7 +133,7 @@ async def test_set_up_leads_to_a_first_ticket_with_no_restart(page, idle_team, t
         await click(page, "Install on acme")
         await page.get_by_role("link", name="Open the overview").click()
         await sign_in(page, "write")
-        assert hub.webhook_url is None
+        assert github.webhook_url is None
 
         issue = await team.writer.opens("A first ticket")
         while not issue.labels:
@@ -232,7 +232,7 @@ async def test_a_reader_follows_read_only_and_hostile_text_stays_text(page, team
     await page.goto(team.url + path_of(issue))
     await sign_in(page, "write")
     ticket = await team.ticket(issue)
-    await team.service.desk.record(ticket.id, ticket.run.fence, [("text", HOSTILE)])
+    await team.service.tickets.record(ticket.id, ticket.run.fence, [("text", HOSTILE)])
     await expect(page.get_by_role("log")).to_contain_text(HOSTILE)
     busy.finish(f"date > notes.txt; echo '{HOSTILE}'")
     await expect(page.get_by_role("button", name="Approve")).to_be_visible()

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from boardbot.store import listing, tables, tickets, transcripts
+from boardbot.store import listing, overview, tables, tickets, transcripts
 from boardbot.store.database import Database
-from boardbot.tickets.base import Request, Stage
-from boardbot.tickets.model import Issue, Ticket
+from boardbot.tickets.model.ticket import Issue, Ticket
+from boardbot.tickets.model.values import IssueText, Stage
 from boardbot.tickets.policy import Policy
-from boardbot.web.pages import queries, transcript
+from boardbot.web.pages import transcript
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -28,13 +28,13 @@ def test_lists_are_bounded_ordered_and_within_the_repositories(database):
             issue = Issue(
                 repository_id=number % 2, number=number, id=1, node_id="", author="", created_at=NOW
             )
-            ticket = Ticket(issue=issue, text=Request(title=""), stage=Stage.REVIEW)
+            ticket = Ticket(issue=issue, text=IssueText(title=""), stage=Stage.REVIEW)
             tickets.save(tx, ticket, Policy(), NOW + timedelta(seconds=number))
-        assert queries.counts(tx) == {(0, "review"): 210, (1, "review"): 210}
+        assert overview.counts(tx) == {(0, "review"): 210, (1, "review"): 210}
         for total in (210, 50_000):  # either way of searching
-            found = queries.newest(tx, [1], [Stage.REVIEW], total, 1, 2)
+            found = overview.newest(tx, [1], [Stage.REVIEW], total, 1, 2)
             assert [ticket.id for ticket in found] == ["1-417", "1-415"]
-        assert [t.issue.number for t in queries.waiting(tx, [0])] == list(range(2, 401, 2))
+        assert [t.issue.number for t in overview.waiting(tx, [0])] == list(range(2, 401, 2))
 
     database.write_now(look)
 
@@ -45,10 +45,10 @@ def test_deleted_issues_leave_the_overview_and_stay_on_record(database):
             issue = Issue(
                 repository_id=1, number=number, id=1, node_id="", author="", created_at=NOW
             )
-            ticket = Ticket(issue=issue, text=Request(title=""), stage=Stage.DROPPED, gone=gone)
+            ticket = Ticket(issue=issue, text=IssueText(title=""), stage=Stage.DROPPED, gone=gone)
             tickets.save(tx, ticket, Policy(), NOW + timedelta(seconds=number))
-        assert queries.counts(tx)[1, "dropped"] == 1
-        assert [ticket.id for ticket in queries.newest(tx, [1], [Stage.DROPPED], 1, 0, 1)] == [
+        assert overview.counts(tx)[1, "dropped"] == 1
+        assert [ticket.id for ticket in overview.newest(tx, [1], [Stage.DROPPED], 1, 0, 1)] == [
             "1-0"
         ]
         assert len(listing.page(tx, repository_id=1, stage=Stage.DROPPED, after="", limit=9)) == 3

@@ -8,20 +8,22 @@ import re
 
 import pytest
 
-from boardbot.app import listen, setting_up
 from boardbot.config import policy_of
+from boardbot.server import listen, setting_up
 from boardbot.service import Service
 from boardbot.settings import Settings
 from boardbot.store.repositories import OPERATOR_LAYER
-from boardbot.tickets.base import Mode, Stage
+from boardbot.tickets.model.values import Mode, Stage
 from boardbot.web.setup.manifest import Choices, manifest
 from boardbot.web.setup.wizard import Wizard
 from tests.web.visitor import hidden_fields
 
 
 async def test_set_up_needs_its_link_survives_mishaps_and_works_once(idle_team, tmp_path):
-    hub, http = idle_team.hub, idle_team.http
-    settings = Settings(_env_file=None, github_url=hub.url, data_dir=tmp_path / "d", sandbox="none")
+    github, http = idle_team.github, idle_team.http
+    settings = Settings(
+        _env_file=None, github_url=github.url, data_dir=tmp_path / "d", sandbox="none"
+    )
     service = await asyncio.to_thread(Service, settings, {})
     with contextlib.closing(service), listen("127.0.0.1", 0) as listener:
         async with setting_up(wizard := Wizard(service), listener) as link:
@@ -37,7 +39,7 @@ async def test_set_up_needs_its_link_survives_mishaps_and_works_once(idle_team, 
 
             page = (await http.post(f"{url}/setup", data=form | {"organisation": ""})).text
             action = html.unescape(re.search(r'action="([^"]+)"', page)[1])
-            assert action.startswith(f"{hub.url}/settings/apps/new?state=")
+            assert action.startswith(f"{github.url}/settings/apps/new?state=")
             created = await http.post(action, data=hidden_fields(page) | {"confirmed": "yes"})
             back = created.headers["location"]
             assert (await http.get(re.sub(r"code=\w+", "code=wrong", back))).status_code == 400
@@ -46,12 +48,12 @@ async def test_set_up_needs_its_link_survives_mishaps_and_works_once(idle_team, 
             assert ((await http.get(back)).status_code, wizard.finished.is_set()) == (500, False)
             settings.app_file.rmdir()
             done = await http.get(back)
-            assert done.headers["location"] == f"{hub.url}/apps/boardbot/installations/new"
+            assert done.headers["location"] == f"{github.url}/apps/boardbot/installations/new"
             assert [(await http.get(again)).status_code for again in (back, link)] == [410, 410]
-        policy = policy_of(await service.desk.records.read(OPERATOR_LAYER))
+        policy = policy_of(await service.tickets.records.read(OPERATOR_LAYER))
     assert (policy.first_stage, policy.first_mode) == (Stage.PARKED, Mode.SPA_PLAN)
     assert settings.app_file.stat().st_mode & 0o777 == 0o600
-    assert json.loads(settings.app_file.read_text())["client_secret"] == hub.world.client_secret
+    assert json.loads(settings.app_file.read_text())["client_secret"] == github.world.client_secret
     assert list(settings.data_dir.glob(".app-*")) == []
 
 

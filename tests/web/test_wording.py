@@ -3,11 +3,11 @@
 import pytest
 
 from boardbot.checkpoints.choices import offers
-from boardbot.checkpoints.site import Site
-from boardbot.tickets.asks import Checkpoint, Purpose
-from boardbot.tickets.base import Request
-from boardbot.tickets.forms import Question, read_answers
-from boardbot.tickets.model import Issue, Ticket
+from boardbot.messages.links import Site
+from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
+from boardbot.tickets.model.questions import Question, read_answers
+from boardbot.tickets.model.ticket import Issue, Ticket
+from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import CommandPolicy, Policy
 from boardbot.web.pages import wording
 from boardbot.web.pages.forms import as_text
@@ -44,7 +44,7 @@ def test_every_checkpoint_has_its_buttons_and_no_words_about_replying(purpose, p
     issue = Issue(
         repository_id=1, number=1, id=1, node_id="I", author="a", created_at="2030-01-01T00:00Z"
     )
-    ticket = Ticket(issue=issue, text=Request(title="Title"), checkpoints=[checkpoint])
+    ticket = Ticket(issue=issue, text=IssueText(title="Title"), checkpoints=[checkpoint])
     policy = Policy(commands=CommandPolicy(require_prefix=prefixed))
     deny = ["deny"] if checkpoint.kind == "confirmation" else []
     offered = [offer.command for offer in offers(checkpoint, ticket, policy)]

@@ -5,7 +5,7 @@ import re
 
 import httpx
 
-from tests.stories.puppet import calls
+from tests.stories.scripted_agent import calls
 
 QUESTIONS = [
     {"text": "Which database?", "kind": "one", "options": ["SQLite", "PostgreSQL"]},

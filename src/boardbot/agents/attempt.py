@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from boardbot.agents import goal_check, prompts, skills
+from boardbot.agents.adapters.turn import GENTLY, Turn, TurnResult
 from boardbot.agents.catalog import Agent
-from boardbot.agents.checkout import Checkout
+from boardbot.agents.git.checkout import Checkout
+from boardbot.agents.git.workspace import CannotStart, Prepared, TurnCommits, Workspace
+from boardbot.agents.git.workspace_manager import listed
 from boardbot.agents.prompts import untrusted
 from boardbot.agents.transcript import Transcript
-from boardbot.agents.turn import GENTLY, Turn, TurnResult
-from boardbot.agents.workspace import CannotStart, Harvest, Prepared, Workspace
-from boardbot.agents.workspaces import listed
-from boardbot.desk import Desk
 from boardbot.redaction import PLACEHOLDER, Redactor
-from boardbot.store.database import RESTART_SECONDS, patiently
+from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
+from boardbot.ticket_service import TicketService
 from boardbot.tickets import tags
-from boardbot.tickets.asks import Cause, Checkpoint, Purpose, ToolUse
-from boardbot.tickets.base import Stage
 from boardbot.tickets.events import Event, Raised, SessionOpened, Spent
-from boardbot.tickets.model import Session, Spend, Ticket
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
+from boardbot.tickets.model.ticket import Session, Spend, Ticket
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
 _MAX_LOG = 6000
@@ -39,7 +39,12 @@ class Attempt:
     """Also the `Listener` of its turn. `result` and `harvest` say how far it has come."""
 
     def __init__(
-        self, desk: Desk, redactor: Redactor, ticket: Ticket, policy: Policy, access: Access
+        self,
+        ticket_service: TicketService,
+        redactor: Redactor,
+        ticket: Ticket,
+        policy: Policy,
+        access: Access,
     ) -> None:
         assert ticket.run
         self.ticket = ticket
@@ -47,14 +52,14 @@ class Attempt:
         self.fence = ticket.run.fence
         self.writes = ticket.run.writes
         self.transcript = Transcript(
-            self.redact, lambda lines: desk.record(ticket.id, self.fence, lines)
+            self.redact, lambda lines: ticket_service.record(ticket.id, self.fence, lines)
         )
         self.heard_at = time.monotonic()
         self.turn: asyncio.Task[TurnResult] | None = None
         self.result = TurnResult()
-        self.harvest = Harvest()
+        self.harvest = TurnCommits()
         self.agent_name = ""
-        self._desk = desk
+        self._tickets = ticket_service
         self._redactor = redactor
         self._access = access
         self._cut_short = False
@@ -88,7 +93,7 @@ class Attempt:
         elif self.harvest.work and (failed := await self._run_commands(checkout, checks)):
             self.fail(Cause.VERIFY, failed)
         elif self.ticket.definition.check:
-            await goal_check.run(self._desk, self.ticket, checkout, self.said, self.redact)
+            await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
 
     def end_turn(self, failure: tuple[Cause, str] | None = None) -> None:
         """End the agent's turn for it. The run goes on as if the turn had ended by itself."""
@@ -109,12 +114,12 @@ class Attempt:
 
     async def session_opened(self, session_id: str, /) -> None:
         session = Session(agent=self.agent_name, id=session_id)
-        event = SessionOpened(at=self._desk.clock(), fence=self.fence, session=session)
+        event = SessionOpened(at=self._tickets.clock(), fence=self.fence, session=session)
         await self._tell(event)
 
     async def spent(self, spend: Spend, /) -> None:
         # The desk fills in the day's total, in the same transaction.
-        event = Spent(at=self._desk.clock(), fence=self.fence, spend=spend, spent_today=spend)
+        event = Spent(at=self._tickets.clock(), fence=self.fence, spend=spend, spent_today=spend)
         await asyncio.shield(self._tell(event))
 
     async def wants_permission(self, tool: ToolUse, /) -> None:
@@ -122,11 +127,13 @@ class Attempt:
             kind=tool.kind, title=self.redact(tool.title), detail=self.redact(tool.detail)
         )
         checkpoint = Checkpoint(purpose=Purpose.TOOL, tool=tool)
-        event = Raised(at=self._desk.clock(), fence=self.fence, checkpoint=checkpoint)
+        event = Raised(at=self._tickets.clock(), fence=self.fence, checkpoint=checkpoint)
         await self._tell(event)
 
     async def _tell(self, event: Event) -> None:
-        await patiently(self._desk.apply, self.ticket.id, event, seconds=RESTART_SECONDS)
+        await retry_on_db_outage(
+            self._tickets.apply, self.ticket.id, event, seconds=RESTART_SECONDS
+        )
 
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.session
@@ -164,7 +171,7 @@ class Attempt:
 
     async def _hands_over(self) -> bool:
         """Whether the turn's end puts its work before people, given the tools that it called."""
-        ticket = await patiently(self._desk.ticket, self.ticket.id)
+        ticket = await retry_on_db_outage(self._tickets.ticket, self.ticket.id)
         run = ticket.run if ticket else None
         if run is None or run.fence != self.fence:
             return False

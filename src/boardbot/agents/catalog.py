@@ -9,11 +9,11 @@ from pathlib import Path
 from boardbot.agents import definitions
 from boardbot.agents.adapters import command as command_adapter
 from boardbot.agents.adapters.launch import Launch
+from boardbot.agents.adapters.turn import Turn, TurnResult
 from boardbot.agents.definitions import COMMAND_AGENT, CatalogError, Definition
-from boardbot.agents.sandbox import Cell
-from boardbot.agents.turn import Turn, TurnResult
+from boardbot.agents.sandbox.bubblewrap import TicketSandbox
 from boardbot.clock import Clock
-from boardbot.tickets.asks import Cause
+from boardbot.tickets.model.checkpoints import Cause
 
 __all__ = ["Agent", "AgentUnavailable", "Catalog", "CatalogError"]
 
@@ -89,14 +89,14 @@ class Agent:
                 return TurnResult(failure=Cause.CANNOT_START, detail=problem)
             if definition.protocol == "command":
                 return await command_adapter.take_turn(launch, turn)
-            from boardbot.agents.adapters import acp  # its schema is slow to import
+            from boardbot.agents.adapters.acp import session  # its schema is slow to import
 
-            return await acp.take_turn(launch, turn)
+            return await session.take_turn(launch, turn)
         except OSError as error:
             problem = self.problem() or f"The agent {self.name} cannot be started: {error}"
             return TurnResult(failure=Cause.CANNOT_START, detail=problem)
 
-    async def _write_files(self, cell: Cell) -> str | None:
+    async def _write_files(self, cell: TicketSandbox) -> str | None:
         """Written from inside the sandbox, as an earlier turn may have left links in its home."""
         for path, template in self._definition.files.items():
             text = definitions.TEMPLATES.from_string(template).render(env=self._env)

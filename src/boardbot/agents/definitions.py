@@ -18,7 +18,7 @@ from pydantic import (
     ValidationError,
 )
 
-from boardbot.tickets.base import Value
+from boardbot.tickets.model.values import Value
 from boardbot.tickets.policy import Listed
 
 COMMAND_AGENT = "command"

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from boardbot.agents.checkout import Checkout
-from boardbot.desk import Desk
+from boardbot.agents.git.checkout import Checkout
+from boardbot.ticket_service import TicketService
 from boardbot.tickets.events import GoalChecked
-from boardbot.tickets.kinds import CheckResult
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.ticket_types import CheckResult
 
 _MAX_OUTPUT = 6000
 
 
 async def run(
-    desk: Desk,
+    ticket_service: TicketService,
     ticket: Ticket,
     checkout: Checkout,
     said: Callable[[str, str], None],
@@ -28,4 +28,6 @@ async def run(
     if ran.code:
         output = f"`{redact(command)}` failed with exit code {ran.code}.\n\n{output}".strip()
     result = CheckResult(passed=ran.code == 0, output=output)
-    await desk.apply(ticket.id, GoalChecked(at=desk.clock(), fence=ticket.run.fence, result=result))
+    await ticket_service.apply(
+        ticket.id, GoalChecked(at=ticket_service.clock(), fence=ticket.run.fence, result=result)
+    )

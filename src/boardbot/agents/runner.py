@@ -13,20 +13,20 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt,
 
 from boardbot.agents.attempt import Access, Attempt
 from boardbot.agents.catalog import AgentUnavailable, Catalog
-from boardbot.agents.git import GitError, GitUnavailable
-from boardbot.agents.sandbox import Sandbox
-from boardbot.agents.tokens import RunTokens
-from boardbot.agents.workspace import CannotStart, Prepared, Workspace
-from boardbot.agents.workspaces import Workspaces
-from boardbot.desk import Desk
-from boardbot.github import GitHubError, Later
+from boardbot.agents.git.command import GitError, GitUnavailable
+from boardbot.agents.git.workspace import CannotStart, Prepared, Workspace
+from boardbot.agents.git.workspace_manager import WorkspaceManager
+from boardbot.agents.mcp.run_tokens import RunTokens
+from boardbot.agents.sandbox.bubblewrap import Sandbox
+from boardbot.github import GitHubError, RetryLater
 from boardbot.redaction import Redactor
 from boardbot.store import tickets
-from boardbot.store.database import is_outage, patiently
+from boardbot.store.database import is_outage, retry_on_db_outage
 from boardbot.store.leases import LeaseLost
-from boardbot.tickets.asks import Cause
+from boardbot.ticket_service import TicketService
 from boardbot.tickets.events import RunBegan, RunEnded
-from boardbot.tickets.model import Spend, Ticket
+from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.ticket import Spend, Ticket
 
 log = structlog.get_logger()
 
@@ -37,8 +37,8 @@ _FETCH_TRIES = 4
 class Runner:
     def __init__(
         self,
-        desk: Desk,
-        workspaces: Workspaces,
+        ticket_service: TicketService,
+        workspaces: WorkspaceManager,
         sandbox: Sandbox,
         catalog: Catalog,
         redactor: Redactor,
@@ -48,7 +48,7 @@ class Runner:
         grace_seconds: float = 10,
         retry_seconds: float = 1,
     ) -> None:
-        self._desk = desk
+        self._tickets = ticket_service
         self._workspaces = workspaces
         self._sandbox = sandbox
         self._catalog = catalog
@@ -84,7 +84,7 @@ class Runner:
     async def clean_up_ended(self, expired_before: datetime) -> None:
         """What a ticket's own job left: folders on other machines, and work it could not save."""
         present = self._workspaces.present()
-        over = await self._desk.database.read(lambda tx: tickets.over_among(tx, present))
+        over = await self._tickets.database.read(lambda tx: tickets.over_among(tx, present))
         for ticket_id, changed_at in over.items():
             expired = changed_at < expired_before
             if not expired and self._cleaned_up.get(ticket_id) == changed_at:
@@ -103,16 +103,16 @@ class Runner:
                 await _save(workspace)
 
     async def _begin(self, ticket_id: str) -> Attempt | None:
-        ticket = await self._desk.ticket(ticket_id)
+        ticket = await self._tickets.ticket(ticket_id)
         if ticket is None or ticket.run is None or ticket.gone:
             return None
-        began = RunBegan(at=self._desk.clock(), fence=ticket.run.fence)
-        ticket = (await self._desk.apply(ticket_id, began)).ticket
+        began = RunBegan(at=self._tickets.clock(), fence=ticket.run.fence)
+        ticket = (await self._tickets.apply(ticket_id, began)).ticket
         if ticket.run is None or ticket.run.starts == 0:  # replaced by a run with its own job
             return None
-        policy = (await self._desk.repository(ticket.issue.repository_id)).policy
+        policy = (await self._tickets.repository(ticket.issue.repository_id)).policy
         access = Access(self._mcp_url(), self._tokens.issue(ticket_id, ticket.run.fence))
-        return Attempt(self._desk, self._redactor, ticket, policy, access)
+        return Attempt(self._tickets, self._redactor, ticket, policy, access)
 
     async def _supervise(self, attempt: Attempt, workspace: Workspace) -> bool:
         """Returns whether the run is still the ticket's. No process of it is left by then."""
@@ -155,7 +155,7 @@ class Runner:
         while True:
             try:
                 return await workspace.prepare(ticket, remote, base, attempt.writes)
-            except Later as later:  # no token for git yet; the run's time limit ends the wait
+            except RetryLater as later:  # no token for git yet; the run's time limit ends the wait
                 log.info("run_delayed", reason=str(later))
                 await asyncio.sleep(later.seconds)
 
@@ -164,7 +164,10 @@ class Runner:
         limits, began = attempt.policy.limits, time.monotonic()
         doings, raised_at = _doings(attempt.ticket), None
         while True:
-            ticket, now = await patiently(self._desk.ticket, attempt.ticket.id), time.monotonic()
+            ticket, now = (
+                await retry_on_db_outage(self._tickets.ticket, attempt.ticket.id),
+                time.monotonic(),
+            )
             if not ticket or ticket.gone or not ticket.run or ticket.run.fence != attempt.fence:
                 return None
             if doings != (doings := _doings(ticket)):
@@ -184,7 +187,7 @@ class Runner:
                 words = f"No sign of life for {limits.silence_minutes:g} minutes."
                 attempt.end_turn((Cause.STALLED, words))
             await _flush(attempt)
-            await self._desk.changed(ticket.id, _WATCH_SECONDS)
+            await self._tickets.changed(ticket.id, _WATCH_SECONDS)
 
     async def _report(self, attempt: Attempt, live: bool) -> None:
         result, harvest = attempt.result, attempt.harvest
@@ -199,9 +202,9 @@ class Runner:
             log.info("run_stopped")
             return
         if result.paused_until:  # first, so that the freed slot does not go to the same agent
-            await self._desk.pause_agent(attempt.agent_name, result.paused_until)
+            await self._tickets.pause_agent(attempt.agent_name, result.paused_until)
         ended = RunEnded(
-            at=self._desk.clock(),
+            at=self._tickets.clock(),
             fence=attempt.fence,
             summary=attempt.redact(result.summary),
             spend=result.spend,
@@ -212,7 +215,7 @@ class Runner:
             unpushed=harvest.unpushed,
             diff=attempt.redact(harvest.diff),
         )
-        await patiently(self._desk.apply, attempt.ticket.id, ended)
+        await retry_on_db_outage(self._tickets.apply, attempt.ticket.id, ended)
         log.info("run_ended", failure=result.failure)
 
 
@@ -241,7 +244,7 @@ def _explain(error: Exception) -> tuple[Cause, str]:
 
 async def _save(workspace: Workspace) -> None:
     try:
-        await patiently(workspace.save)
+        await retry_on_db_outage(workspace.save)
     except LeaseLost:
         raise
     except Exception:  # the checkout stays as it is, and the next run or the clean-up tries again

@@ -6,14 +6,14 @@ from pathlib import Path
 from posixpath import dirname, join, normpath
 
 from boardbot.agents import prompts
-from boardbot.agents.checkout import Checkout
-from boardbot.agents.git import Git, GitError
-from boardbot.agents.mirror import Mirror, Remote
-from boardbot.agents.workspace import CannotStart
-from boardbot.agents.workspaces import listed
+from boardbot.agents.git.checkout import Checkout
+from boardbot.agents.git.command import Git, GitError
+from boardbot.agents.git.mirror import Mirror, Remote
+from boardbot.agents.git.workspace import CannotStart
+from boardbot.agents.git.workspace_manager import listed
 from boardbot.tickets import view
-from boardbot.tickets.kinds import Skills
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.ticket_types import Skills
 
 _FOLDERS = (".agents", ".claude", ".codex", ".gemini", ".github", ".opencode")
 _MAX_LINKS = 200

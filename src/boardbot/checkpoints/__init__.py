@@ -1,1 +1,1 @@
-"""The command parser, and every word that boardbot posts. No I/O."""
+"""A checkpoint's comment, and reading the answers that people give to it. No I/O."""

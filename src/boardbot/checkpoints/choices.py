@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from boardbot.checkpoints import words
-from boardbot.checkpoints.pages import bullets
-from boardbot.tickets.asks import Cause, Checkpoint, Purpose
-from boardbot.tickets.model import Spend, Ticket
+from boardbot.markdown.document import bullets
+from boardbot.messages import phrases
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.ticket import Spend, Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules.budget import EXTRA_ROUNDS, EXTRA_RUNS
 
@@ -45,7 +45,7 @@ class Offer:
 def choices(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
     def line(offer: Offer) -> str:
         needs = " FEEDBACK" if offer.command == "request-changes" else ""
-        return f"{words.command(offer.command + needs, policy)} {offer.effect}"
+        return f"{phrases.command(offer.command + needs, policy)} {offer.effect}"
 
     return bullets(map(line, offers(checkpoint, ticket, policy)))
 
@@ -87,5 +87,5 @@ def _approving(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
                 usd=limits.ticket_usd if spent.usd or not spent.tokens else 0,
                 tokens=limits.ticket_tokens if spent.tokens else 0,
             )
-            return f"grants a further {words.cost(allowance)}"
+            return f"grants a further {phrases.cost(allowance)}"
     return _APPROVING[checkpoint.purpose]

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from html.parser import HTMLParser
 
-from boardbot.checkpoints import escape, prose
-from boardbot.checkpoints.pages import Page, grouped
-from boardbot.tickets.plans import Graph, Plan
+from boardbot.markdown import escape, sanitize
+from boardbot.markdown.document import Document, grouped
+from boardbot.tickets.model.plans import Graph, Plan
 
 _SHAPES = {"start": '(["{}"])', "action": '["{}"]', "decision": '{{"{}"}}', "end": '(["{}"])'}
 _MAX_DIAGRAM = 40_000  # Mermaid draws nothing past 50,000 characters
@@ -18,12 +18,12 @@ _BREAKS = frozenset(
 _UNSHOWN = ("script", "style", "template", "title", "svg")
 
 
-def show_plan(page: Page, plan: Plan, page_url: str | None, *, is_open: bool) -> None:
+def show_plan(page: Document, plan: Plan, page_url: str | None, *, is_open: bool) -> None:
     if plan.html and page_url:
         page.say(f"{escape.link('Open the plan’s page', page_url)} to see all of it.")
     if plan.graph:
         page.fold("The flow", [mermaid(plan.graph)], is_open=is_open)
-    page.fold("The plan", prose.blocks(plan.markdown), is_open=is_open)
+    page.fold("The plan", sanitize.blocks(plan.markdown), is_open=is_open)
     if plan.graph:
         page.fold("Each step", grouped(_steps(plan.graph)))
     if plan.html:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from boardbot.checkpoints import escape, prose
-from boardbot.checkpoints.boxes import box_line
-from boardbot.checkpoints.pages import Page, bullets, grouped, paragraphs
-from boardbot.tickets.asks import Ask
+from boardbot.markdown import escape, sanitize
+from boardbot.markdown.checkboxes import box_line
+from boardbot.markdown.document import Document, bullets, grouped, paragraphs
 from boardbot.tickets.events import Box
-from boardbot.tickets.forms import Fault, Question, letter
+from boardbot.tickets.model.checkpoints import Ask
+from boardbot.tickets.model.questions import Fault, Question, letter
 
 # Boxes work only in the first part of a comment, so wording is shortened until they fit there.
 _FORM_ROOM = 42_000
@@ -15,7 +15,7 @@ _LIMITS = (1000, 100, 30, 5)
 _KINDS = {"text": "in words", "one": "pick one", "many": "pick any"}
 
 
-def show_form(page: Page, ask: Ask, command: str) -> None:
+def show_form(page: Document, ask: Ask, command: str) -> None:
     """`command` is what comes before the answers, such as `/answer`.
 
     A tick changes nothing here but its own box, so the comment needs no edit after one.
@@ -40,7 +40,7 @@ def show_form(page: Page, ask: Ask, command: str) -> None:
     )
 
 
-def show_buttons(page: Page, ask: Ask, command: str) -> None:
+def show_buttons(page: Document, ask: Ask, command: str) -> None:
     question = ask.questions[0]
     page.say(
         "Tick one to answer at once:",
@@ -49,7 +49,7 @@ def show_buttons(page: Page, ask: Ask, command: str) -> None:
     )
 
 
-def show_answers(page: Page, ask: Ask) -> None:
+def show_answers(page: Document, ask: Ask) -> None:
     blocks = []
     for number, question in enumerate(ask.questions, 1):
         blocks.append(f"**{number}. {escape.plain(question.text, 1000)}**")
@@ -59,7 +59,7 @@ def show_answers(page: Page, ask: Ask) -> None:
         elif question.options:
             blocks += grouped(f"- {escape.plain(option)}" for option in given)
         else:
-            blocks += map(prose.quoted, prose.blocks(given[0]))
+            blocks += map(sanitize.quoted, sanitize.blocks(given[0]))
     page.fold("Answers", blocks, is_open=True)
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from boardbot.tickets.base import Mode, TicketType
 from boardbot.tickets.issue_form import HEADINGS
 from boardbot.tickets.layouts import LAYOUTS
+from boardbot.tickets.model.values import Mode, TicketType
 
 Element = dict[str, Any]
 

@@ -1,1 +1,1 @@
-"""The demo: a stand-in for GitHub, a sample repository and a scripted agent."""
+"""The demo: a sample repository, a scripted agent and a tour of one ticket."""

@@ -13,16 +13,15 @@ from pathlib import Path
 import httpx
 
 from boardbot.agents.catalog import AgentUnavailable
-from boardbot.agents.sandbox import Sandbox
-from boardbot.app import listen, local_url, serving
-from boardbot.commands.serve import until_told_to_stop
-from boardbot.demo import agent as scripted_agent
+from boardbot.agents.sandbox.bubblewrap import Sandbox
+from boardbot.demo import scripted_agent
 from boardbot.demo.github import StandIn
-from boardbot.demo.person import REPOSITORY, Person
+from boardbot.demo.reviewer import REPOSITORY, Reviewer
 from boardbot.demo.screen import Screen
 from boardbot.demo.tour import IsIdle, Tour, ask
 from boardbot.errors import OperatorError
 from boardbot.logs import configure_logging
+from boardbot.server import listen, local_url, serving, until_told_to_stop
 from boardbot.service import Service
 from boardbot.settings import Settings, environment, load_settings
 
@@ -41,12 +40,12 @@ def demo(repo: Path | None, agent: str | None) -> bool:
 
 def stand_in(port: int, webhook_url: str | None) -> None:
     async def run(folder: Path) -> None:
-        hub = StandIn(folder)
-        hub.webhook_url = webhook_url
+        github = StandIn(folder)
+        github.webhook_url = webhook_url
         if webhook_url:
-            hub.allow_sign_in(webhook_url.removesuffix("/webhooks/github"))
-        async with hub.serving(port):
-            print(json.dumps(hub.describe()), flush=True)
+            github.allow_sign_in(webhook_url.removesuffix("/webhooks/github"))
+        async with github.serving(port):
+            print(json.dumps(github.describe()), flush=True)
             await until_told_to_stop()
 
     listen("127.0.0.1", port).close()  # for its one-line error
@@ -55,30 +54,30 @@ def stand_in(port: int, webhook_url: str | None) -> None:
 
 
 async def _demo(folder: Path, repo: Path | None, agent: str | None) -> bool:
-    screen, hub = Screen(), StandIn(folder / "github")
+    screen, github = Screen(), StandIn(folder / "github")
     async with contextlib.AsyncExitStack() as stack:
-        await stack.enter_async_context(hub.serving())
+        await stack.enter_async_context(github.serving())
         if repo:
-            await _copy_in(repo, hub)
+            await _copy_in(repo, github)
         listener = stack.enter_context(listen("127.0.0.1", 0))
-        settings = _settings(hub, folder, agent, local_url(listener))
+        settings = _settings(github, folder, agent, local_url(listener))
         environ = environment() if agent else {"PATH": os.environ.get("PATH", os.defpath)}
         service = await asyncio.to_thread(Service, settings, environ)
         stack.callback(service.close)
         _require_agent(service)
         configure_logging(service.redactor, stack.enter_context((folder / "log").open("w")))
         url = await stack.enter_async_context(serving(service, listener))
-        hub.allow_sign_in(url)
-        hub.webhook_url = f"{url}/webhooks/github"
-        headers = {"Authorization": f"Bearer {hub.tokens['write']}"}
-        http = httpx.AsyncClient(base_url=hub.api_url, headers=headers, trust_env=False)
-        person = Person(await stack.enter_async_context(http))
+        github.allow_sign_in(url)
+        github.webhook_url = f"{url}/webhooks/github"
+        headers = {"Authorization": f"Bearer {github.tokens['write']}"}
+        http = httpx.AsyncClient(base_url=github.api_url, headers=headers, trust_env=False)
+        person = Reviewer(await stack.enter_async_context(http))
         screen.title(*_facts(settings, repo, agent))
-        return await _tour(person, screen, partial(_is_idle, hub, service), repo, agent)
+        return await _tour(person, screen, partial(_is_idle, github, service), repo, agent)
 
 
 async def _tour(
-    person: Person, screen: Screen, is_idle: IsIdle, repo: Path | None, agent: str | None
+    person: Reviewer, screen: Screen, is_idle: IsIdle, repo: Path | None, agent: str | None
 ) -> bool:
     interactive = sys.stdin.isatty() and sys.stdout.isatty()
     title, body = (OWN_TASK, "") if repo else SAMPLE_TASK
@@ -101,18 +100,20 @@ async def _tour(
     return ended_well
 
 
-async def _is_idle(hub: StandIn, service: Service) -> bool:
-    await hub.deliveries_settled()
-    sent = len(hub.deliveries)
-    return await service.worker.is_idle() and sent == len(hub.deliveries)
+async def _is_idle(github: StandIn, service: Service) -> bool:
+    await github.deliveries_settled()
+    sent = len(github.deliveries)
+    return await service.worker.is_idle() and sent == len(github.deliveries)
 
 
-def _settings(hub: StandIn, folder: Path, agent: str | None, url: str) -> Settings:
+def _settings(github: StandIn, folder: Path, agent: str | None, url: str) -> Settings:
     """The operator's own settings reach the demo only where they are about a real agent."""
     values: dict[str, object] = {
         name: field.default for name, field in Settings.model_fields.items()
     }
-    values |= {name.removeprefix("BOARDBOT_").lower(): value for name, value in hub.env().items()}
+    values |= {
+        name.removeprefix("BOARDBOT_").lower(): value for name, value in github.env().items()
+    }
     values |= {"data_dir": folder / "data", "writes_per_minute": 0, "public_url": url}
     if agent:
         own = load_settings()
@@ -144,9 +145,9 @@ def _facts(settings: Settings, repo: Path | None, agent: str | None) -> list[str
     ]
 
 
-async def _copy_in(repo: Path, hub: StandIn) -> None:
+async def _copy_in(repo: Path, github: StandIn) -> None:
     """Only committed work is copied, and the original is never changed."""
-    remote = f"{hub.url}/{REPOSITORY}.git".replace("://", f"://admin:{hub.tokens['admin']}@")
+    remote = f"{github.url}/{REPOSITORY}.git".replace("://", f"://admin:{github.tokens['admin']}@")
     git = await asyncio.create_subprocess_exec(
         *("git", "-C", str(repo), "-c", "credential.helper=", "-c", "http.proxy="),
         *("push", "--quiet", "--force", "--no-verify", remote, "HEAD:refs/heads/main"),

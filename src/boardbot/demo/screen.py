@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from boardbot.demo.person import Sight
+from boardbot.demo.reviewer import Sight
 
 _MAX_WIDTH = 100
 _SUMMARY = re.compile(r"<summary>(.*?)</summary>")

@@ -4,9 +4,9 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 
-from boardbot.checkpoints.markers import key_of
-from boardbot.demo.person import Person, Sight
+from boardbot.demo.reviewer import Reviewer, Sight
 from boardbot.demo.screen import Screen
+from boardbot.markdown.markers import key_of
 
 IsIdle = Callable[[], Awaitable[bool]]
 _LOOK_SECONDS = 0.25
@@ -21,7 +21,7 @@ _HINT = (
 class Tour:
     def __init__(
         self,
-        person: Person,
+        person: Reviewer,
         screen: Screen,
         is_idle: IsIdle,
         suggestions: Iterable[str],

@@ -1,11 +1,17 @@
 """Every call to GitHub: authentication, pacing, retries, and what its answers mean."""
 
-from boardbot.github.app import GitHubApp, Identity, handshakes_with
+from boardbot.github.app import GitHubApp, Identity, code_exchange_with
 from boardbot.github.client import Client, Polled, segment
-from boardbot.github.errors import GitHubError, Later, Refused, Unclear, Uninstalled
-from boardbot.github.handshakes import Authorization, NewApp
-from boardbot.github.ledger import Ledger
+from boardbot.github.code_exchange import Authorization, NewApp
+from boardbot.github.errors import (
+    GitHubError,
+    OutcomeUnknown,
+    RequestRejected,
+    RetryLater,
+    Uninstalled,
+)
 from boardbot.github.pacing import Urgency
+from boardbot.github.rate_limit_store import RateLimitStore
 from boardbot.github.tokens import Credentials
 
 __all__ = [
@@ -15,14 +21,14 @@ __all__ = [
     "GitHubApp",
     "GitHubError",
     "Identity",
-    "Later",
-    "Ledger",
     "NewApp",
+    "OutcomeUnknown",
     "Polled",
-    "Refused",
-    "Unclear",
+    "RateLimitStore",
+    "RequestRejected",
+    "RetryLater",
     "Uninstalled",
     "Urgency",
-    "handshakes_with",
+    "code_exchange_with",
     "segment",
 ]

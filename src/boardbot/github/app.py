@@ -7,14 +7,14 @@ from functools import partial
 from hashlib import sha256
 
 from boardbot.clock import Clock, system_clock
-from boardbot.github.budget import Budget, Sleep
 from boardbot.github.client import Client
-from boardbot.github.errors import Refused, Uninstalled
-from boardbot.github.handshakes import Handshakes
-from boardbot.github.ledger import Ledger
+from boardbot.github.code_exchange import CodeExchange
+from boardbot.github.errors import RequestRejected, Uninstalled
+from boardbot.github.rate_limit_store import RateLimitStore
+from boardbot.github.rate_limiter import RateLimiter, Sleep
 from boardbot.github.sender import Sender
 from boardbot.github.tokens import Credentials, FixedToken, RenewedToken, Token, TokenSource, sign
-from boardbot.github.wire import Wire
+from boardbot.github.transport import Transport
 
 JWT_MARGIN = timedelta(minutes=2)
 INSTALLATION_MARGIN = timedelta(minutes=10)  # enough for a slow clone or push
@@ -33,9 +33,9 @@ class Identity:
         return f"{self.slug}[bot]"
 
 
-def handshakes_with(api_url: str, clock: Clock) -> Handshakes:
+def code_exchange_with(api_url: str, clock: Clock) -> CodeExchange:
     """For the time before there is an App. Close it after use."""
-    return Handshakes(Wire(api_url, clock))
+    return CodeExchange(Transport(api_url, clock))
 
 
 class GitHubApp:
@@ -46,7 +46,7 @@ class GitHubApp:
         credentials: Credentials,
         api_url: str,
         *,
-        ledger: Ledger,
+        ledger: RateLimitStore,
         writes_per_minute: int,
         clock: Clock,
         sleep: Sleep = asyncio.sleep,
@@ -54,9 +54,9 @@ class GitHubApp:
         self._credentials = credentials
         self._clock = clock
         self._writes_per_minute = writes_per_minute
-        self._budget = partial(Budget, ledger=ledger, clock=clock, sleep=sleep)
-        self._wire = Wire(api_url, clock)
-        self.handshakes = Handshakes(self._wire)
+        self._budget = partial(RateLimiter, ledger=ledger, clock=clock, sleep=sleep)
+        self._wire = Transport(api_url, clock)
+        self.handshakes = CodeExchange(self._wire)
         self._identity: Identity | None = None
         self._installations: dict[int, Sender] = {}
         self._people: dict[str, Sender] = {}
@@ -116,7 +116,7 @@ class GitHubApp:
         path = f"/app/installations/{installation_id}/access_tokens"
         try:
             minted = await self.as_app().post(path, idempotent=True)
-        except Refused as refusal:
+        except RequestRejected as refusal:
             if refusal.missing:
                 raise Uninstalled(f"installation {installation_id} no longer exists") from refusal
             raise

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from pydantic_core import to_jsonable_python
 
-from boardbot.github.calls import Call, graphql_call, rest_write
 from boardbot.github.pacing import Urgency
+from boardbot.github.requests import Request, graphql_call, rest_write
 from boardbot.github.sender import Sender
 
 PAGE_SIZE = 100
@@ -37,12 +37,12 @@ class Client:
         self._sender = sender
 
     async def get(self, path: str, /, **params: Any) -> Any:
-        return await self._json(Call("GET", path, _query(params)))
+        return await self._json(Request("GET", path, _query(params)))
 
     async def poll(self, path: str, /, etag: str | None, **params: Any) -> Polled:
         """Read unless `etag` still holds, in which case no primary quota is spent."""
         headers = {"If-None-Match": etag} if etag else {}
-        answer = await self._sender.send(Call("GET", path, _query(params), headers=headers))
+        answer = await self._sender.send(Request("GET", path, _query(params), headers=headers))
         etag = answer.response.headers.get("etag", etag if answer.status == 304 else None)
         return Polled(answer.json, etag, answer.next_url, answer.date)
 
@@ -50,16 +50,18 @@ class Client:
         self, path: str, /, key: str | None = None, **params: Any
     ) -> AsyncIterator[dict[str, Any]]:
         """A list's items, a page at a time. `key` names the list where an object wraps it."""
-        call: Call | None = Call("GET", path, _query({"per_page": PAGE_SIZE} | params))
+        call: Request | None = Request("GET", path, _query({"per_page": PAGE_SIZE} | params))
         while call:
             answer = await self._sender.send(call)
             for item in (answer.json[key] if key else answer.json) or ():
                 yield item
-            call = Call("GET", answer.next_url) if answer.next_url else None
+            call = Request("GET", answer.next_url) if answer.next_url else None
 
     async def text_tail(self, path: str, limit: int) -> str:
         """The last `limit` characters of a text of any size, such as a job's log."""
-        answer = await self._sender.send(Call("GET", path, tail_bytes=limit * _LONGEST_CHARACTER))
+        answer = await self._sender.send(
+            Request("GET", path, tail_bytes=limit * _LONGEST_CHARACTER)
+        )
         return answer.body.decode("utf-8-sig", errors="replace")[-limit:]
 
     async def post(
@@ -106,7 +108,7 @@ class Client:
         """False during a pause, and while a primary quota is down to its reserve."""
         return await self._sender.budget.may_poll()
 
-    async def _json(self, call: Call) -> Any:
+    async def _json(self, call: Request) -> Any:
         return (await self._sender.send(call)).json
 
 

@@ -8,7 +8,7 @@ class GitHubError(Exception):
     """A call to GitHub did not succeed."""
 
 
-class Refused(GitHubError):
+class RequestRejected(GitHubError):
     """GitHub said no, and would say so again."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Refused(GitHubError):
         return self.status == 403 or bool(self.kinds & {"FORBIDDEN", "INSUFFICIENT_SCOPES"})
 
 
-class Later(GitHubError):
+class RetryLater(GitHubError):
     """Not now: the same call is safe to make again in `seconds`."""
 
     def __init__(self, seconds: float, reason: str = "GitHub is not available") -> None:
@@ -48,7 +48,7 @@ class Later(GitHubError):
         return f"{self.reason}; trying again in {self.seconds:.0f} s"
 
 
-class Unclear(Later):
+class OutcomeUnknown(RetryLater):
     """The write may have been applied: look for its result before sending it again."""
 
 

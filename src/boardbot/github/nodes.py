@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from boardbot.github.client import Client
-from boardbot.github.errors import Refused
+from boardbot.github.errors import RequestRejected
 
 Node = dict[str, Any]
 
 
-def not_found(message: str) -> Refused:
-    return Refused(200, message, ["NOT_FOUND"])
+def not_found(message: str) -> RequestRejected:
+    return RequestRejected(200, message, ["NOT_FOUND"])
 
 
 def dig(data: Node, *path: str) -> Node:

@@ -37,7 +37,7 @@ class Write:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Slot:
     """When a request may go. Unless it is `granted`, it must ask again then."""
 
     granted: bool
@@ -53,22 +53,22 @@ class Account:
     now: float
     writes_per_minute: int
 
-    def admit(self, quota: str, write: Write | None) -> Turn:
+    def admit(self, quota: str, write: Write | None) -> Slot:
         """Decide when a request may go. Only a paced write that is granted alters the entry."""
         if wait := self.paused_for(quota, *([WRITES] if write else [])):
-            return Turn(False, wait, "GitHub asked for a pause")
+            return Slot(False, wait, "GitHub asked for a pause")
         if write is None or not self.writes_per_minute:
-            return Turn(True)
+            return Slot(True)
         if write.is_content and (wait := self._wait_for_the_hour(write.urgency)):
-            return Turn(False, wait, "this hour's budget for new content is spent")
+            return Slot(False, wait, "this hour's budget for new content is spent")
         wait = self._wait_for_the_pace(write.urgency)
         if wait > LONGEST_SLEEP:
-            return Turn(False, wait, "writes are being paced")
+            return Slot(False, wait, "writes are being paced")
         self.entry["paid_until"] = self._paid_until + self._interval
         if write.is_content:
             made, minute = self._content_by_minute(), _minute(self.now + wait)
             self.entry["content"] = made | {minute: made.get(minute, 0) + 1}
-        return Turn(True, wait)
+        return Slot(True, wait)
 
     def refund(self, granted_for: float) -> None:
         """Give back content that never got through, so that an outage cannot drain the hour."""

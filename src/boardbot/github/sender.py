@@ -11,12 +11,12 @@ from tenacity import (
     wait_random_exponential,
 )
 
-from boardbot.github.answers import Answer
-from boardbot.github.budget import Budget
-from boardbot.github.calls import Call
-from boardbot.github.errors import Later, Unclear, Uninstalled
+from boardbot.github.errors import OutcomeUnknown, RetryLater, Uninstalled
+from boardbot.github.rate_limiter import RateLimiter
+from boardbot.github.requests import Request
+from boardbot.github.responses import Response
 from boardbot.github.tokens import TokenSource
-from boardbot.github.wire import NoAnswer, Wire
+from boardbot.github.transport import NoAnswer, Transport
 
 log = structlog.get_logger()
 
@@ -27,13 +27,13 @@ MOST_AT_ONCE = 16
 
 
 class Sender:
-    def __init__(self, wire: Wire, tokens: TokenSource, budget: Budget) -> None:
+    def __init__(self, wire: Transport, tokens: TokenSource, budget: RateLimiter) -> None:
         self.wire = wire
         self.tokens = tokens
         self.budget = budget
         self._in_flight = asyncio.Semaphore(MOST_AT_ONCE)
 
-    async def send(self, call: Call) -> Answer:
+    async def send(self, call: Request) -> Response:
         """A successful answer, or a `GitHubError`."""
         async with self.budget.turn(call.quota_name, call.write):
             try:
@@ -42,10 +42,10 @@ class Sender:
                 log.warning(
                     "github_unavailable", method=call.method, path=call.path, cause=str(failure)
                 )
-                error = Unclear if failure.sent and not call.repeatable else Later
+                error = OutcomeUnknown if failure.sent and not call.repeatable else RetryLater
                 raise error(failure.retry_after or OUTAGE_SECONDS, str(failure)) from failure
 
-    def _retrying(self, call: Call) -> AsyncRetrying:
+    def _retrying(self, call: Request) -> AsyncRetrying:
         def is_worth_repeating(error: BaseException) -> bool:
             return call.repeatable and isinstance(error, NoAnswer) and not error.retry_after
 
@@ -57,7 +57,7 @@ class Sender:
             reraise=True,
         )
 
-    async def _attempt(self, call: Call) -> Answer:
+    async def _attempt(self, call: Request) -> Response:
         token = await self.tokens.current()
         answer = await self._exchange(call, token)
         if answer.status == 401 and self.tokens.discard(token):
@@ -79,6 +79,6 @@ class Sender:
             self.tokens.discard(token)
         raise refusal
 
-    async def _exchange(self, call: Call, token: str) -> Answer:
+    async def _exchange(self, call: Request, token: str) -> Response:
         async with self._in_flight:
             return await self.wire.exchange(call, token)

@@ -14,7 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
-from boardbot.jobs.kinds import Job
+from boardbot.jobs.job_types import Job
 from boardbot.store import signals
 from boardbot.store.database import Database, Tx, open_engine
 from boardbot.store.tables import jobs
@@ -66,7 +66,7 @@ class Queue:
         self._client.destroy()
         self.engine.dispose()
 
-    def want(self, tx: Tx, kind: Job, key: object = "", at: datetime | None = None) -> None:
+    def request(self, tx: Tx, kind: Job, key: object = "", at: datetime | None = None) -> None:
         """Have the job run now, or no later than `at`."""
         row = self.row(tx, kind, str(key))
         if row is None:
@@ -85,11 +85,11 @@ class Queue:
         live = sa.select(jobs.c.key).where(jobs.c.kind.in_(kinds), jobs.c.job_id.is_not(None))
         return tx.execute(live.limit(1)).first() is not None
 
-    def revive_parked(self, tx: Tx) -> None:
+    def retry_failed(self, tx: Tx) -> None:
         parked = jobs.c.job_id.is_(None) & jobs.c.due_at.is_(None)
         for kind, key in tx.execute(sa.select(jobs.c.kind, jobs.c.key).where(parked)).all():
             self.update(tx, Job(kind), key, failures=0)
-            self.want(tx, Job(kind), key)
+            self.request(tx, Job(kind), key)
 
     def hand_on(self, tx: Tx, holder: str) -> None:
         """Start each job that was held under a lease again, under a new id."""

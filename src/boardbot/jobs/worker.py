@@ -15,9 +15,8 @@ import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from boardbot.clock import Clock
-from boardbot.jobs.kinds import Job
-from boardbot.jobs.locks import SharedLocks
-from boardbot.jobs.presence import Presence
+from boardbot.jobs.heartbeat import Heartbeat
+from boardbot.jobs.job_types import Job
 from boardbot.jobs.queue import (
     APPLICATION,
     CHORES,
@@ -28,8 +27,9 @@ from boardbot.jobs.queue import (
     Queue,
     queue_of,
 )
+from boardbot.jobs.shared_locks import SharedLocks
 from boardbot.store import leases, signals
-from boardbot.store.database import Database, Tx, is_outage, patiently, write_guard
+from boardbot.store.database import Database, Tx, is_outage, retry_on_db_outage, write_guard
 from boardbot.store.tables import jobs
 
 log = structlog.get_logger()
@@ -68,10 +68,10 @@ class Worker:
         self._chore_slots = asyncio.Semaphore(CHORES_AT_ONCE)
         self._stopping = False
         # A SQLite database has one process, and DBOS gives a restarted one all that it left.
-        self._presence: Presence | None = None
+        self._presence: Heartbeat | None = None
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         if not database.is_sqlite:
-            self._presence = Presence(database, queue, executor, self._stop_jobs)
+            self._presence = Heartbeat(database, queue, executor, self._stop_jobs)
             self.locks = SharedLocks(database, self._presence.token)
 
     @contextlib.asynccontextmanager
@@ -110,7 +110,7 @@ class Worker:
 
         def start(tx: Tx) -> None:
             for kind, key in tx.execute(_DUE, now).all():
-                self._queue.want(tx, Job(kind), key)
+                self._queue.request(tx, Job(kind), key)
 
         if await self._database.read(lambda tx: tx.execute(_ANY_DUE, now).first()):
             await self._database.write(start)
@@ -218,7 +218,7 @@ class Worker:
             )
             # If the database is away or closed already, the next start takes the job up.
             with contextlib.suppress(RuntimeError, sa.exc.SQLAlchemyError):
-                await (release() if self._stopping else patiently(release))
+                await (release() if self._stopping else retry_on_db_outage(release))
         finally:
             del self._tasks[job_id]
             if self._load[CHORES] >= CHORES_AT_ONCE:  # DBOS would not look for a second
@@ -227,7 +227,7 @@ class Worker:
 
     async def _carry_out(self, kind: Job, key: str, job_id: str, token: str | None) -> None:
         claim = partial(self._claim, kind, key, job_id, token)
-        if token and not await patiently(self._database.write, claim):
+        if token and not await retry_on_db_outage(self._database.write, claim):
             return
         while not self._stopping:
             try:

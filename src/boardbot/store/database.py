@@ -69,7 +69,7 @@ def is_outage(error: BaseException) -> bool:
     return lost or isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError)
 
 
-async def patiently(
+async def retry_on_db_outage(
     call: Callable[..., Awaitable[T]], *arguments: object, seconds: float = math.inf
 ) -> T:
     """Sit out an outage of the database, for `seconds` at most. The call must be safe to repeat."""

@@ -45,6 +45,6 @@ def finish(tx: Tx, guids: Sequence[str]) -> None:
     tx.execute(done.values(state="done", body=b""))
 
 
-def park(tx: Tx, guid: str, error: str) -> None:
+def mark_failed(tx: Tx, guid: str, error: str) -> None:
     parked = deliveries.update().where(deliveries.c.guid == guid)
     tx.execute(parked.values(state="parked", error=error))

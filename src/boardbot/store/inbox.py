@@ -17,7 +17,7 @@ _BY_KEY = sa.select(inbox.c.seq).where(
 
 
 @dataclass(frozen=True)
-class Sighting:
+class IncomingEvent:
     """An event as a webhook or a poll saw it, with no facts fetched yet.
 
     `key` names the act where GitHub gives it an id. A webhook gives none to a label, a close or
@@ -32,7 +32,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Waiting:
+class InboxRow:
     seq: int
     kind: str
     data: str
@@ -43,7 +43,7 @@ class Waiting:
         return EVENT_TYPES[self.kind].model_validate_json(self.data)
 
 
-def add(tx: Tx, seen: Sighting, delivery: str | None = None, *, ours: bool = False) -> bool:
+def add(tx: Tx, seen: IncomingEvent, delivery: str | None = None, *, ours: bool = False) -> bool:
     """Whether this is news. An act of `ours` is only noted, so that its echo is not."""
     if seen.key and has(tx, seen.ticket_id, seen.key):
         return False
@@ -69,7 +69,7 @@ def has(tx: Tx, ticket_id: str, key: str) -> bool:
     return tx.execute(_BY_KEY, {"ticket_id": ticket_id, "key": key}).first() is not None
 
 
-def _pair(tx: Tx, seen: Sighting) -> bool:
+def _pair(tx: Tx, seen: IncomingEvent) -> bool:
     if seen.fingerprint is None:
         return False
     at = seen.event.at
@@ -85,14 +85,14 @@ def _pair(tx: Tx, seen: Sighting) -> bool:
     return bool(twins)
 
 
-def next_for(tx: Tx, ticket_id: str) -> Waiting | None:
+def next_for(tx: Tx, ticket_id: str) -> InboxRow | None:
     row = tx.execute(
         sa.select(inbox.c.seq, inbox.c.kind, inbox.c.data, inbox.c.polled, inbox.c.delivery)
         .where(inbox.c.state == "new", inbox.c.ticket_id == ticket_id)
         .order_by(inbox.c.kind != Opened.kind, inbox.c.at, inbox.c.seq)
         .limit(1)
     ).first()
-    return Waiting(*row) if row else None
+    return InboxRow(*row) if row else None
 
 
 def finish(tx: Tx, seq: int) -> bool:
@@ -101,5 +101,5 @@ def finish(tx: Tx, seq: int) -> bool:
     return tx.execute(inbox.update().where(unread).values(state="done", data="")).rowcount == 1
 
 
-def park(tx: Tx, seq: int, error: str) -> None:
+def mark_failed(tx: Tx, seq: int, error: str) -> None:
     tx.execute(inbox.update().where(inbox.c.seq == seq).values(state="parked", error=error))

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from boardbot.store.database import Tx
 from boardbot.store.tables import tickets
 from boardbot.store.tickets import gone_stage
-from boardbot.tickets.base import Stage
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Stage
 
 
 def page(

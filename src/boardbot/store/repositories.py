@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
 from boardbot.config import policy_of
-from boardbot.store import records
+from boardbot.store import kv
 from boardbot.store.database import Tx
 from boardbot.store.tables import repositories
-from boardbot.tickets.model import repository_of
+from boardbot.tickets.model.ticket import repository_of
 from boardbot.tickets.policy import Policy
 
 OPERATOR_LAYER = "operator-layer"
@@ -96,7 +96,7 @@ def _active_named(tx: Tx, full_name: str) -> Repository | None:
 
 def _with_policy(tx: Tx, repository: Repository) -> Repository:
     shared = _active_named(tx, repository.shared_config_name)
-    layers = [records.read(tx, OPERATOR_LAYER), shared.layer if shared else {}, repository.layer]
+    layers = [kv.read(tx, OPERATOR_LAYER), shared.layer if shared else {}, repository.layer]
     repository.policy = _policy(json.dumps(layers))
     return repository
 

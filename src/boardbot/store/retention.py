@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from boardbot.store.database import Database, Tx
-from boardbot.store.tables import deliveries, inbox, parcels, records, tickets, transcripts
+from boardbot.store.tables import deliveries, inbox, packs, records, tickets, transcripts
 
 BATCH = 500  # rows a transaction, so that other writers get their turns
 _PASSING_RECORDS = ("cache:", "spend:", "page-session:", "token:")
@@ -19,14 +19,14 @@ def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
     nameless = inbox.c.key.is_(None) & (inbox.c.fingerprint.is_(None) | inbox.c.paired)
     passing = sa.or_(*(records.c.key.startswith(prefix) for prefix in _PASSING_RECORDS))
     long_over = sa.exists().where(
-        tickets.c.id == parcels.c.ticket_id, tickets.c.over, tickets.c.updated_at < before
+        tickets.c.id == packs.c.ticket_id, tickets.c.over, tickets.c.updated_at < before
     )
     return {
         deliveries: (deliveries.c.state != "new") & (deliveries.c.received_at < before),
         inbox: (inbox.c.state != "new") & (inbox.c.at < before) & nameless,
         transcripts: transcripts.c.at < before,
         records: passing & (records.c.saved_at < before),
-        parcels: long_over,
+        packs: long_over,
     }
 
 

@@ -139,7 +139,7 @@ leases = sa.Table(
 )
 
 # Tickets' commits, as git packs, on their way between machines.
-parcels = sa.Table(
+packs = sa.Table(
     "parcels",
     metadata,
     sa.Column("ref", sa.Text, primary_key=True),

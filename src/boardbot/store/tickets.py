@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox, tickets
 from boardbot.tickets import view
-from boardbot.tickets.base import Stage
-from boardbot.tickets.model import Ticket, ticket_id
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
 # How long after a ticket last changed its checks are polled for, in case a webhook is missed.
@@ -59,7 +59,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "running": ticket.run is not None,
         "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,
         "over": ticket.stage.ended or bool(ticket.gone),
-        "pull_id": ticket_id(pull.repository_id, pull.number) if pull else None,
+        "pull_id": make_ticket_id(pull.repository_id, pull.number) if pull else None,
         "head": work.commit if work and ticket.open_pull else None,
         "watched_in": ticket.work_repository_id if watched else None,
         "checks_due_until": now + patience if watched else None,
@@ -78,7 +78,7 @@ def with_node(tx: Tx, node_id: str) -> str | None:
 
 
 def with_pull(tx: Tx, repository_id: int, number: int) -> str | None:
-    return tx.execute(_BY_PULL, {"id": ticket_id(repository_id, number)}).scalar()
+    return tx.execute(_BY_PULL, {"id": make_ticket_id(repository_id, number)}).scalar()
 
 
 def with_head(tx: Tx, commit: str) -> list[str]:

@@ -8,16 +8,19 @@ from datetime import datetime, timedelta
 import structlog
 
 from boardbot.agents.catalog import AgentUnavailable, Catalog
-from boardbot.agents.workspaces import Workspaces
-from boardbot.checkpoints.site import Site
+from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.clock import system_clock
-from boardbot.desk import Desk
-from boardbot.github import Client, GitHubApp, Later
-from boardbot.jobs.kinds import Job
+from boardbot.github import Client, GitHubApp, RetryLater
+from boardbot.jobs.job_types import Job
+from boardbot.jobs.queue import Queue
+from boardbot.messages.links import Site
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
 from boardbot.store import polls
+from boardbot.store.database import Database
+from boardbot.store.kv import KeyValueStore
 from boardbot.store.repositories import Repository
+from boardbot.ticket_service import TicketService
 
 log = structlog.get_logger()
 
@@ -27,9 +30,9 @@ _POLLS = (Job.DISCOVER, *_READS)
 
 @dataclass
 class Context:
-    desk: Desk
+    tickets: TicketService
     github: GitHubApp
-    workspaces: Workspaces
+    workspaces: WorkspaceManager
     settings: Settings
     redactor: Redactor
     catalog: Catalog
@@ -38,6 +41,21 @@ class Context:
     catching_up_until: datetime | None = None
     _started_at: datetime = field(default_factory=system_clock)  # the clock that dates records
     _logged: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def database(self) -> Database:
+        return self.tickets.database
+
+    @property
+    def queue(self) -> Queue:
+        return self.tickets.queue
+
+    @property
+    def records(self) -> KeyValueStore:
+        return self.tickets.records
+
+    def clock(self) -> datetime:
+        return self.tickets.clock()
 
     def client(self, repository: Repository) -> Client:
         return self.github.installation(repository.installation_id)
@@ -61,17 +79,17 @@ class Context:
 
     async def require_caught_up(self) -> None:
         """After a start, hear what people did meanwhile before claiming or merging anything."""
-        if self.catching_up_until and self.desk.clock() < self.catching_up_until:
-            if await self.desk.database.read(lambda tx: self.desk.queue.has_live(tx, _POLLS)):
-                raise Later(0.3, "catching up")
-            if await self.desk.database.read(
+        if self.catching_up_until and self.tickets.clock() < self.catching_up_until:
+            if await self.tickets.database.read(lambda tx: self.tickets.queue.has_live(tx, _POLLS)):
+                raise RetryLater(0.3, "catching up")
+            if await self.tickets.database.read(
                 lambda tx: polls.are_behind(tx, self._started_at, _READS)
             ):
-                raise Later(2, "the first poll has not got through")
+                raise RetryLater(2, "the first poll has not got through")
             self.catching_up_until = None
 
     def after(self, seconds: float) -> datetime:
-        return self.desk.clock() + timedelta(seconds=seconds)
+        return self.tickets.clock() + timedelta(seconds=seconds)
 
     def warn_once(self, what: str, cause: object) -> None:
         """For an optional part that fails the same way at every ticket."""

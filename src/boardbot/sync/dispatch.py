@@ -3,34 +3,36 @@
 from datetime import datetime
 from functools import partial
 
-from boardbot.github import GitHubError, Later
-from boardbot.jobs.kinds import Job
-from boardbot.store import inbox, shown, tickets
+from boardbot.github import GitHubError, RetryLater
+from boardbot.jobs.job_types import Job
+from boardbot.store import inbox, last_synced, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.watch import read_issue, watch_blockers
-from boardbot.tickets.base import Stage
+from boardbot.sync.poll.refresh import read_issue, watch_blockers
 from boardbot.tickets.events import Assigned, Claimed
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Stage
 
 _RETRY_SECONDS = 300
 
 
 async def dispatch(context: Context, key: str) -> datetime | None:
-    desk = context.desk
+    ticket_service = context.tickets
     full: set[int] = set()
     passed_over: set[str] = set()
     waits: list[float] = []
     while True:
-        running = await desk.database.read(tickets.running_by_repository)
+        running = await ticket_service.database.read(tickets.running_by_repository)
         if sum(running.values()) >= context.settings.max_concurrent_runs:
             break
-        ticket = await desk.database.read(lambda tx: tickets.next_ready(tx, full, passed_over))
+        ticket = await ticket_service.database.read(
+            lambda tx: tickets.next_ready(tx, full, passed_over)
+        )
         if ticket is None:
             break
         passed_over.add(ticket.id)
-        repository = await desk.repository(ticket.issue.repository_id)
+        repository = await ticket_service.repository(ticket.issue.repository_id)
         cap = repository.policy.max_concurrent_runs
         if cap and running.get(repository.id, 0) >= cap:
             full.add(repository.id)
@@ -41,7 +43,7 @@ async def dispatch(context: Context, key: str) -> datetime | None:
                 await _claim(context, repository, ticket)
             else:
                 waits.append(context.settings.reconcile_seconds)
-        except Later as later:
+        except RetryLater as later:
             full.add(repository.id)
             waits.append(later.seconds)
         except GitHubError as error:
@@ -52,15 +54,15 @@ async def dispatch(context: Context, key: str) -> datetime | None:
 
 async def _is_claimable(context: Context, repository: Repository, ticket: Ticket) -> bool:
     """Nobody has said "now" about a queued ticket, so look at how it stands now."""
-    known = await context.desk.database.read(lambda tx: shown.get(tx, ticket.id))
+    known = await context.database.read(lambda tx: last_synced.get(tx, ticket.id))
     issue = await read_issue(context, repository, ticket)
     if issue is None:
         return False
     if issue.state != "open" and known.state == "open":  # else it is we who have yet to reopen it
-        await context.desk.want(Job.RECONCILE, repository.id)  # to hear who closed it
+        await context.tickets.request(Job.RECONCILE, repository.id)  # to hear who closed it
         return False
     if issue.people_assigned != ticket.assignees:
-        await context.desk.apply(
+        await context.tickets.apply(
             ticket.id, Assigned(at=issue.updated_at, assignees=issue.people_assigned)
         )
     summary = issue.issue_dependencies_summary
@@ -70,16 +72,16 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
 
 
 async def _claim(context: Context, repository: Repository, ticket: Ticket) -> None:
-    desk = context.desk
+    ticket_service = context.tickets
     agent = context.agent_for(ticket.fields.agent or repository.policy.agent)
     claim = Claimed(
-        at=desk.clock(),
-        spent_today=await desk.spent_today(),
-        agent_paused_until=await desk.agent_paused_until(agent) if agent else None,
+        at=ticket_service.clock(),
+        spent_today=await ticket_service.spent_today(),
+        agent_paused_until=await ticket_service.agent_paused_until(agent) if agent else None,
     )
-    await desk.database.write(partial(_claim_unless_overtaken, context, ticket.id, claim))
+    await ticket_service.database.write(partial(_claim_unless_overtaken, context, ticket.id, claim))
 
 
 def _claim_unless_overtaken(context: Context, key: str, claim: Claimed, tx: Tx) -> None:
     if inbox.next_for(tx, key) is None:
-        context.desk.apply_in(tx, key, claim)
+        context.tickets.apply_in(tx, key, claim)

@@ -1,7 +1,7 @@
 """Who may do what."""
 
-from boardbot.tickets.base import Value
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Value
 from boardbot.tickets.policy import Policy
 
 

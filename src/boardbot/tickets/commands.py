@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from boardbot.tickets.base import Value
-from boardbot.tickets.notices import Notice
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.values import Value
 
 
 @dataclass(frozen=True)

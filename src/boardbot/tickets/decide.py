@@ -7,24 +7,22 @@ from typing import Any
 from boardbot.tickets import events as e
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Effect, ToolResult
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import (
-    arrivals,
-    boxes,
-    comments,
-    epics,
-    goals,
+    agent_tools,
+    checkboxes,
+    commands,
     inputs,
-    life,
-    loops,
+    intake,
+    issue_state,
     moves,
     opening,
     pulls,
     runs,
     subtasks,
-    tools,
 )
+from boardbot.tickets.rules.types import epics, goals, loops
 
 
 @dataclass(frozen=True)
@@ -37,19 +35,19 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.Labeled: moves.labeled,
     e.Unlabeled: moves.unlabeled,
     e.Dragged: moves.dragged,
-    e.Closed: life.closed,
-    e.Reopened: life.reopened,
-    e.Edited: life.edited,
-    e.Assigned: life.assigned,
-    e.Blockers: life.blockers,
-    e.Locked: life.locked,
-    e.Gone: life.gone,
-    e.Reinstalled: life.reinstalled,
-    e.Tick: life.tick,
-    e.Commanded: comments.commanded,
-    e.Remarked: comments.remarked,
-    e.CommentChanged: boxes.comment_changed,
-    e.AskPosted: boxes.ask_posted,
+    e.Closed: issue_state.closed,
+    e.Reopened: issue_state.reopened,
+    e.Edited: issue_state.edited,
+    e.Assigned: issue_state.assigned,
+    e.Blockers: issue_state.blockers,
+    e.Locked: issue_state.locked,
+    e.Gone: issue_state.gone,
+    e.Reinstalled: issue_state.reinstalled,
+    e.Tick: issue_state.tick,
+    e.Commanded: commands.commanded,
+    e.Remarked: commands.remarked,
+    e.CommentChanged: checkboxes.comment_changed,
+    e.AskPosted: checkboxes.ask_posted,
     e.InputAsked: inputs.input_asked,
     e.Published: pulls.published,
     e.PublishFailed: pulls.publish_failed,
@@ -60,29 +58,29 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.MergeFailed: pulls.merge_failed,
     e.SubtaskOpened: subtasks.subtask_opened,
     e.ParentMoved: subtasks.parent_moved,
-    e.PartsSeen: epics.parts_seen,
+    e.SubIssuesSeen: epics.parts_seen,
     e.Released: epics.released,
     e.ChangeMoved: loops.change_moved,
     e.GoalChecked: goals.checked,
-    e.Admitted: arrivals.admitted,
+    e.Admitted: intake.admitted,
     e.PullRead: pulls.pull_read,
     e.Claimed: runs.claimed,
     e.RunBegan: runs.run_began,
     e.SessionOpened: runs.session_opened,
     e.Spent: runs.spent,
     e.RunEnded: runs.run_ended,
-    e.Raised: tools.raised,
-    e.Tagged: tools.tagged,
-    e.Progressed: tools.progressed,
-    e.InputWanted: tools.input_wanted,
-    e.IssueWanted: tools.issue_wanted,
+    e.Raised: agent_tools.raised,
+    e.Tagged: agent_tools.tagged,
+    e.Progressed: agent_tools.progressed,
+    e.InputWanted: agent_tools.input_wanted,
+    e.IssueWanted: agent_tools.issue_wanted,
 }
-EVENT_TYPES = {event.kind: event for event in (e.Opened, *_RULES)}
+EVENT_TYPES = {event.kind: event for event in _RULES} | {e.Opened.kind: e.Opened}
 
 
 def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
     """The ticket after an event, and what must be done about it. Only `Opened` needs no ticket."""
-    by = event.by.login if isinstance(event, e.Act) else ""
+    by = event.by.login if isinstance(event, e.UserEvent) else ""
     if ticket is None:
         if not isinstance(event, e.Opened):
             raise ValueError(f"{event.kind} needs a ticket")

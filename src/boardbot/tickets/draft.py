@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Self
 
 from boardbot.tickets.effects import Effect, Reply
-from boardbot.tickets.forms import Fault
-from boardbot.tickets.model import Entry, Note, NoteKind, Ticket
-from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.questions import Fault
+from boardbot.tickets.model.ticket import Note, NoteKind, Ticket, TimelineEntry
 from boardbot.tickets.policy import Policy
 
 MAX_TIMELINE = 1000
@@ -78,9 +78,9 @@ class Draft:
             )
         )
 
-    def log(self, what: Happening, detail: str = "") -> None:
+    def log(self, what: TimelineKind, detail: str = "") -> None:
         timeline = self.ticket.timeline
-        timeline.append(Entry(what=what, at=self.at, by=self.by, detail=detail))
+        timeline.append(TimelineEntry(what=what, at=self.at, by=self.by, detail=detail))
         del timeline[1:-MAX_TIMELINE]
 
     def tell_agent(self, kind: NoteKind, text: str = "", about: str = "") -> None:
@@ -97,7 +97,7 @@ class Draft:
     def mark_decided(self) -> None:
         self.ticket.decided_at = max(self.second, self.ticket.decided_at or self.second)
 
-    def take_news(self, fact: str) -> bool:
+    def accept_if_newer(self, fact: str) -> bool:
         """Whether this event is the latest word on a fact. If so, older ones are late from now."""
         if self.second < self.ticket.known_at.get(fact, self.second):
             return False

@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime
 
-from boardbot.tickets.base import Request, Stage, Value
 from boardbot.tickets.events import Source
-from boardbot.tickets.forms import Fault
-from boardbot.tickets.kinds import Changes
-from boardbot.tickets.notices import Notice
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.questions import Fault
+from boardbot.tickets.model.ticket_types import Changes
+from boardbot.tickets.model.values import IssueText, Stage, Value
 
 
 class Effect(Value):
@@ -62,7 +62,7 @@ class CreateIssue(Effect):
     kind = "CreateIssue"
 
     key: str
-    request: Request
+    request: IssueText
     as_subtask: bool
     changes: Changes | None = None
 

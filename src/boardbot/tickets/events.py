@@ -5,11 +5,18 @@ from typing import ClassVar, Literal
 from pydantic import AwareDatetime
 
 from boardbot.tickets.access import Actor
-from boardbot.tickets.asks import Cause, Checkpoint, InputRequest
-from boardbot.tickets.base import Posted, Request, Stage, Value, Work
 from boardbot.tickets.commands import Command, Misreading
-from boardbot.tickets.kinds import Changes, CheckResult, OwnPull, Part, Skills, Start
-from boardbot.tickets.model import Checks, Fields, Issue, MergeWait, Pull, Session, Spend
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
+from boardbot.tickets.model.ticket import Checks, Fields, Issue, MergeWait, Pull, Session, Spend
+from boardbot.tickets.model.ticket_types import (
+    Changes,
+    CheckResult,
+    PullTicket,
+    Skills,
+    Start,
+    SubIssue,
+)
+from boardbot.tickets.model.values import IssueText, Posted, Stage, Value, Work
 
 
 class Event(Value):
@@ -24,14 +31,14 @@ class PullRead(Event):
     kind = "PullRead"
 
     pull: Pull
-    own: OwnPull
+    own: PullTicket
     work: Work
 
 
 # What people do
 
 
-class Workplace(Value):
+class WorkRepo(Value):
     """A repository that a `repo` field names, as the person who named it may use it."""
 
     name: str
@@ -40,21 +47,21 @@ class Workplace(Value):
     leaks: bool  # it is private, and the ticket's issue is public
 
 
-class Act(Event):
+class UserEvent(Event):
     by: Actor
-    text: Request | None = None  # the issue as it stood
+    text: IssueText | None = None  # the issue as it stood
     edited_by: str | None = None  # someone without access who edited it since, if `text` is later
     moved_to: Work | None = None  # the branch, if it no longer stands at `Ticket.work`
-    workplaces: tuple[Workplace, ...] = ()
+    workplaces: tuple[WorkRepo, ...] = ()
     agents: tuple[str, ...] = ()  # the operator's
     skills: Skills | None = None  # if the act sets commands to run, and git could list them
 
 
-class Opened(Act):
+class Opened(UserEvent):
     kind = "Opened"
 
     issue: Issue
-    text: Request
+    text: IssueText
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     origin: Literal["person", "import", "agent", "failure"] = "person"
@@ -70,7 +77,7 @@ class Opened(Act):
     fields: Fields = Fields()
 
 
-class Released(Act):
+class Released(UserEvent):
     """Someone started the epic that this is a sub-issue of, or added it to a started one."""
 
     kind = "Released"
@@ -78,38 +85,38 @@ class Released(Act):
     author_can_write: bool = False
 
 
-class Labeled(Act):
+class Labeled(UserEvent):
     kind = "Labeled"
 
     label: str
 
 
-class Unlabeled(Act):
+class Unlabeled(UserEvent):
     kind = "Unlabeled"
 
     label: str
 
 
-class Dragged(Act):
+class Dragged(UserEvent):
     kind = "Dragged"
 
     column: str | None
 
 
-class Closed(Act):
+class Closed(UserEvent):
     kind = "Closed"
 
     completed: bool
 
 
-class Reopened(Act):
+class Reopened(UserEvent):
     kind = "Reopened"
 
 
-class Edited(Act):
+class Edited(UserEvent):
     kind = "Edited"
 
-    text: Request
+    text: IssueText
 
 
 class Source(Value):
@@ -123,7 +130,7 @@ class Source(Value):
     checkpoint: int | None = None  # that a page showed
 
 
-class Commanded(Act):
+class Commanded(UserEvent):
     kind = "Commanded"
 
     source: Source
@@ -132,7 +139,7 @@ class Commanded(Act):
     implied: bool = False  # by a review's verdict: nobody typed it, so no refusal is owed
 
 
-class Remarked(Act):
+class Remarked(UserEvent):
     kind = "Remarked"
 
     body: str
@@ -146,7 +153,7 @@ class Box(Value):
     option: int = 0
 
 
-class CommentChanged(Act):
+class CommentChanged(UserEvent):
     """Someone edited or deleted a comment of boardbot's."""
 
     kind = "CommentChanged"
@@ -269,10 +276,10 @@ class ParentMoved(Event):
     stage: Stage
 
 
-class PartsSeen(Event):
+class SubIssuesSeen(Event):
     kind = "PartsSeen"
 
-    parts: tuple[Part, ...]
+    parts: tuple[SubIssue, ...]
     passed_on: Start | None = None
     beyond: dict[int, tuple[int, ...]] = {}  # what blocks the other issues that its parts wait for
 
@@ -384,5 +391,5 @@ class InputWanted(RunEvent):
 class IssueWanted(RunEvent):
     kind = "IssueWanted"
 
-    request: Request
+    request: IssueText
     as_subtask: bool

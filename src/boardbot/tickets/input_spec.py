@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from boardbot.tickets.asks import InputRequest
-from boardbot.tickets.base import Value
-from boardbot.tickets.forms import MAX_OPTIONS, MAX_QUESTIONS, Option, Question
+from boardbot.tickets.model.checkpoints import InputRequest
+from boardbot.tickets.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Option, Question
+from boardbot.tickets.model.values import Value
 
 _KINDS = {
     **dict.fromkeys(("single", "choice", "select", "radio", "single_choice"), "one"),

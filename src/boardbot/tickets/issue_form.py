@@ -10,8 +10,8 @@ from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-from boardbot.tickets.base import TicketType
 from boardbot.tickets.layouts import squeeze
+from boardbot.tickets.model.values import TicketType
 
 # The first heading of each is the one that boardbot's own forms have.
 HEADINGS = {

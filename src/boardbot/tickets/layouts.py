@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from boardbot.tickets.base import Stage
+from boardbot.tickets.model.values import Stage
 
 
 @dataclass(frozen=True)

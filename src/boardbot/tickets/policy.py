@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from boardbot.tickets.base import Mode, Stage, Value
 from boardbot.tickets.layouts import LAYOUTS, SEVEN, Layout
+from boardbot.tickets.model.values import Mode, Stage, Value
 
 
 def _word(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Which labels move a ticket, and which ones boardbot keeps on the issue."""
 
-from boardbot.tickets.base import Stage
 from boardbot.tickets.layouts import SEVEN
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
 _BUILT_IN = {

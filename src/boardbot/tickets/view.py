@@ -5,9 +5,9 @@ import unicodedata
 from datetime import datetime
 from typing import Literal
 
-from boardbot.tickets.base import Mode, Stage, TicketType
-from boardbot.tickets.kinds import Step
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.ticket_types import Step
+from boardbot.tickets.model.values import Mode, Stage, TicketType
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.tags import STAGE_LABELS
 

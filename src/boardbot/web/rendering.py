@@ -16,7 +16,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from boardbot.checkpoints import escape, words
+from boardbot.markdown import escape
+from boardbot.messages import phrases
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
 from boardbot.webhooks.receiver import read_body
@@ -84,8 +85,8 @@ class Renderer:
             "markdown": markdown,
             "inline": inline,
             "one_line": escape.one_line,
-            "moment": words.moment,
-            "cost": words.cost,
+            "moment": phrases.moment,
+            "cost": phrases.cost,
         }
         self._templates.globals |= {"root": self.root, "static": self._static, "session": None}
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 from boardbot.tickets.access import Actor
-from boardbot.tickets.base import Request
+from boardbot.tickets.model.values import IssueText
 
 Text = Annotated[str, BeforeValidator(lambda value: value or "")]
 
@@ -58,8 +58,8 @@ class Issue(BaseModel):
     issue_dependencies_summary: dict[str, Any] | None = None
 
     @property
-    def text(self) -> Request:
-        return Request(title=self.title, body=self.body)
+    def text(self) -> IssueText:
+        return IssueText(title=self.title, body=self.body)
 
     @property
     def people_assigned(self) -> tuple[str, ...]:

@@ -11,11 +11,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
-from boardbot.desk import Desk
-from boardbot.jobs.kinds import Job
+from boardbot.jobs.job_types import Job
 from boardbot.store import deliveries
 from boardbot.store.database import Tx
 from boardbot.store.deliveries import Delivery
+from boardbot.ticket_service import TicketService
 from boardbot.webhooks.signature import is_signed
 
 log = structlog.get_logger()
@@ -25,8 +25,8 @@ _MAX_HEADER = 200
 
 
 class Receiver:
-    def __init__(self, desk: Desk, secret: Callable[[], str | None]) -> None:
-        self._desk = desk
+    def __init__(self, ticket_service: TicketService, secret: Callable[[], str | None]) -> None:
+        self._tickets = ticket_service
         self._secret = secret
         self._waiting: list[tuple[Delivery, asyncio.Future[bool]]] = []
         self._committer: asyncio.Task[None] | None = None
@@ -48,7 +48,7 @@ class Receiver:
             body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
         if not _is_json_object(body):
             return PlainTextResponse("The payload is not a JSON object.", 400)
-        if not await self._store(Delivery(guid, event, self._desk.clock(), body)):
+        if not await self._store(Delivery(guid, event, self._tickets.clock(), body)):
             return PlainTextResponse("The delivery could not be stored.", 503)
         return Response(status_code=202)
 
@@ -65,7 +65,7 @@ class Receiver:
             batch, self._waiting = self._waiting, []
             committed = False
             try:
-                await self._desk.database.write(partial(self._add, [d for d, _ in batch]))
+                await self._tickets.database.write(partial(self._add, [d for d, _ in batch]))
                 committed = True
             except SQLAlchemyError as error:
                 log.error("deliveries not stored", count=len(batch), error=str(error))
@@ -76,7 +76,7 @@ class Receiver:
 
     def _add(self, batch: list[Delivery], tx: Tx) -> None:
         deliveries.add(tx, batch)
-        self._desk.queue.want(tx, Job.DIGEST)
+        self._tickets.queue.request(tx, Job.DIGEST)
 
 
 async def read_body(request: Request, limit: int) -> bytes | None:

@@ -3,8 +3,8 @@
 from boardbot.agents.adapters import usage_limits
 from boardbot.agents.adapters.launch import NOT_RUNNABLE, Launch
 from boardbot.agents.adapters.output import AgentFault, Output, exit_words, explained, storable
-from boardbot.agents.turn import Turn, TurnResult
-from boardbot.tickets.asks import Cause
+from boardbot.agents.adapters.turn import Turn, TurnResult
+from boardbot.tickets.model.checkpoints import Cause
 
 
 async def take_turn(launch: Launch, turn: Turn) -> TurnResult:

@@ -1,6 +1,6 @@
 """An agent's output on its way to the transcript."""
 
-from boardbot.agents.turn import Listener
+from boardbot.agents.adapters.turn import Listener
 
 MAX_OUTPUT = 32_000_000  # characters in one turn
 _DETAIL = 3000

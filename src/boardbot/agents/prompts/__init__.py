@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
-from boardbot.tickets.kinds import Step
-from boardbot.tickets.model import Note, NoteKind, Ticket
+from boardbot.tickets.model.ticket import Note, NoteKind, Ticket
+from boardbot.tickets.model.ticket_types import Step
 from boardbot.tickets.policy import Policy
 
 BUILT_IN_COMMANDS = ("repo-report",)

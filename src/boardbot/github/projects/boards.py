@@ -7,7 +7,7 @@ import structlog
 from pydantic import BaseModel, ConfigDict
 
 from boardbot.github.client import Client
-from boardbot.github.errors import Refused
+from boardbot.github.errors import RequestRejected
 from boardbot.github.nodes import Node, dig, listed, login, next_cursor, not_found, walk
 from boardbot.github.projects.columns import exactly, matching, with_missing
 
@@ -198,6 +198,6 @@ async def _ensure_board_view(client: Client, project: Node) -> None:
         return
     try:
         await client.graphql(_ADD_VIEW, {"project": project["id"]})
-    except Refused as refusal:
+    except RequestRejected as refusal:
         # Older servers cannot make views, and the project works as a table without one.
         log.warning("board_view_not_created", board=project["url"], cause=str(refusal))

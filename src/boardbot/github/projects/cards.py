@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from boardbot.github.client import Client
-from boardbot.github.errors import Refused
+from boardbot.github.errors import RequestRejected
 from boardbot.github.nodes import Node, dig, listed, next_cursor
 from boardbot.github.pacing import Urgency
 from boardbot.github.projects.boards import Board
@@ -93,7 +93,7 @@ async def read_card(client: Client, item_id: str) -> Card | None:
     """None if the card has been deleted."""
     try:
         data = await _query_cards(client, _READ, {"item": item_id})
-    except Refused as refusal:
+    except RequestRejected as refusal:
         if refusal.missing:
             return None
         raise
@@ -140,7 +140,7 @@ async def _rest(client: Client, board: Board, only: str, after: str | None) -> l
 async def _query_cards(client: Client, document: str, variables: Node) -> Node:
     try:
         return await client.graphql(document + _CARD, variables)
-    except Refused as refusal:
+    except RequestRejected as refusal:
         # A card from a repository that we may not read must not hide all the others.
         if refusal.kinds == {"FORBIDDEN"} and refusal.data and refusal.data.get("node"):
             return refusal.data

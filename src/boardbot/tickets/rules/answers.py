@@ -2,13 +2,20 @@
 
 from functools import partial
 
-from boardbot.tickets import forms
-from boardbot.tickets.asks import Ask, Cause, Checkpoint, InputRequest, Purpose, Verdict
-from boardbot.tickets.base import Mode, Stage, Work
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
-from boardbot.tickets.model import Handover, NoteKind, Ticket
-from boardbot.tickets.notices import Notice
+from boardbot.tickets.model import questions
+from boardbot.tickets.model.checkpoints import (
+    Ask,
+    Cause,
+    Checkpoint,
+    InputRequest,
+    Purpose,
+    Verdict,
+)
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.ticket import NoteKind, PendingPush, Ticket
+from boardbot.tickets.model.values import Mode, Stage, Work
 from boardbot.tickets.rules import budget, fields, signoff, stages
 
 
@@ -114,10 +121,10 @@ def asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
 
 def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
     """Keep every good answer, and refuse with whatever is wrong or still missing."""
-    reading = forms.read_answers(ask.questions, text, ask.answers)
+    reading = questions.read_answers(ask.questions, text, ask.answers)
     ask.answers |= reading.answers
     wrong = {fault.number for fault in reading.faults}
-    missing = [f for f in forms.incomplete(ask.questions, ask.answers) if f.number not in wrong]
+    missing = [f for f in questions.incomplete(ask.questions, ask.answers) if f.number not in wrong]
 
     def keep() -> None:
         next(a for a in asks(draft.ticket) if a.id == ask.id).answers = ask.answers
@@ -126,7 +133,7 @@ def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
         raise bad_answers(ask, (*reading.faults, *missing)).followed_by(keep)
 
 
-def bad_answers(ask: Checkpoint | InputRequest, faults: tuple[forms.Fault, ...]) -> Refusal:
+def bad_answers(ask: Checkpoint | InputRequest, faults: tuple[questions.Fault, ...]) -> Refusal:
     if isinstance(ask, InputRequest):
         return Refusal(Notice.BAD_ANSWERS, faults, command="input", id=ask.id)
     return Refusal(Notice.BAD_ANSWERS, faults, command="answer")
@@ -177,7 +184,7 @@ def _go_ahead(draft: Draft, checkpoint: Checkpoint, note: str) -> None:
         return
     stages.enter(draft, Stage.RUNNING)
     if checkpoint.held and checkpoint.work:
-        ticket.handover = Handover(work=checkpoint.work, then=checkpoint.held)
+        ticket.handover = PendingPush(work=checkpoint.work, then=checkpoint.held)
         return
     ticket.request = ticket.request or checkpoint.request
     if checkpoint.purpose is Purpose.PLAN:

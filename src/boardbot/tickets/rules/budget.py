@@ -1,10 +1,10 @@
 """The caps on runs and spend, and what approving a blocked ticket grants."""
 
 from boardbot.tickets import view
-from boardbot.tickets.asks import Cause
-from boardbot.tickets.base import TicketType
 from boardbot.tickets.draft import Draft
-from boardbot.tickets.model import Spend
+from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.ticket import Spend
+from boardbot.tickets.model.values import TicketType
 from boardbot.tickets.policy import Limits
 
 EXTRA_RUNS = 5

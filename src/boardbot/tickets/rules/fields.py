@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from boardbot.tickets import tags
-from boardbot.tickets.base import Mode, Request, Stage, TicketType
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.events import Act, Opened
+from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.issue_form import read_form, resembles_type
-from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType
 from boardbot.tickets.policy import Policy
-from boardbot.tickets.rules import definitions, workplace
+from boardbot.tickets.rules import work_repo
+from boardbot.tickets.rules.types import from_form
 
 KEYS = ("type", "mode", "repo", "base", "agent", "model", "thinking")
 _SETTABLE = ("column", *KEYS)
@@ -55,9 +56,9 @@ def from_command(text: str) -> dict[str, str]:
     return settings
 
 
-def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
+def assign(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
     ticket, was = draft.ticket, draft.ticket.type
-    if not all(draft.take_news(f"field:{key}") for key in settings):
+    if not all(draft.accept_if_newer(f"field:{key}") for key in settings):
         raise Refusal(Notice.SUPERSEDED)
     _change(draft, act, settings)
     if ticket.type is not was:
@@ -65,10 +66,10 @@ def assign(draft: Draft, act: Act, settings: dict[str, str]) -> None:
             raise Refusal(Notice.TYPE_IS_FIXED)
         ticket.loop = ticket.goal = ticket.epic = None
         if ticket.request or ticket.type is TicketType.EPIC:
-            definitions.define(draft, ticket.request or ticket.text, act.skills)
+            from_form.define(draft, ticket.request or ticket.text, act.skills)
 
 
-def adopt_request(draft: Draft, act: Act, request: Request) -> None:
+def adopt_request(draft: Draft, act: UserEvent, request: IssueText) -> None:
     """Whoever vouches for a request vouches for its form. A label or `/set` overrides that."""
     ticket, form = draft.ticket, read_form(request.body)
     if not (ticket.arrival or ticket.own_pull or ticket.from_loop):
@@ -76,17 +77,17 @@ def adopt_request(draft: Draft, act: Act, request: Request) -> None:
             raise Refusal(Notice.FORM_CUT_SHORT)
         given = {key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.known_at}
         if form.is_ours or ticket.type is not TicketType.TASK:
-            definitions.require_once(form, *given)
+            from_form.require_once(form, *given)
         else:  # someone else's template: only a mode by its own name is surely meant for us
             given = {k: v for k, v in given.items() if k == "mode" and _word(v) in list(Mode)}
         changed = {k: v for k, v in given.items() if v != ticket.form_fields.get(k, "")}
         if changed:
             _change(draft, act, changed)
         ticket.form_fields = {k: v for k, v in (ticket.form_fields | changed).items() if v}
-    definitions.define(draft, request, act.skills)
+    from_form.define(draft, request, act.skills)
 
 
-def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:
+def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
     ticket, before = draft.ticket, draft.ticket.fields
     was_in, was = ticket.work_repository_id, ticket.type
     for key, value in settings.items():
@@ -95,11 +96,11 @@ def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:
             continue
         changes = _read(act, key, value)
         ticket.fields = ticket.fields.model_copy(update=changes)
-        draft.log(Happening.FIELD_SET, f"{key}={changes[key] or _RESET}")
+        draft.log(TimelineKind.FIELD_SET, f"{key}={changes[key] or _RESET}")
     if ticket.type is not was and _has_work(draft):
         raise Refusal(Notice.TYPE_IS_FIXED if ticket.run else Notice.FIELD_IS_FIXED, field="type")
     ticket.on_board |= was is TicketType.CHAT and ticket.type is not was
-    workplace.require_access(ticket, act)
+    work_repo.require_access(ticket, act)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):
         raise Refusal(Notice.FIELD_IS_FIXED, field="repo" if moved else "base")
@@ -112,7 +113,7 @@ def _change(draft: Draft, act: Act, settings: dict[str, str]) -> None:
     ]
 
 
-def adopt_labels(draft: Draft, act: Act) -> None:
+def adopt_labels(draft: Draft, act: UserEvent) -> None:
     """Whoever takes a ticket out of Backlog vouches for the field labels that it came with."""
     found = (from_label(label, draft.policy) for label in draft.ticket.unread_labels)
     settings = dict(filter(None, found))
@@ -131,7 +132,7 @@ def _has_work(draft: Draft) -> bool:
     return ticket.agent_running or bool(ticket.work) or any(c.work for c in ticket.checkpoints)
 
 
-def _read(act: Act, key: str, value: str) -> dict[str, Any]:
+def _read(act: UserEvent, key: str, value: str) -> dict[str, Any]:
     def wrong(valid: str) -> Refusal:
         return Refusal(Notice.BAD_FIELD_VALUE, field=key, given=value[:_MAX_VALUE], valid=valid)
 
@@ -153,6 +154,6 @@ def _read(act: Act, key: str, value: str) -> dict[str, Any]:
         case "base" if _BAD_BRANCH.search(value):
             raise wrong("the name of a branch")
         case "repo":
-            place = workplace.named(act, repository_name(value))
+            place = work_repo.named(act, repository_name(value))
             return {key: place.name, "repository_id": place.repository_id}
     return {key: value}

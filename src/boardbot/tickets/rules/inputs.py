@@ -1,11 +1,11 @@
 """Input needed: requests to people that belong to no run and move no card."""
 
-from boardbot.tickets.asks import InputRequest, Outcome, Verdict
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import Commanded, InputAsked
-from boardbot.tickets.model import NoteKind
-from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.model.checkpoints import InputRequest, Outcome, Verdict
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.ticket import NoteKind
 from boardbot.tickets.rules import answers
 
 MAX_OPEN = 20
@@ -29,7 +29,7 @@ def add(draft: Draft, request: InputRequest) -> None:
     else:
         ticket.inputs.append(request.model_copy(deep=True))
         ticket.on_record = True
-        draft.log(Happening.INPUT_ASKED, request.id)
+        draft.log(TimelineKind.INPUT_ASKED, request.id)
         draft.emit(asked)
 
 
@@ -48,7 +48,7 @@ def answer(draft: Draft, event: Commanded, text: str) -> None:
 
 def submit(draft: Draft, request: InputRequest) -> None:
     request.outcome = Outcome(verdict=Verdict.ANSWERED, by=draft.by, at=draft.at)
-    draft.log(Happening.INPUT_ANSWERED, request.id)
+    draft.log(TimelineKind.INPUT_ANSWERED, request.id)
     draft.tell_agent(NoteKind.INPUT, answers.answers_as_text(request), request.text)
 
 

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from boardbot.tickets import tags, view
 from boardbot.tickets.access import may_approve, may_move
-from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
-from boardbot.tickets.events import Act, Dragged, Labeled, Unlabeled
-from boardbot.tickets.model import Ticket
-from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import arrivals, fields, signoff, stages, workplace
+from boardbot.tickets.events import Dragged, Labeled, Unlabeled, UserEvent
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Stage
+from boardbot.tickets.rules import fields, intake, signoff, stages, work_repo
 
 PUT_BACK_WINDOW = timedelta(minutes=10)
 MAX_PUT_BACKS = 3
@@ -41,7 +41,7 @@ def labeled(draft: Draft, event: Labeled) -> None:
         else:
             put_back(draft, _LABELS)
     else:
-        arrivals.labeled_late(draft, event)
+        intake.labeled_late(draft, event)
 
 
 def is_settling(ticket: Ticket) -> bool:
@@ -91,22 +91,22 @@ def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> 
         draft.refuse(refusal)
 
 
-def require_own_life(draft: Draft) -> None:
+def require_open_top_level_ticket(draft: Draft) -> None:
     if draft.ticket.rejection:
         raise Refusal(Notice.REJECTED_IS_FINAL)
     if draft.ticket.parent:
         raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.parent))
 
 
-def take_on(draft: Draft, act: Act) -> None:
+def check_may_start(draft: Draft, act: UserEvent) -> None:
     """What a person must be able to vouch for before a ticket goes towards an agent."""
     if draft.ticket.own_pull and not draft.ticket.open_pull:
         raise Refusal(Notice.PULL_IS_CLOSED)
     fields.adopt_labels(draft, act)
-    workplace.require_access(draft.ticket, act)
+    work_repo.require_access(draft.ticket, act)
 
 
-def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
+def move(draft: Draft, act: UserEvent, target: Stage, tag: str | None = None) -> None:
     _require_allowed(draft, act, target)
     ticket = draft.ticket
     if target is Stage.DONE:
@@ -115,10 +115,10 @@ def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
         stages.drop(draft)
     elif target is Stage.PARKED:
         stages.park(draft)
-        draft.log(Happening.MOVED, draft.column)
+        draft.log(TimelineKind.MOVED, draft.column)
     else:
-        take_on(draft, act)
-        draft.log(Happening.MOVED, draft.policy.board.columns[target])
+        check_may_start(draft, act)
+        draft.log(TimelineKind.MOVED, draft.policy.board.columns[target])
         if target in _STARTS:
             stages.start(draft, act, target)
             ticket.started_at = act.at
@@ -128,7 +128,7 @@ def move(draft: Draft, act: Act, target: Stage, tag: str | None = None) -> None:
 
 
 def _attempt(
-    draft: Draft, act: Act, target: Stage, recheck: Recheck, tag: str | None = None
+    draft: Draft, act: UserEvent, target: Stage, recheck: Recheck, tag: str | None = None
 ) -> None:
     if not _is_outdated(draft, target):
         try:
@@ -153,9 +153,9 @@ def _is_outdated(draft: Draft, target: Stage) -> bool:
     return draft.at == ticket.started_at
 
 
-def _require_allowed(draft: Draft, act: Act, target: Stage) -> None:
+def _require_allowed(draft: Draft, act: UserEvent, target: Stage) -> None:
     ticket, layout = draft.ticket, draft.policy.board
-    require_own_life(draft)
+    require_open_top_level_ticket(draft)
     signs_off = target is Stage.DONE and may_approve(act.by, ticket, draft.policy)
     if not signs_off and not may_move(act.by):
         raise Refusal(Notice.MOVE_NEEDS_WRITE)
@@ -169,7 +169,7 @@ def _require_allowed(draft: Draft, act: Act, target: Stage) -> None:
         raise Refusal(Notice.MOVE_NEEDS_APPROVER)
 
 
-def _wait_by_hand(draft: Draft, act: Act, target: Stage, tag: str | None) -> None:
+def _wait_by_hand(draft: Draft, act: UserEvent, target: Stage, tag: str | None) -> None:
     ticket = draft.ticket
     stages.freeze(draft, act)
     if target is Stage.REVIEW:
@@ -180,13 +180,13 @@ def _wait_by_hand(draft: Draft, act: Act, target: Stage, tag: str | None) -> Non
         ticket.hand_label = tag if tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
 
 
-def _set_field(draft: Draft, act: Act, key: str, value: str) -> None:
+def _set_field(draft: Draft, act: UserEvent, key: str, value: str) -> None:
     if act.by.is_bot:
         return
     try:
         if not may_move(act.by):
             raise Refusal(Notice.FIELD_NEEDS_WRITE, field=key)
-        require_own_life(draft)
+        require_open_top_level_ticket(draft)
         with draft.all_or_nothing():
             fields.assign(draft, act, {key: value})
     except Refusal as refusal:

@@ -1,15 +1,16 @@
 """Where a new ticket lands."""
 
-from boardbot.tickets import intake, tags
+from boardbot.tickets import intake_rules, tags
 from boardbot.tickets.access import may_move
-from boardbot.tickets.base import Stage, TicketType
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Opened
 from boardbot.tickets.issue_form import read_form
-from boardbot.tickets.notices import Happening
+from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.policy import IntakeRule
-from boardbot.tickets.rules import arrivals, definitions, fields, loops, pulls, stages
+from boardbot.tickets.rules import fields, intake, pulls, stages
+from boardbot.tickets.rules.types import from_form, loops
 
 # Of opening labels that disagree, the first here wins. Nothing is signed off at birth.
 _CALMEST_FIRST = (
@@ -34,14 +35,14 @@ def opened(draft: Draft, event: Opened) -> None:
     if event.origin == "import":
         ticket.text_at = draft.second
         draft.mark_decided()  # a poll may yet read labels and drags from before the import
-        draft.log(Happening.IMPORTED)
+        draft.log(TimelineKind.IMPORTED)
         if event.pull:
             pulls.become_pull(draft, event.pull)
     elif event.changes:
-        draft.log(Happening.OPENED, policy.board.columns[Stage.RUNNING])
+        draft.log(TimelineKind.OPENED, policy.board.columns[Stage.RUNNING])
         loops.carry_changes(draft, event, event.changes)
     elif rule := _intake_rule(draft, event):
-        arrivals.arrive(draft, rule, event.key or None)
+        intake.arrive(draft, rule, event.key or None)
         asked = {tags.target_of(label, policy) for label in event.labels}
         if asked - {None, Stage.QUEUED, Stage.RUNNING}:  # a label that starts no run wins
             stages.park(draft)
@@ -49,13 +50,13 @@ def opened(draft: Draft, event: Opened) -> None:
         _land(draft, event)
     else:
         ticket.stage = Stage.QUEUED if event.parent else Stage.PARKED
-        draft.log(Happening.OPENED, draft.column)
+        draft.log(TimelineKind.OPENED, draft.column)
 
 
 def _intake_rule(draft: Draft, event: Opened) -> IntakeRule | None:
     if event.origin == "person":
-        return intake.rule_for(event.labels, event.by, draft.policy)
-    return intake.rule_named(event.rule, draft.policy) if event.rule else None
+        return intake_rules.rule_for(event.labels, event.by, draft.policy)
+    return intake_rules.rule_named(event.rule, draft.policy) if event.rule else None
 
 
 def _land(draft: Draft, event: Opened) -> None:
@@ -68,7 +69,7 @@ def _land(draft: Draft, event: Opened) -> None:
     except Refusal as refusal:
         draft.refuse(refusal)
         stage, label = Stage.PARKED, ""
-    draft.log(Happening.OPENED, draft.policy.board.columns[stage])
+    draft.log(TimelineKind.OPENED, draft.policy.board.columns[stage])
     ticket.timeline.insert(0, ticket.timeline.pop())  # before the fields that it came with
     ticket.on_board = ticket.type is not TicketType.CHAT
     if stage in (Stage.QUEUED, Stage.RUNNING):
@@ -87,7 +88,7 @@ def _first_stage(draft: Draft, event: Opened) -> tuple[Stage, str]:
         if (stage := tags.target_of(label, policy))
     }
     if (given := form.line("column")) and (form.is_ours or policy.board.stage_of(given)):
-        definitions.require_once(form, "column")
+        from_form.require_once(form, "column")
         asked.setdefault(fields.column(given, policy), "")
     stage = next((stage for stage in _CALMEST_FIRST if stage in asked), None)
     if stage is None:

@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from boardbot.tickets import events as e
-from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft
-from boardbot.tickets.model import Merge, Pull
-from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.ticket import Merge, Pull
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import signoff, stages
 
 MAX_OTHER_PULLS = 50
@@ -34,12 +34,12 @@ def published(draft: Draft, event: e.Published) -> None:
     """The push and the pull request are facts, even if the ticket was stopped meanwhile."""
     ticket = draft.ticket
     if ticket.work is None or ticket.work.commit != event.work.commit:
-        draft.log(Happening.PUSHED, event.work.commit)
+        draft.log(TimelineKind.PUSHED, event.work.commit)
     if not ticket.merged:
         ticket.work = event.work
         # A pull request that is already known may have been closed since the push began.
         if ticket.pull is None or _name(ticket.pull) != _name(event.pull):
-            draft.log(Happening.PULL_OPENED, event.pull.url)
+            draft.log(TimelineKind.PULL_OPENED, event.pull.url)
             others = [pull for pull in ticket.other_pulls if _name(pull) != _name(event.pull)]
             ticket.other_pulls = others + ([ticket.pull] if ticket.pull else [])
             ticket.pull = event.pull
@@ -71,7 +71,9 @@ def pull_changed(draft: Draft, event: e.PullChanged) -> None:
     known = next(
         (p for p in (ticket.pull, *ticket.other_pulls) if p and _name(p) == _name(pull)), None
     )
-    is_news = draft.take_news(_name(pull)) or pull.state == "merged"  # nothing follows a merge
+    is_news = (
+        draft.accept_if_newer(_name(pull)) or pull.state == "merged"
+    )  # nothing follows a merge
     if not is_news or (known and known.state in (pull.state, "merged")):
         return
     if known is None or known is not ticket.pull:
@@ -79,7 +81,7 @@ def pull_changed(draft: Draft, event: e.PullChanged) -> None:
         return
     ticket.pull, draft.by = pull, event.by
     if pull.state == "closed":
-        draft.log(Happening.PULL_CLOSED)
+        draft.log(TimelineKind.PULL_CLOSED)
     if ticket.rejection or (pull.state != "merged" and draft.is_late()):
         return
     if pull.state == "merged":
@@ -111,7 +113,7 @@ def _merged(draft: Draft) -> None:
     if ticket.stage is not Stage.DONE:
         signoff.finish(draft)
     ticket.merge = None
-    draft.log(Happening.MERGED)
+    draft.log(TimelineKind.MERGED)
 
 
 def checks_reported(draft: Draft, event: e.ChecksReported) -> None:

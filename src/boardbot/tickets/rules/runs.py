@@ -4,14 +4,15 @@ from datetime import UTC, datetime, timedelta
 
 from boardbot.tickets import events as e
 from boardbot.tickets import tags, view
-from boardbot.tickets.asks import Cause, Checkpoint, Purpose
-from boardbot.tickets.base import Mode, Stage, TicketType
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Answer, StartRun
-from boardbot.tickets.model import Hold, NoteKind, Run
-from boardbot.tickets.notices import Happening
-from boardbot.tickets.plans import MAX_MARKDOWN, Plan
-from boardbot.tickets.rules import budget, chats, goals, handover, loops, stages
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
+from boardbot.tickets.model.ticket import Hold, NoteKind, Run
+from boardbot.tickets.model.values import Mode, Stage, TicketType
+from boardbot.tickets.rules import budget, push, stages
+from boardbot.tickets.rules.types import chats, goals, loops
 
 MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
 MAX_PAUSES = 12
@@ -55,7 +56,7 @@ def _begin(draft: Draft) -> None:
         read_only=view.is_read_only(ticket),
     )
     if ticket.loop is None:  # its results are its record
-        draft.log(Happening.RUN_STARTED, str(ticket.budget.runs))
+        draft.log(TimelineKind.RUN_STARTED, str(ticket.budget.runs))
     draft.emit(StartRun())
 
 
@@ -74,7 +75,7 @@ def run_began(draft: Draft, event: e.RunBegan) -> None:
         ticket.fences += 1
         run.fence = ticket.fences
         draft.tell_agent(NoteKind.INTERRUPTED)
-        draft.log(Happening.RUN_RESUMED)
+        draft.log(TimelineKind.RUN_RESUMED)
     run.notes_upto = len(ticket.notes)
 
 
@@ -123,7 +124,7 @@ def _pause(draft: Draft, until: datetime, providers_words: str) -> None:
     ticket.budget.pauses += 1
     ticket.run = None
     ticket.hold = Hold(reason="usage_limit", until=until)
-    draft.log(Happening.RUN_PAUSED)
+    draft.log(TimelineKind.RUN_PAUSED)
 
 
 def _failed(draft: Draft, cause: Cause, detail: str) -> None:
@@ -131,7 +132,7 @@ def _failed(draft: Draft, cause: Cause, detail: str) -> None:
     if cause in (Cause.VERIFY, Cause.CONFLICT):
         stages.send_back(draft, cause, detail)
         return
-    draft.log(Happening.RUN_FAILED, cause)
+    draft.log(TimelineKind.RUN_FAILED, cause)
     if cause is not Cause.CANNOT_START:
         used.failures += 1
         draft.tell_agent(NoteKind.FAILED, detail, cause)
@@ -147,7 +148,7 @@ def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
     target = tags.tag_table(draft.policy).get(run.tag or "")
     if target is Stage.PARKED:
         stages.park(draft)
-        draft.log(Happening.MOVED, draft.column)
+        draft.log(TimelineKind.MOVED, draft.column)
     elif target is Stage.DROPPED:
         stages.ask(draft, Checkpoint(purpose=Purpose.DISCARD, text=summary))
     elif run.mode is not Mode.AUTO and (target is not Stage.WAITING or run.tag == "plan-ready"):
@@ -178,8 +179,8 @@ def _hand_over(draft: Draft, checkpoint: Checkpoint, event: e.RunEnded) -> None:
         if policy.board.done_without_review and not needs_review:
             stages.enter(draft, Stage.DONE)
             draft.emit(Answer(text=checkpoint.text))
-            draft.log(Happening.FINISHED)
+            draft.log(TimelineKind.FINISHED)
         else:
             stages.ask(draft, checkpoint.model_copy(update={"work": ticket.work}))
         return
-    handover.push(draft, checkpoint, event.work, event.unpushed, event.diff)
+    push.push(draft, checkpoint, event.work, event.unpushed, event.diff)

@@ -1,12 +1,12 @@
 """Every route to Done."""
 
-from boardbot.tickets.asks import Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.events import Act, Commanded
-from boardbot.tickets.model import Merge
-from boardbot.tickets.notices import Happening, Notice
-from boardbot.tickets.rules import stages, workplace
+from boardbot.tickets.events import Commanded, UserEvent
+from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.ticket import Merge
+from boardbot.tickets.model.values import Stage
+from boardbot.tickets.rules import stages, work_repo
 
 
 def require_pushed(draft: Draft) -> None:
@@ -15,7 +15,7 @@ def require_pushed(draft: Draft) -> None:
         raise Refusal(Notice.MOVE_WHILE_WAITING)
 
 
-def require_shown(draft: Draft, act: Act) -> None:
+def require_shown(draft: Draft, act: UserEvent) -> None:
     """Refuse unless the summary, and the commit that the branch stands at, were shown first."""
     ticket, waiting = draft.ticket, draft.ticket.checkpoint
     if ticket.merged:
@@ -41,15 +41,15 @@ def _pushed_commit(checkpoint: Checkpoint) -> str | None:
     return checkpoint.work.commit if checkpoint.work and not checkpoint.held else None
 
 
-def sign_off(draft: Draft, act: Act, note: str = "", *, merge: bool = False) -> None:
+def sign_off(draft: Draft, act: UserEvent, note: str = "", *, merge: bool = False) -> None:
     ticket = draft.ticket
-    workplace.require_access(ticket, act)
+    work_repo.require_access(ticket, act)
     require_pushed(draft)
     require_shown(draft, act)
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = _approval(draft, note)
     finish(draft, note)
-    draft.log(Happening.SIGNED_OFF, ticket.work.commit if ticket.work else "")
+    draft.log(TimelineKind.SIGNED_OFF, ticket.work.commit if ticket.work else "")
     if merge or draft.policy.merge.on_approve:
         ask_merge(draft)
 
@@ -63,7 +63,7 @@ def ask_merge(draft: Draft) -> None:
     ticket = draft.ticket
     if ticket.work and ticket.open_pull:
         ticket.merge = Merge(commit=ticket.work.commit, by=draft.by)
-        draft.log(Happening.MERGE_ASKED, ticket.work.commit)
+        draft.log(TimelineKind.MERGE_ASKED, ticket.work.commit)
 
 
 def _approval(draft: Draft, note: str) -> Outcome:

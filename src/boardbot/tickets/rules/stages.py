@@ -1,13 +1,13 @@
 """The steps from stage to stage that every other rule is made of."""
 
-from boardbot.tickets.asks import Cause, Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.base import Stage, TicketType, Work
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
-from boardbot.tickets.events import Act, Opened
-from boardbot.tickets.kinds import Start
-from boardbot.tickets.model import NoteKind
-from boardbot.tickets.notices import Happening, Notice
+from boardbot.tickets.events import Opened, UserEvent
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.ticket import NoteKind
+from boardbot.tickets.model.ticket_types import Start
+from boardbot.tickets.model.values import Stage, TicketType, Work
 from boardbot.tickets.rules import fields, subtasks
 
 _REPAIR_NOTES = {
@@ -48,7 +48,7 @@ def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
     if checkpoint := draft.ticket.checkpoint:
         checkpoint.outcome = Outcome(verdict=verdict, by=draft.by, note=note, at=draft.at)
         if verdict not in (Verdict.WITHDRAWN, Verdict.REJECTED):
-            draft.log(Happening.DECIDED, verdict)
+            draft.log(TimelineKind.DECIDED, verdict)
 
 
 def ask(draft: Draft, checkpoint: Checkpoint) -> None:
@@ -57,7 +57,7 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
     fresh = {"id": len(ticket.checkpoints) + 1, "posted": None, "outcome": None}
     ticket.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
     ticket.on_record = True
-    draft.log(Happening.ASKED, checkpoint.purpose)
+    draft.log(TimelineKind.ASKED, checkpoint.purpose)
 
 
 def ask_for_review(draft: Draft, work: Work | None = None) -> None:
@@ -85,11 +85,11 @@ def send_back(draft: Draft, cause: Cause, detail: str) -> None:
         block(draft, cause, detail)
         return
     budget.repairs += 1
-    draft.log(Happening.SENT_BACK, cause)
+    draft.log(TimelineKind.SENT_BACK, cause)
     enter(draft, Stage.RUNNING)
 
 
-def start(draft: Draft, act: Act, stage: Stage) -> None:
+def start(draft: Draft, act: UserEvent, stage: Stage) -> None:
     """Queue or dispatch at an authorised person's word, freezing the request that they saw."""
     ticket = draft.ticket
     if not freeze(draft, act):
@@ -106,7 +106,7 @@ def start(draft: Draft, act: Act, stage: Stage) -> None:
         ticket.epic.started = True
 
 
-def freeze(draft: Draft, act: Act) -> bool:
+def freeze(draft: Draft, act: UserEvent) -> bool:
     """Fix the request as this person saw it. False if its text has to be confirmed first."""
     ticket = draft.ticket
     if ticket.request:
@@ -117,18 +117,18 @@ def freeze(draft: Draft, act: Act) -> bool:
         ticket.text, ticket.text_at = act.text, draft.second
     fields.adopt_request(draft, act, act.text or ticket.text)
     ticket.request = act.text or ticket.text
-    tell_if_frozen_out(draft)
+    warn_edit_ignored(draft)
     return True
 
 
-def tell_if_frozen_out(draft: Draft) -> None:
+def warn_edit_ignored(draft: Draft) -> None:
     ticket = draft.ticket
     if ticket.request not in (None, ticket.text) and not ticket.told_frozen and not ticket.epic:
         ticket.told_frozen = True
         draft.reply(Notice.REQUEST_IS_FROZEN)
 
 
-def ask_to_confirm_text(draft: Draft, act: Act) -> None:
+def ask_to_confirm_text(draft: Draft, act: UserEvent) -> None:
     ticket, earlier = draft.ticket, _unconfirmed(draft)
     editor = act.edited_by or (earlier.text if earlier else ticket.issue.author)
     text = act.text or ticket.text
@@ -154,12 +154,12 @@ def drop(draft: Draft) -> None:
     checkpoint = draft.ticket.checkpoint
     enter(draft, Stage.DROPPED)
     draft.ticket.dropped_at = checkpoint.id if checkpoint else None
-    draft.log(Happening.DROPPED)
+    draft.log(TimelineKind.DROPPED)
 
 
 def reopen(draft: Draft) -> None:
     ticket = draft.ticket
-    draft.log(Happening.REOPENED)
+    draft.log(TimelineKind.REOPENED)
     if ticket.type is TicketType.CHAT and ticket.request and not ticket.dropped_at:
         enter(draft, Stage.WAITING)  # it has no work to review: the conversation goes on
     elif ticket.stage is Stage.DONE:

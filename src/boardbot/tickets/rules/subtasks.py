@@ -1,11 +1,11 @@
 """Subtasks: the parent holds their stages, and each one's own ticket follows."""
 
-from boardbot.tickets.base import Stage
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import MoveSubtask
 from boardbot.tickets.events import ParentMoved, SubtaskOpened
-from boardbot.tickets.model import Subtask, Ticket
-from boardbot.tickets.notices import Happening
+from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.ticket import Subtask, Ticket
+from boardbot.tickets.model.values import Stage
 
 
 def find(ticket: Ticket, name: str) -> Subtask | None:
@@ -41,4 +41,4 @@ def subtask_opened(draft: Draft, event: SubtaskOpened) -> None:
 
 def parent_moved(draft: Draft, event: ParentMoved) -> None:
     draft.ticket.stage = event.stage
-    draft.log(Happening.MOVED, draft.column)
+    draft.log(TimelineKind.MOVED, draft.column)

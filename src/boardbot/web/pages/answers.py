@@ -8,20 +8,20 @@ import sqlalchemy as sa
 from starlette.requests import Request
 from starlette.responses import Response
 
-from boardbot.checkpoints.replies import reply
 from boardbot.github import GitHubError
+from boardbot.messages.replies import reply
 from boardbot.store import inbox, tables
 from boardbot.store.database import Tx
-from boardbot.store.inbox import Sighting
+from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets.access import Actor
-from boardbot.tickets.asks import Verdict
 from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import Reply
-from boardbot.tickets.events import Commanded, Source, Workplace
-from boardbot.tickets.notices import Notice
+from boardbot.tickets.events import Commanded, Source, WorkRepo
+from boardbot.tickets.model.checkpoints import Verdict
+from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.rules.answers import asks
+from boardbot.web.pages.context import GITHUB_IS_SILENT, PageContext, TicketRequest
 from boardbot.web.pages.forms import NOT_TAKEN, command_in, typed_in
-from boardbot.web.pages.portal import GITHUB_IS_SILENT, Portal, Visit
 from boardbot.web.pages.ticket import ticket_page
 from boardbot.web.rendering import Form, Problem, read_form, whole_number
 
@@ -34,7 +34,7 @@ _UNPROVEN = Problem(
 )
 
 
-async def receive(portal: Portal, request: Request) -> Response:
+async def receive(portal: PageContext, request: Request) -> Response:
     """Whatever goes wrong, the reply holds what was typed."""
     form, session = await read_form(request), await portal.sessions.of(request)
     typed = typed_in(form)
@@ -58,34 +58,36 @@ async def receive(portal: Portal, request: Request) -> Response:
     return portal.render.redirect(f"/tickets/{visit.ticket.id}?answer={outcome}")
 
 
-async def _file(portal: Portal, visit: Visit, form: Form) -> str:
-    desk, ticket, login = portal.desk, visit.ticket, visit.session.login
+async def _file(portal: PageContext, visit: TicketRequest, form: Form) -> str:
+    ticket_service, ticket, login = portal.tickets, visit.ticket, visit.session.login
     shown = whole_number(form, "checkpoint")
     command = command_in(form, ticket, shown)
     event = Commanded(
-        at=desk.clock(),
+        at=ticket_service.clock(),
         by=Actor(login=login),
         source=Source(kind="page", checkpoint=shown or None),
         commands=(command,),
     )
     act = repr((login, form.get("nonce"), shown, command.name, command.text))
     key = f"page:{sha256(act.encode()).hexdigest()}"
-    if not await desk.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
+    if not await ticket_service.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
         _rehearse(visit, event)
-        await desk.database.write(lambda tx: desk.receive(tx, [Sighting(ticket.id, event, key)]))
+        await ticket_service.database.write(
+            lambda tx: ticket_service.receive(tx, [IncomingEvent(ticket.id, event, key)])
+        )
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):
             while (
-                state := await desk.database.read(lambda tx: _state(tx, ticket.id, key))
+                state := await ticket_service.database.read(lambda tx: _state(tx, ticket.id, key))
             ) == "new":
-                await desk.changed(ticket.id, 0.1)
+                await ticket_service.changed(ticket.id, 0.1)
         return "taken" if state == "done" and await _counted(portal, visit, form) else "refused"
     return "queued"
 
 
-def _rehearse(visit: Visit, event: Commanded) -> None:
+def _rehearse(visit: TicketRequest, event: Commanded) -> None:
     """Ask the rules first, so that a refusal shows here and costs no comment on the issue."""
-    place = Workplace(
+    place = WorkRepo(
         name=visit.workplace.full_name,
         repository_id=visit.workplace.id,
         can_write=visit.writes_at_workplace,
@@ -110,9 +112,9 @@ def _state(tx: Tx, ticket_id: str, key: str) -> str | None:
     return tx.execute(sa.select(c.state).where(c.ticket_id == ticket_id, c.key == key)).scalar()
 
 
-async def _counted(portal: Portal, visit: Visit, form: Form) -> bool:
+async def _counted(portal: PageContext, visit: TicketRequest, form: Form) -> bool:
     """Facts that the rehearsal lacked, such as a branch that moved, can still refuse an answer."""
-    ticket = await portal.desk.ticket(visit.ticket.id)
+    ticket = await portal.tickets.ticket(visit.ticket.id)
     named = form.get("input") or whole_number(form, "checkpoint")
     ask = next((each for each in asks(ticket) if each.id == named), None) if ticket else None
     if ask is None:  # `/stop`, which answers nothing

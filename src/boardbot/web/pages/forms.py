@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from itertools import product
 
-from boardbot.checkpoints import escape, questions
-from boardbot.tickets import forms
-from boardbot.tickets.asks import Ask
+from boardbot.checkpoints import questions
+from boardbot.markdown import escape
 from boardbot.tickets.commands import Command
-from boardbot.tickets.forms import Answers, Question
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model import questions as forms
+from boardbot.tickets.model.checkpoints import Ask
+from boardbot.tickets.model.questions import Answers, Question
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.web.rendering import Form, Problem
 
 MAX_TEXT = 65_536  # as much as a comment holds

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from boardbot.checkpoints import words
-from boardbot.store import records
+from boardbot.messages import phrases
+from boardbot.store import kv
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.store.tables import deliveries, inbox, jobs
-from boardbot.sync.boards import BoardRecord, board_key
+from boardbot.sync.read.boards import BoardRecord, board_key
 
 _MOST_READ = 1000
 
@@ -32,7 +32,7 @@ def _of_repositories(tx: Tx, repositories: list[Repository]) -> Iterator[Trouble
     for repository in repositories:
         if repository.config_problem:
             yield Trouble(repository.id, "The config cannot be used", repository.config_problem)
-        if problem := records.load(tx, board_key(repository), BoardRecord).problem:
+        if problem := kv.load(tx, board_key(repository), BoardRecord).problem:
             yield Trouble(repository.id, "No board, so labels alone are used", problem)
 
 
@@ -48,7 +48,7 @@ def _of_events(tx: Tx) -> Iterator[Trouble]:
         yield _about(event.ticket_id, f"An event “{event.kind}” is parked", event.error or "")
     unread = sa.select(sa.func.count()).select_from(deliveries)
     if count := tx.execute(unread.where(deliveries.c.state == "parked")).scalar():
-        yield Trouble(None, f"{words.count(count, 'webhook')} could not be read")
+        yield Trouble(None, f"{phrases.count(count, 'webhook')} could not be read")
 
 
 def _about(key: str, what: str, error: str) -> Trouble:

@@ -6,16 +6,16 @@ from functools import partial
 from starlette.requests import Request
 from starlette.responses import Response
 
-from boardbot.checkpoints import words
-from boardbot.store import repositories
+from boardbot.messages import phrases
+from boardbot.store import overview, repositories
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.access import Actor, is_approver, may_approve
 from boardbot.tickets.layouts import SEVEN, Layout
-from boardbot.tickets.model import Ticket
-from boardbot.web.pages import health, queries
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.web.pages import health
+from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.health import Trouble
-from boardbot.web.pages.portal import Portal
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import Problem, whole_number
 
@@ -37,7 +37,7 @@ class Scope:
 
     repositories: dict[int, Repository]
     actors: dict[int, Actor]
-    counts: queries.Counts
+    counts: overview.Counts
 
     @property
     def layout(self) -> Layout:
@@ -47,7 +47,7 @@ class Scope:
     def column(self, tx: Tx, name: str, start: int, limit: int) -> Column:
         stages = [stage for stage, column in self.layout.columns.items() if column == name]
         total = sum(self.counts[key, stage] for key in self.repositories for stage in stages)
-        found = queries.newest(tx, list(self.repositories), stages, total, start, limit)
+        found = overview.newest(tx, list(self.repositories), stages, total, start, limit)
         return Column(name, stages[0], total, found)
 
     def columns(self, tx: Tx) -> list[Column]:
@@ -58,9 +58,9 @@ class Scope:
         policies = {key: repository.policy for key, repository in self.repositories.items()}
         within = [key for key in policies if is_approver(self.actors[key], policies[key])]
         found = []
-        for ticket in queries.waiting(tx, within):
+        for ticket in overview.waiting(tx, within):
             key = ticket.issue.repository_id
-            asks = [words.subject(ticket.checkpoint)] if ticket.checkpoint else []
+            asks = [phrases.subject(ticket.checkpoint)] if ticket.checkpoint else []
             if any(request.outcome is None for request in ticket.inputs):
                 asks.append("Input needed")
             if asks and may_approve(self.actors[key], ticket, policies[key]):
@@ -68,8 +68,8 @@ class Scope:
         return found
 
 
-async def show(portal: Portal, request: Request, session: Session) -> Response:
-    read, query = portal.desk.database.read, request.query_params
+async def show(portal: PageContext, request: Request, session: Session) -> Response:
+    read, query = portal.tickets.database.read, request.query_params
     candidates, counts, troubles = await read(_survey)
     actors, unanswered = await portal.rights.across(session.login, candidates)
     readable = [repository for repository in candidates if repository.id in actors]
@@ -94,7 +94,7 @@ async def show(portal: Portal, request: Request, session: Session) -> Response:
         columns=await read(scope.columns),
         waiting=await read(scope.waiting),
         # What concerns the whole service is for its teams, not for any reader of a public issue.
-        spend=await portal.desk.spent_today() if writable else None,
+        spend=await portal.tickets.spent_today() if writable else None,
         daily_limit=max(limits, default=0),
         troubles=[
             trouble
@@ -105,9 +105,9 @@ async def show(portal: Portal, request: Request, session: Session) -> Response:
     )
 
 
-def _survey(tx: Tx) -> tuple[list[Repository], queries.Counts, list[Trouble]]:
+def _survey(tx: Tx) -> tuple[list[Repository], overview.Counts, list[Trouble]]:
     """Only repositories with something to show, since each costs a call to GitHub."""
-    active, counts = repositories.active(tx), queries.counts(tx)
+    active, counts = repositories.active(tx), overview.counts(tx)
     troubles = health.troubles(tx, active)
     in_use = {key for key, _ in counts} | {trouble.repository_id for trouble in troubles}
     return [repository for repository in active if repository.id in in_use], counts, troubles

@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import PRIVATE, Problem, static_text, whole_number
 
@@ -21,7 +21,7 @@ _HEADERS = PRIVATE | {
 }
 
 
-async def show(portal: Portal, request: Request, session: Session) -> Response:
+async def show(portal: PageContext, request: Request, session: Session) -> Response:
     visit, wanted = (
         await portal.visit(request, session),
         whole_number(request.path_params, "number"),

@@ -10,9 +10,9 @@ from pydantic import AwareDatetime, BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
-from boardbot.desk import Desk
-from boardbot.store import records, tables
+from boardbot.store import kv, tables
 from boardbot.store.database import Tx
+from boardbot.ticket_service import TicketService
 
 LIFETIME = timedelta(hours=8)
 MOST_FOR_ONE_PERSON = 20
@@ -55,37 +55,37 @@ class Cookie:
 
 
 class Sessions:
-    def __init__(self, desk: Desk, *, secure: bool) -> None:
-        self._desk = desk
+    def __init__(self, ticket_service: TicketService, *, secure: bool) -> None:
+        self._tickets = ticket_service
         self._secure = secure
         self._cookie = Cookie("boardbot_session", LIFETIME, secure=secure)
 
     async def of(self, request: Request) -> Session | None:
         token = self._cookie.read(request)
-        saved = await self._desk.records.read(_key(token)) if token else None
+        saved = await self._tickets.records.read(_key(token)) if token else None
         session = Session.model_validate(saved) if saved else None
-        return session if session and session.expires_at > self._desk.clock() else None
+        return session if session and session.expires_at > self._tickets.clock() else None
 
     async def begin(self, login: str, response: Response) -> None:
-        token, now = secrets.token_urlsafe(32), self._desk.clock()
+        token, now = secrets.token_urlsafe(32), self._tickets.clock()
         session = Session(login=login, csrf=secrets.token_urlsafe(32), expires_at=now + LIFETIME)
         if not self._secure:
             proof = secrets.token_urlsafe(32)
             session.proof = _digest(proof)
             response.headers["location"] += f"#proof={proof}"  # a fragment reaches no server
-        stale = await self._desk.database.read(lambda tx: _stale(tx, login, now))
+        stale = await self._tickets.database.read(lambda tx: _stale(tx, login, now))
 
         def save(tx: Tx) -> None:
             for key in stale:
-                records.delete(tx, key)
-            records.save(tx, _key(token), session)
+                kv.delete(tx, key)
+            kv.save(tx, _key(token), session)
 
-        await self._desk.database.write(save)
+        await self._tickets.database.write(save)
         self._cookie.set(response, token)
 
     async def end(self, request: Request, response: Response) -> None:
         key = _key(self._cookie.read(request))
-        await self._desk.database.write(lambda tx: records.delete(tx, key))
+        await self._tickets.database.write(lambda tx: kv.delete(tx, key))
         self._cookie.clear(response)
 
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from boardbot.github import Authorization, GitHubError
-from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.sessions import Cookie
 from boardbot.web.rendering import PRIVATE, Problem, read_form
 from boardbot.web.setup.manifest import CALLBACK_PATH
@@ -22,7 +22,7 @@ _OWN_PAGE = re.compile(r"/(tickets/[0-9-]{1,40})?(\?[\w=&%+.-]{0,300})?", re.ASC
 _FAILED = "Signing in did not work"
 
 
-async def start(portal: Portal, request: Request) -> Response:
+async def start(portal: PageContext, request: Request) -> Response:
     """The attempt is kept in the browser, so that a stranger can make the service store nothing."""
     settings = portal.service.settings
     if not (settings.client_id and settings.client_secret):
@@ -43,7 +43,7 @@ async def start(portal: Portal, request: Request) -> Response:
     return response
 
 
-async def finish(portal: Portal, request: Request) -> Response:
+async def finish(portal: PageContext, request: Request) -> Response:
     settings, query = portal.service.settings, request.query_params
     state, verifier, back = [*_attempt(portal).read(request).split(":"), "", ""][:3]
     if not state or not hmac.compare_digest(state.encode(), query.get("state", "").encode()):
@@ -68,7 +68,7 @@ async def finish(portal: Portal, request: Request) -> Response:
     return response
 
 
-async def sign_out(portal: Portal, request: Request) -> Response:
+async def sign_out(portal: PageContext, request: Request) -> Response:
     form, session = await read_form(request), await portal.sessions.of(request)
     if session and not session.vouches_for(form.get("csrf", "")):
         raise Problem(403, "You are still signed in", "Reload the page, and sign out again.")
@@ -78,7 +78,7 @@ async def sign_out(portal: Portal, request: Request) -> Response:
     return response
 
 
-def _attempt(portal: Portal) -> Cookie:
+def _attempt(portal: PageContext) -> Cookie:
     return Cookie("boardbot_sign_in", _TIME_TO_SIGN_IN, secure=portal.is_secure)
 
 

@@ -7,29 +7,29 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from boardbot.checkpoints import words
 from boardbot.checkpoints.choices import offers
+from boardbot.messages import phrases
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
-from boardbot.tickets.model import Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages import transcript, wording
+from boardbot.web.pages.context import PageContext, TicketRequest
 from boardbot.web.pages.forms import MAX_TEXT
-from boardbot.web.pages.portal import Portal, Visit
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import PRIVATE, Problem, whole_number
 
 MAX_HISTORY = 20
 
 
-async def show(portal: Portal, request: Request, session: Session) -> Response:
+async def show(portal: PageContext, request: Request, session: Session) -> Response:
     visit = await portal.visit(request, session)
     return await ticket_page(portal, visit, answer=request.query_params.get("answer", ""))
 
 
 async def ticket_page(
-    portal: Portal,
-    visit: Visit,
+    portal: PageContext,
+    visit: TicketRequest,
     *,
     answer: str = "",
     problem: Problem | None = None,
@@ -49,7 +49,7 @@ async def ticket_page(
     )
 
 
-async def live(portal: Portal, request: Request, session: Session) -> Response:
+async def live(portal: PageContext, request: Request, session: Session) -> Response:
     """The page asks every few seconds. Its parts are sent only if the ticket has changed."""
     visit, query = await portal.visit(request, session), request.query_params
     after, run = whole_number(query, "after"), whole_number(query, "run")
@@ -63,13 +63,17 @@ async def live(portal: Portal, request: Request, session: Session) -> Response:
     return JSONResponse(news, headers=PRIVATE)
 
 
-async def _transcript(portal: Portal, visit: Visit, after: int) -> tuple[list[Line], bool]:
+async def _transcript(
+    portal: PageContext, visit: TicketRequest, after: int
+) -> tuple[list[Line], bool]:
     if not visit.writes:
         return [], False
-    return await portal.desk.database.read(lambda tx: transcript.latest(tx, visit.ticket.id, after))
+    return await portal.tickets.database.read(
+        lambda tx: transcript.latest(tx, visit.ticket.id, after)
+    )
 
 
-def _values(visit: Visit) -> dict[str, Any]:
+def _values(visit: TicketRequest) -> dict[str, Any]:
     ticket, policy, site = visit.ticket, visit.repository.policy, visit.site
     checkpoint = ticket.checkpoint
     decided = [each for each in ticket.checkpoints if each.outcome][-MAX_HISTORY:]
@@ -85,8 +89,8 @@ def _values(visit: Visit) -> dict[str, Any]:
         "inputs": [request for request in ticket.inputs if request.outcome is None],
         "answered": [request for request in ticket.inputs if request.outcome][-MAX_HISTORY:],
         "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],
-        "approvers": words.approvers(ticket, policy),
-        "words": words,
+        "approvers": phrases.approvers(ticket, policy),
+        "words": phrases,
         "version": _version(ticket),
         "asks": _asks(ticket),
         "nonce": secrets.token_urlsafe(12),

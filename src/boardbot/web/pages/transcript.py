@@ -10,7 +10,7 @@ from starlette.responses import Response, StreamingResponse
 from boardbot.store import tables, transcripts
 from boardbot.store.database import Tx
 from boardbot.store.transcripts import Line
-from boardbot.web.pages.portal import Portal
+from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import PRIVATE, Problem
 
@@ -34,7 +34,7 @@ def latest(tx: Tx, ticket_id: str, after: int = 0) -> tuple[list[Line], bool]:
     return lines[::-1], room < 0
 
 
-async def whole(portal: Portal, request: Request, session: Session) -> Response:
+async def whole(portal: PageContext, request: Request, session: Session) -> Response:
     visit = await portal.visit(request, session)
     if not visit.writes:
         raise Problem(403, "Transcripts need write access")
@@ -42,7 +42,7 @@ async def whole(portal: Portal, request: Request, session: Session) -> Response:
     async def text() -> AsyncIterator[str]:
         read = partial(transcripts.after, ticket_id=visit.ticket.id, limit=MAX_ENTRIES)
         seq, run = 0, None
-        while lines := await portal.desk.database.read(partial(read, seq=seq)):
+        while lines := await portal.tickets.database.read(partial(read, seq=seq)):
             for line in lines:
                 heading = f"\n=== Run {line.run} ===\n" if line.run != run else ""
                 seq, run = line.seq, line.run

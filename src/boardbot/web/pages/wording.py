@@ -2,33 +2,33 @@
 
 from dataclasses import replace
 
-from boardbot.checkpoints import record
-from boardbot.checkpoints.asks import checkpoint_page
 from boardbot.checkpoints.choices import choices
-from boardbot.checkpoints.pages import Fold, Page
-from boardbot.checkpoints.site import Site
-from boardbot.tickets.asks import Checkpoint
-from boardbot.tickets.model import Ticket
+from boardbot.checkpoints.comment import checkpoint_page
+from boardbot.markdown.document import Document, Fold
+from boardbot.messages import status_comment
+from boardbot.messages.links import Site
+from boardbot.tickets.model.checkpoints import Checkpoint
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 
 
-def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Page:
+def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Document:
     """What an open checkpoint is about: its comment, from the heading to "Reply with"."""
     page = checkpoint_page(checkpoint.model_copy(update={"questions": ()}), ticket, policy, site)
     listed_at = page.top.index(choices(checkpoint, ticket, policy))
-    return Page(page.top[1 : listed_at - 1], _shown_here(page.folds, checkpoint))
+    return Document(page.top[1 : listed_at - 1], _shown_here(page.folds, checkpoint))
 
 
-def decided(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Page:
+def decided(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Document:
     page = checkpoint_page(checkpoint, ticket, policy, site)
-    return Page(page.top[2:], [fold for fold in page.folds if not _is_diagram(fold)])
+    return Document(page.top[2:], [fold for fold in page.folds if not _is_diagram(fold)])
 
 
-def status(ticket: Ticket, policy: Policy, site: Site) -> Page:
+def status(ticket: Ticket, policy: Policy, site: Site) -> Document:
     """The status comment. What is waiting has sections of its own here."""
-    page = record.record_page(ticket, policy, site)
-    waiting = record.waiting_lists(ticket, None)
-    return Page([block for block in page.top[1:] if block not in waiting], page.folds)
+    page = status_comment.record_page(ticket, policy, site)
+    waiting = status_comment.waiting_lists(ticket, None)
+    return Document([block for block in page.top[1:] if block not in waiting], page.folds)
 
 
 def _shown_here(folds: list[Fold], checkpoint: Checkpoint) -> list[Fold]:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from starlette.requests import Request
 from starlette.responses import Response
 
-from boardbot.jobs.kinds import Job
+from boardbot.jobs.job_types import Job
 from boardbot.service import Service
 from boardbot.web.rendering import Problem, Renderer
 from boardbot.web.setup.wizard import ALREADY_SET_UP
@@ -15,15 +15,15 @@ _LOOK_AT_MOST_EVERY = timedelta(seconds=30)
 
 class AfterSetUp:
     def __init__(self, service: Service, render: Renderer) -> None:
-        self._desk, self._render = service.desk, render
+        self._tickets, self._render = service.tickets, render
         self._looked_at: datetime | None = None
 
     async def installed(self, request: Request) -> Response:
         """Anyone can open this, so it trusts no parameter and only brings a poll forward."""
-        now = self._desk.clock()
+        now = self._tickets.clock()
         if self._looked_at is None or now - self._looked_at >= _LOOK_AT_MOST_EVERY:
             self._looked_at = now
-            await self._desk.want(Job.DISCOVER)
+            await self._tickets.request(Job.DISCOVER)
         return self._render.page("installed.html")
 
     async def replayed(self, request: Request) -> Response:

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from boardbot.agents.catalog import AgentUnavailable
-from boardbot.github import GitHubError, Later, NewApp, handshakes_with
+from boardbot.github import GitHubError, NewApp, RetryLater, code_exchange_with
 from boardbot.service import Service
 from boardbot.settings import save_app
 from boardbot.store.repositories import OPERATOR_LAYER
@@ -120,7 +120,7 @@ class Wizard:
             if choices is None:
                 raise Problem(*_NEEDS_LINK)
             # The choices come first: once the credentials are saved, agents can start.
-            await self._service.desk.records.save(OPERATOR_LAYER, choices.layer)
+            await self._service.tickets.records.save(OPERATOR_LAYER, choices.layer)
             # GitHub hands the credentials out once, so they are held until they are on disk.
             app = self._unsaved = self._unsaved or await self._fetch(request)
             self._save(app)
@@ -128,11 +128,11 @@ class Wizard:
         return RedirectResponse(f"{app.url}/installations/new", 303, PRIVATE)
 
     async def _fetch(self, request: Request) -> NewApp:
-        github = handshakes_with(self._settings.api_url, self._service.desk.clock)
+        github = code_exchange_with(self._settings.api_url, self._service.tickets.clock)
         try:
             async with contextlib.aclosing(github):
                 return await github.new_app(request.query_params.get("code", ""))
-        except Later as later:
+        except RetryLater as later:
             advice = f"{later.reason}. Reload this page within an hour."
             raise Problem(502, "GitHub did not hand over the App", advice) from None
         except GitHubError as error:

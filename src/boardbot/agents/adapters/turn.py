@@ -1,0 +1,55 @@
+"""One turn of an agent: what the runner hands to an adapter, and what it gets back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from boardbot.agents.sandbox.bubblewrap import TicketSandbox
+from boardbot.tickets.model.checkpoints import Cause, ToolUse
+from boardbot.tickets.model.ticket import Spend
+
+GENTLY = "gently"  # a turn cancelled with this message may take a moment to learn what it spent
+
+
+class Listener(Protocol):
+    """Hears a turn while it runs."""
+
+    def said(self, kind: str, text: str) -> None:
+        """A piece of the transcript, and so a sign of life. Empty text is only the sign.
+
+        `kind` is `message`, `thought`, `tool`, `plan`, `stderr` or `notice` (boardbot's own).
+        """
+
+    async def session_opened(self, session_id: str, /) -> None:
+        """The agent has a new conversation, which a later turn can resume."""
+
+    async def spent(self, spend: Spend, /) -> None:
+        """What was spent since the last report."""
+
+    async def wants_permission(self, tool: ToolUse, /) -> None:
+        """A person must allow this call. The turn ends next."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    cell: TicketSandbox
+    prompt: Callable[[bool], str]  # told whether the conversation was resumed
+    session_id: str | None
+    model: str | None
+    thinking: str | None
+    mcp_url: str
+    run_token: str = field(repr=False)
+    read_only: bool
+    ask_kinds: Sequence[str]
+    allowed_tools: Sequence[ToolUse]
+    listener: Listener
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    summary: str = ""
+    failure: Cause | None = None
+    detail: str = ""
+    spend: Spend = field(default_factory=Spend)  # what the listener has not been told of
+    paused_until: datetime | None = None  # the provider's usage limit was reached

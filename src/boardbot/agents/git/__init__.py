@@ -1,0 +1,1 @@
+"""Git for agents: mirrors, checkouts, and taking commits out of the sandbox."""

@@ -1,0 +1,150 @@
+"""A repository's one bare copy, and the only place from which git speaks to GitHub."""
+
+import asyncio
+import base64
+import re
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from boardbot.agents.git.command import Git, GitError, GitRefused, GitUnavailable, configured
+from boardbot.agents.git.file_lock import file_lock
+from boardbot.agents.sandbox.processes import Finished
+from boardbot.redaction import PLACEHOLDER
+
+_REFUSAL = re.compile(
+    r"returned error: 4(?!08|29)\d\d|HTTP 4(?!08|29)\d\d|Authentication failed|could not read User"
+    r"|repository .*not found|does not appear to be a git repository|Permission to .* denied",
+    re.IGNORECASE,
+)
+_SERVER_FAULT = re.compile(r"\[remote failure\]|Internal Server Error|\(failure\)|timed? ?out\)")
+
+
+@dataclass(frozen=True)
+class Remote:
+    repository_id: int
+    url: str
+    default_branch: str
+    token: Callable[[], Awaitable[str]]  # asked before each use: tokens last an hour
+
+
+class Mirror:
+    """`refs/heads` and `refs/tags` are GitHub's. `refs/boardbot` holds work not yet pushed."""
+
+    def __init__(self, data_dir: Path, repository_id: int) -> None:
+        self.path = data_dir / "mirrors" / f"{repository_id}.git"
+        self.objects = self.path / "objects"
+        self.git = Git(self.path)
+
+    async def fetch(self, remote: Remote) -> None:
+        refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        options = ("--quiet", "--prune", "--update-head-ok", "--no-write-fetch-head")
+        async with self._writing() as git:
+            fetched = await _call(git, remote, "fetch", *options, "--", remote.url, *refspecs)
+            if fetched.code:
+                raise _fault(fetched)
+
+    async def push(self, remote: Remote, commit: str, branch: str) -> str | None:
+        """Push with no force. If the branch does not take the commit, return the reason given."""
+        ref = f"refs/heads/{branch}"
+        async with self._writing() as git:
+            pushed = await _call(
+                git, remote, "push", "--porcelain", "--", remote.url, f"{commit}:{ref}"
+            )
+            if pushed.code == 0:
+                await git("update-ref", ref, commit)
+                return None
+        rejection = re.search(r"^!\t[^\t]*\t(.*)", pushed.stdout, re.MULTILINE)
+        if rejection is None:
+            raise _fault(pushed)
+        if _SERVER_FAULT.search(rejection[1]):
+            raise GitUnavailable(rejection[1])
+        explanation = re.findall(r"^remote: (.*\S)", pushed.stderr, re.MULTILINE)
+        return "\n".join([rejection[1], *explanation])
+
+    async def has(self, commit: str) -> bool:
+        return self.path.exists() and await self.git.has(commit)
+
+    async def refs(self) -> dict[str, str]:
+        listing = await self.git("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(re.findall(r"([^ \n]+) (\w+)\n", listing))
+
+    async def take_in(self, pack: bytes) -> None:
+        """Store an agent's objects, if all are well formed.
+
+        Fetching a bundle would not do: before git 2.46 that skips `transfer.fsckObjects`.
+        """
+        async with self._writing() as git:
+            await git("index-pack", "--stdin", "--strict", stdin=pack)
+
+    async def pack(self, tip: str, base: str, limit: int) -> bytes:
+        """What `tip` adds to `base`, for another mirror to take in."""
+        revisions = f"{tip}\n^{base}\n".encode()
+        async with self._writing() as git:  # or a sweep could take its temporary files
+            with TemporaryDirectory(dir=self.path, prefix="parcel-") as folder:
+                await git("pack-objects", "--quiet", "--revs", f"{folder}/p", stdin=revisions)
+                (pack,) = Path(folder).glob("*.pack")
+                if pack.stat().st_size <= limit:
+                    return await asyncio.to_thread(pack.read_bytes)
+        raise GitError(
+            f"The branch's commits are larger than {limit // 2**20} MB in all: "
+            "take the large files out of them."
+        )
+
+    async def keep(self, ref: str, commit: str) -> None:
+        async with self._writing() as git:
+            await git("update-ref", ref, commit)
+
+    async def forget(self, ref: str, only_at: str | None = None) -> None:
+        async with self._writing() as git:
+            await git.attempt("update-ref", "-d", ref, *([only_at] if only_at else []))
+
+    async def tidy(self) -> None:
+        """Repack when git thinks it due. Nothing is pruned: checkouts borrow these objects."""
+        settings = {
+            "gc.auto": "6700",
+            "gc.pruneExpire": "never",
+            "gc.cruftPacks": "true",  # or what no ref holds is unpacked, a file to each object
+            "gc.autoDetach": "false",
+        }
+        async with self._writing() as git:
+            await git.attempt("gc", "--auto", "--quiet", env=configured(settings))
+
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[Git]:
+        async with file_lock(self.path.with_suffix(".lock")) as held:
+            git = Git(self.path, inherit=[held.descriptor])
+            if held.abandoned:
+                await asyncio.to_thread(self._sweep)
+            if held.abandoned or not (self.path / "HEAD").exists():
+                await git("init", "--quiet", "--bare", "--template=")
+            yield git
+
+    def _sweep(self) -> None:
+        """Remove what a killed git leaves, and the next one would trip over."""
+        for pattern in ("*.lock", "*.new", "refs/**/*.lock", "objects/pack/tmp_*"):
+            for leftover in self.path.glob(pattern):
+                leftover.unlink(missing_ok=True)
+        for folder in self.path.glob("parcel-*"):
+            shutil.rmtree(folder)
+
+
+async def _call(git: Git, remote: Remote, *args: str) -> Finished:
+    token = await remote.token()
+    credential = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    settings = {
+        "http.extraHeader": f"Authorization: Basic {credential}",
+        "http.followRedirects": "false",  # the header would go along, to any host
+        "http.lowSpeedLimit": "1",
+        "http.lowSpeedTime": "120",
+    }
+    finished = await git.attempt(*args, env=configured(settings))
+    return replace(finished, stderr=finished.stderr.replace(credential, PLACEHOLDER))
+
+
+def _fault(finished: Finished) -> GitError:
+    text = finished.stderr.strip()[-2000:]
+    return GitRefused(text) if _REFUSAL.search(text) else GitUnavailable(text)

@@ -1,0 +1,1 @@
+"""The board tools that agents call over MCP."""

@@ -1,0 +1,196 @@
+"""The board tools: each one's arguments, its description for the model, and its event."""
+
+import json
+from abc import abstractmethod
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+
+from boardbot.ids import new_input_id
+from boardbot.tickets import events as e
+from boardbot.tickets.input_spec import Buttons, InputSpec, LenientQuestions
+from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
+from boardbot.tickets.model.plans import Graph, Plan
+from boardbot.tickets.model.values import IssueText, Mode, Value
+from boardbot.tickets.policy import Word
+
+SERVER_NAME = "board"
+
+
+def _unquoted(value: Any) -> Any:
+    """Models often send a list or an object as a string of JSON."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def _graph(value: Any) -> Any:
+    """Edges come as often with `from` and `to`, and ids as numbers."""
+    graph = _unquoted(value) or None
+    if not isinstance(graph, dict):
+        return graph
+    names = {"from": "source", "to": "target"}
+
+    def tidy(part: Any) -> Any:
+        if not isinstance(part, dict):
+            return part
+        return {names.get(k, k): str(v) if type(v) is int else v for k, v in part.items()}
+
+    return {k: [tidy(p) for p in v] if isinstance(v, list) else v for k, v in graph.items()}
+
+
+Unquoted = BeforeValidator(_unquoted)
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=250)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
+OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
+
+
+class Call(Value):
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+    @abstractmethod
+    def event(self, at: datetime, fence: int) -> e.RunEvent: ...
+
+
+class CheckpointCall(Call):
+    @abstractmethod
+    def checkpoint(self) -> Checkpoint: ...
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.Raised(at=at, fence=fence, checkpoint=self.checkpoint())
+
+
+class RequestApproval(CheckpointCall):
+    """Show your work to a reviewer. End your turn after calling this."""
+
+    summary: Text
+    """What you changed and how you checked it, in Markdown."""
+    finished: bool = True
+    """False to have work so far looked at, and then carry on."""
+
+    def checkpoint(self) -> Checkpoint:
+        purpose = Purpose.REVIEW if self.finished else Purpose.INTERIM
+        return Checkpoint(purpose=purpose, text=self.summary)
+
+
+class AskQuestions(CheckpointCall):
+    """Ask what you cannot go on without. End your turn after calling this."""
+
+    questions: Annotated[LenientQuestions, Field(min_length=1), Unquoted]
+    """Each takes any text, `one` of its options, or `many`."""
+    context: OptionalText = ""
+    """Why you ask, in Markdown."""
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(purpose=Purpose.QUESTIONS, text=self.context, questions=self.questions)
+
+
+class RequestConfirmation(CheckpointCall):
+    """Get a go or no-go before a costly or irreversible act. End your turn after calling this."""
+
+    action: Text
+    """Exactly what you would do, and what it would cost or destroy."""
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(purpose=Purpose.ACTION, text=self.action)
+
+
+class SubmitPlan(Plan, CheckpointCall):
+    """Submit a plan for sign-off. End your turn after calling this.
+
+    Always give `markdown`. Add `graph` in flow_plan mode, and `html` in spa_plan mode.
+    """
+
+    graph: Annotated[Graph | None, BeforeValidator(_graph)] = None
+
+    def checkpoint(self) -> Checkpoint:
+        plan = Plan(markdown=self.markdown, graph=self.graph, html=self.html)
+        return Checkpoint(purpose=Purpose.PLAN, label="plan-ready", plan=plan)
+
+
+class RequestMode(CheckpointCall):
+    """Ask to switch mode, for instance to plan first. End your turn after calling this."""
+
+    mode: Annotated[Mode | None, Word] = None
+    """Leave it out for the team's usual kind of plan."""
+    reason: OptionalText = ""
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(purpose=Purpose.MODE, mode=self.mode, text=self.reason)
+
+
+class RequestInput(InputSpec, Call):
+    """Ask people something without stopping: give `buttons` or `questions`, and keep working.
+
+    A later turn hears the answer.
+    """
+
+    buttons: Annotated[Buttons, Unquoted] = ()
+    questions: Annotated[LenientQuestions, Unquoted] = ()
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.InputWanted(at=at, fence=fence, request=self.to_request(new_input_id(), "agent"))
+
+
+class TagTicket(Call):
+    """Move a subtask now, or your own ticket when your turn ends."""
+
+    tag: Line
+    """Such as todo, in-progress, needs-input, blocked, in-review, done, backlog or discarded."""
+    subtask: Annotated[str, StringConstraints(max_length=250)] = ""
+    """A subtask's id, such as S1, or its issue number. Leave it out for your own ticket."""
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.Tagged(at=at, fence=fence, tag=self.tag, subtask=self.subtask.strip() or None)
+
+
+class _IssueCall(Call):
+    title: Line
+    body: OptionalText = ""
+
+    @property
+    def request(self) -> IssueText:
+        return IssueText(title=" ".join(self.title.split()), body=self.body)
+
+
+class CreateSubtask(_IssueCall):
+    """Put a part of this ticket on the board. You do it yourself, on this branch."""
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.IssueWanted(at=at, fence=fence, request=self.request, as_subtask=True)
+
+
+class CreateTicket(_IssueCall):
+    """File work that lies outside this request. It lands in Backlog, for people to decide on."""
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.IssueWanted(at=at, fence=fence, request=self.request, as_subtask=False)
+
+
+class ReportProgress(Call):
+    """Say in one line what you are doing now. It shows on the ticket."""
+
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        return e.Progressed(at=at, fence=fence, text=self.text)
+
+
+CALLS: dict[str, type[Call]] = {
+    "request_approval": RequestApproval,
+    "ask_questions": AskQuestions,
+    "request_confirmation": RequestConfirmation,
+    "submit_plan": SubmitPlan,
+    "request_mode": RequestMode,
+    "request_input": RequestInput,
+    "tag_ticket": TagTicket,
+    "create_subtask": CreateSubtask,
+    "create_ticket": CreateTicket,
+    "report_progress": ReportProgress,
+}

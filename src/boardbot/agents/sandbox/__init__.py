@@ -1,0 +1,1 @@
+"""Running processes in isolation from the service."""

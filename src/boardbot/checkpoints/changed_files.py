@@ -1,0 +1,65 @@
+"""A branch's work: its files, its commit and its checks."""
+
+from boardbot.markdown import escape
+from boardbot.markdown.document import Document, grouped
+from boardbot.messages import phrases
+from boardbot.messages.links import Site
+from boardbot.tickets.model.checkpoints import Checkpoint
+from boardbot.tickets.model.ticket import Check, Checks, Ticket
+from boardbot.tickets.model.values import FileChange
+
+MAX_FILES = 3000  # as many as GitHub lists on a pull request
+_MAX_FAILED_NAMED = 3
+_SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️"}
+
+
+def show_work(page: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
+    """Once answered, a checkpoint leaves out what can still change, and needs no more edits."""
+    work = checkpoint.work
+    if work is None:
+        return
+    if checkpoint.held:
+        facts = [f"Commit {escape.code(work.commit[:7])}, not pushed"]
+    else:
+        pull = None if checkpoint.outcome else ticket.pull
+        facts = [f"Pull request {phrases.pull(pull, site)}"] if pull else []
+        facts.append(f"{'commit' if facts else 'Commit'} {phrases.commit(work.commit, site)}")
+    added = sum(file.added or 0 for file in work.files)
+    removed = sum(file.removed or 0 for file in work.files)
+    facts.append(f"{phrases.count(len(work.files), 'file')}, +{added:,} −{removed:,}")
+    rows = [_file_row(file) for file in work.files[:MAX_FILES]]
+    if unlisted := len(work.files) - len(rows):
+        rows.append(escape.table_row(f"and {phrases.count(unlisted, 'more file')}", ""))
+    page.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
+    checks = ticket.checks
+    if checks and checks.results and checks.commit == work.commit and not checkpoint.outcome:
+        facts.append(_verdict(checks))
+        if not checks.names("pending"):
+            results = sorted(checks.results, key=lambda check: (check.state, check.name))
+            page.fold("Checks", grouped(map(_check_line, results)))
+    page.say(" · ".join(facts))
+
+
+def _file_row(file: FileChange) -> str:
+    lines = "binary" if file.added is None else f"+{file.added:,} −{file.removed or 0:,}"
+    return escape.table_row(escape.code(file.path, 500), lines)
+
+
+def _verdict(checks: Checks) -> str:
+    """Running checks are not counted, or each one's end would cost an edit."""
+    if failed := sorted(checks.names("failed")):
+        names = [escape.code(name, 60) for name in failed[:_MAX_FAILED_NAMED]]
+        more = ["more"] if len(failed) > len(names) else []
+        return f"❌ {phrases.series(names + more)} failed"
+    if checks.names("pending"):
+        return "⏳ checks are running"
+    passed = f"{phrases.count(len(checks.names('passed')), 'check')} passed"
+    if cancelled := checks.names("cancelled"):
+        return f"⚠️ {passed}, {len(cancelled):,} cancelled"
+    return f"✅ {passed}"
+
+
+def _check_line(check: Check) -> str:
+    name = escape.escaped(escape.clip(escape.one_line(check.name), 100), links=False)
+    url = check.url if len(check.url) <= 500 else ""
+    return f"- {_SIGNS[check.state]} {escape.link(name, url)}: {check.state}"

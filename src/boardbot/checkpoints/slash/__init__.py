@@ -1,0 +1,1 @@
+"""Finding slash commands in a comment."""

@@ -1,0 +1,179 @@
+"""Reading the commands in a comment."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from boardbot.checkpoints.slash import email_replies, top_level
+from boardbot.markdown import escape
+from boardbot.messages.phrases import PREFIX
+from boardbot.tickets.commands import COMMANDS, Command, Misreading
+from boardbot.tickets.model.notices import Notice
+
+MAX_COMMANDS = 20
+_GAP = r"[\s\u200b\u2060\ufeff]*"
+_SLASH = re.compile(rf"{_GAP}[/／]")
+_PUNCTUATION = ".,:;!?…。、，：！？"
+# A name ends at a space or at closing punctuation, but not where a path or a file name goes on.
+_END = rf"(?=[{_PUNCTUATION}]*(?:[\s\u200b]|$)|[:,，：。！—]|[^\w\x00-\x7f])"
+_WORD = re.compile(rf"([^\W\d_][\w-]{{0,39}}){_END}")
+_PREFIXED = re.compile(rf"\s*{PREFIX}(?:[:,]?\s+/?|[{_PUNCTUATION}]*$)", re.IGNORECASE)
+_NAMES = {
+    name: re.compile(r"(?:[-_‐‑–]|\s+)".join(name.split("-")) + _END, re.IGNORECASE)
+    for name in sorted(COMMANDS, key=len, reverse=True)
+}
+_SEPARATOR = re.compile(rf"[{_PUNCTUATION}]+|\s*[{_PUNCTUATION}–—-]+(?=\s|$)|—")
+_OTHER_BOTS = re.compile(
+    r"area|(un)?(assign|cc|hold|label|lock)|backport|cherry-?pick|close|kind|lgtm|lifecycle"
+    r"|milestone|ok-to-test|override|priority|rebase|release-note.*|remove-.*|reopen|rerun"
+    r"|retest.*|retitle|retry|review|sig|skip|test|triage",
+    re.IGNORECASE,
+)
+_USUAL_PATHS = frozenset({"stats", "stat", "star", "stars", "sets", "helper", "inputs", "part"})
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """With neither commands nor a misreading, it is a plain comment."""
+
+    commands: tuple[Command, ...] = ()
+    misreading: Misreading | None = None
+    prose: str = ""  # the comment, less any mail that it quotes
+
+
+def parse(body: str, *, require_prefix: bool = False) -> Parsed:
+    lines = escape.unix_lines(body).removeprefix("\ufeff").split("\n")
+    lines = email_replies.without_quoted_mail(lines, top_level.code_lines(lines))
+    prose = "\n".join(lines).strip()
+    readings = {
+        number: reading
+        for number, line in enumerate(lines)
+        if (reading := _read_line(line, require_prefix))
+    }
+    if not readings:
+        return Parsed(prose=prose)
+    heard = {number: readings[number] for number in top_level.top_level(lines, readings)}
+    commands = _gather(lines, heard)
+    if isinstance(commands, Misreading):
+        return Parsed(misreading=commands, prose=prose)
+    if misreading := _objection(commands):
+        return Parsed(misreading=misreading, prose=prose)
+    return Parsed(commands=tuple(commands), prose=prose)
+
+
+class _ForAnotherBot:
+    """A line that is neither a command nor part of one's text."""
+
+
+_Reading = Command | Misreading | _ForAnotherBot
+
+
+def _read_line(line: str, require_prefix: bool) -> _Reading | None:
+    slash = _SLASH.match(line)
+    if slash is None:
+        return None
+    rest = line[slash.end() :].rstrip()
+    if prefix := _PREFIXED.match(rest):
+        return _read_prefixed(rest[prefix.end() :])
+    word = _WORD.match(rest)
+    if word and _OTHER_BOTS.fullmatch(word[1]):
+        return _ForAnotherBot()
+    if word and _nearest(word[1], [PREFIX]) and (meant := _read_name(rest[word.end() :].lstrip())):
+        return _hint(f"/{word[1]} {meant.name}", meant.name, prefixed=True)
+    if require_prefix:
+        return None
+    command = _read_name(rest.lstrip())
+    if command and command.text and rest[0].isspace():  # perhaps only a wrapped `this / that`
+        return _hint(f"/ {command.name}", command.name)
+    if command or word is None or word[1].lower() in _USUAL_PATHS:
+        return command
+    name = _meant(rest)
+    return _hint(f"/{word[1]}", name) if name else None
+
+
+def _read_prefixed(rest: str) -> Command | Misreading:
+    if command := _read_name(rest or "help"):
+        return command.model_copy(update={"prefixed": True})
+    typed = f"/{PREFIX} {rest.split()[0][:40]}"
+    if name := _meant(rest):
+        return _hint(typed, name, prefixed=True)
+    return Misreading(notice=Notice.UNKNOWN_COMMAND, about={"typed": typed}, prefixed=True)
+
+
+def _read_name(rest: str) -> Command | None:
+    for name, pattern in _NAMES.items():
+        if found := pattern.match(rest):
+            separator = _SEPARATOR.match(rest, found.end())
+            return Command(name=name, text=rest[(separator or found).end() :].strip())
+    return None
+
+
+def _meant(rest: str) -> str | None:
+    first, second = [*(word.rstrip(_PUNCTUATION)[:40] for word in rest.split(None, 2)), ""][:2]
+    several_words = [name for name in COMMANDS if "-" in name]
+    return _nearest(first, list(COMMANDS)) or _nearest(f"{first}-{second}", several_words)
+
+
+def _nearest(word: str, names: list[str]) -> str | None:
+    word = word.lower()
+    names = [name for name in names if name[0] == word[:1]]
+    shuffled = [name for name in names if sorted(name) == sorted(word)]
+    return next(iter(shuffled or get_close_matches(word, names, n=1, cutoff=0.82)), None)
+
+
+def _hint(typed: str, name: str, *, prefixed: bool = False) -> Misreading:
+    about = {"typed": typed, "command": name}
+    return Misreading(notice=Notice.DID_YOU_MEAN, about=about, prefixed=prefixed)
+
+
+def _gather(lines: list[str], heard: dict[int, _Reading]) -> list[Command] | Misreading:
+    """Give each command the lines after it."""
+    signature = email_replies.signature_start(lines, top_level.code_lines(lines))
+    found: list[tuple[Command, list[str]]] = []
+    for number, line in enumerate(lines):
+        reading = heard.get(number)
+        if isinstance(reading, Command):
+            if _is_cancelled(reading):
+                return Misreading(notice=Notice.NOT_AN_APPROVAL, prefixed=reading.prefixed)
+            found.append((reading, [reading.text]))
+            signature = signature if number < signature else len(lines)
+        # Under a command, `/answers returns 500` is more likely feedback than a slip.
+        elif isinstance(reading, Misreading) and (
+            reading.prefixed or not found or len(line.split()) == 1
+        ):
+            return reading
+        elif found and number < signature and not isinstance(reading, _ForAnotherBot):
+            found[-1][1].append(line)
+    if len(found) > MAX_COMMANDS:
+        prefixed = any(command.prefixed for command, _ in found)
+        about = {"limit": str(MAX_COMMANDS)}
+        return Misreading(notice=Notice.TOO_MANY_COMMANDS, about=about, prefixed=prefixed)
+    return _without_repeats(
+        [command.model_copy(update={"text": "\n".join(text).strip()}) for command, text in found]
+    )
+
+
+def _is_cancelled(command: Command) -> bool:
+    return command.name in ("approve", "merge") and bool(re.match(r"(?i)cancel\b", command.text))
+
+
+def _without_repeats(commands: list[Command]) -> list[Command]:
+    """A decision that is said twice is one decision, with both texts."""
+    kept: dict[str | Command, Command] = {}
+    for command in commands:
+        key = command.name if COMMANDS[command.name].decides else command
+        if (earlier := kept.get(key)) and earlier.text != command.text:
+            command = earlier.model_copy(update={"text": f"{earlier.text}\n{command.text}".strip()})
+        kept[key] = command
+    return list(kept.values())
+
+
+def _objection(commands: list[Command]) -> Misreading | None:
+    prefixed = any(command.prefixed for command in commands)
+    decisions = [command for command in commands if COMMANDS[command.name].decides]
+    if len(decisions) > 1:
+        about = {"first": decisions[0].name, "second": decisions[1].name}
+        return Misreading(notice=Notice.TWO_DECISIONS, about=about, prefixed=prefixed)
+    if any(command.name == "request-changes" and not command.text for command in decisions):
+        return Misreading(notice=Notice.FEEDBACK_REQUIRED, prefixed=prefixed)
+    return None

@@ -1,0 +1,100 @@
+"""Checks of the App: its registration, its webhook and its installations."""
+
+from collections import Counter
+
+from boardbot.app_manifest import app_manifest
+from boardbot.cli.doctor.report import Report
+from boardbot.github import GitHubApp, RequestRejected
+from boardbot.settings import Settings
+from boardbot.web.setup.manifest import gets_webhooks
+
+_LEVELS = {"read": 1, "write": 2, "admin": 3}
+_RECENT = 30
+_CAUSES = {
+    401: "Make BOARDBOT_WEBHOOK_SECRET the same as the secret in the App's settings.",
+    404: "End the webhook's URL with /webhooks/github.",
+    503: "The service could not store them: check its disk and database.",
+}
+
+
+def _lacking(granted: dict[str, str], *, personal: bool) -> list[str]:
+    return [
+        f"{name}: {level}"
+        for name, level in app_manifest()["default_permissions"].items()
+        if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
+        and not (personal and name.startswith(("organization_", "members")))
+    ]
+
+
+async def check_registration(report: Report, settings: Settings, github: GitHubApp) -> None:
+    app = await github.as_app().get("/app")
+    report.reached_github = True
+    report.ok("Credentials", f"They are those of the App {app['slug']}.")
+    where = "under Permissions & events in the App's settings."
+    if lacking := _lacking(
+        app["permissions"], personal=(app.get("owner") or {}).get("type") == "User"
+    ):
+        report.fail("Permissions", f"The App lacks {', '.join(lacking)}.", f"Grant them {where}")
+    else:
+        report.ok("Permissions", "The App has all that it needs.")
+    if unheard := [
+        event for event in app_manifest()["default_events"] if event not in app["events"]
+    ]:
+        text = f"The App is not subscribed to {', '.join(unheard)}, so they wait for a poll."
+        report.warn("Events", text, f"Subscribe {where}")
+    else:
+        report.ok("Events", "The App hears all that it needs.")
+
+
+async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) -> None:
+    try:
+        url = (await github.as_app().get("/app/hook/config")).get("url")
+    except RequestRejected as refusal:
+        if not refusal.missing:
+            raise
+        url = None
+    recent = await github.as_app().get("/app/hook/deliveries", per_page=_RECENT) if url else []
+    expected = f"{settings.public_url}/webhooks/github" if gets_webhooks(settings) else None
+    if expected and url != expected:
+        report.fail(
+            "Webhooks",
+            f"They go to {url or 'no address'}.",
+            f"Set the App's webhook URL to {expected}.",
+        )
+    elif not recent and not expected:
+        report.ok(
+            "Webhooks", f"None arrive, so GitHub is polled every {settings.reconcile_seconds:g} s."
+        )
+    elif not settings.webhook_secret:
+        report.fail("Webhooks", "With no secret, all are refused.", _CAUSES[401])
+    elif failed := Counter(d["status_code"] for d in recent if not 200 <= d["status_code"] < 300):
+        status = failed.most_common(1)[0][0]
+        how = status or "no answer"
+        text = f"{failed.total()} of the last {len(recent)} failed, mostly with {how}."
+        recovered = 200 <= recent[0]["status_code"] < 300
+        fix = _CAUSES.get(status, f"Make sure that GitHub can reach the service at {url}.")
+        (report.warn if recovered else report.fail)("Webhooks", text, fix)
+    elif recent:
+        report.ok("Webhooks", f"The last {len(recent)} were all accepted.")
+    else:
+        report.warn("Webhooks", "None was sent lately.", "Check that the App's webhook is active.")
+
+
+async def check_installations(report: Report, github: GitHubApp) -> list[int]:
+    installations = [each async for each in github.as_app().pages("/app/installations")]
+    if not installations:
+        url = (await github.identity()).url
+        report.fail(
+            "Installations", "There is none.", f"Install the App at {url}/installations/new."
+        )
+    for each in installations:
+        account = each.get("account") or {}
+        subject = f"Installation on {account.get('login')}"
+        if each.get("suspended_at"):
+            report.fail(subject, "It is suspended.", "Unsuspend it in the account's settings.")
+        elif lacking := _lacking(each["permissions"], personal=account.get("type") == "User"):
+            fix = "Have an owner accept the App's permissions in the account's settings."
+            report.fail(subject, f"It lacks {', '.join(lacking)}.", fix)
+        else:
+            report.ok(subject, "It is active.")
+    return [each["id"] for each in installations if not each.get("suspended_at")]

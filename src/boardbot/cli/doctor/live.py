@@ -1,0 +1,202 @@
+"""`doctor --live`: one throwaway ticket, from opening to merge, on a real repository.
+
+A second, private service with its own database works it, and polls nothing. The App itself opens
+the issue, so the real service leaves it alone, and the merge goes into a throwaway branch.
+"""
+
+import asyncio
+import contextlib
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from boardbot.cli.as_app import find_repository
+from boardbot.cli.doctor import assumptions
+from boardbot.cli.doctor.assumptions import Broken, Trial
+from boardbot.cli.doctor.report import Report
+from boardbot.config import ConfigError, Layer
+from boardbot.github import GitHubError, RequestRejected, segment
+from boardbot.jobs.job_types import Job
+from boardbot.jobs.worker import Handler
+from boardbot.logs import configure_logging
+from boardbot.service import Service
+from boardbot.settings import Settings
+from boardbot.store import repositories, tables
+from boardbot.store.repositories import Repository
+from boardbot.sync.read.config import fetch_layer
+from boardbot.tickets import events as e
+from boardbot.tickets.access import Actor
+from boardbot.tickets.commands import Command
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
+from boardbot.tickets.model.values import Stage
+from boardbot.webhooks import incoming, payloads
+
+_AGENT = "sh -c 'date >> boardbot-doctor.txt; echo A scripted agent added a line.'"
+_ISSUE = {
+    "title": "boardbot doctor: a throwaway ticket",
+    "body": "`boardbot doctor --live` opened this to test the installation, and will close it.",
+}
+_OPERATOR = Actor(login="boardbot-doctor", can_write=True)
+_STEP_SECONDS = 180
+_POLLS = (Job.DISCOVER, Job.RECONCILE, Job.WATCH_BOARD)
+
+
+class _PrivateService(Service):
+    def _handlers(self) -> dict[Job, Handler]:
+        async def nothing(key: str) -> None:
+            pass
+
+        return super()._handlers() | dict.fromkeys(_POLLS, nothing)
+
+
+def take_a_ticket_through(report: Report, settings: Settings, name: str) -> None:
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="boardbot-doctor-")))
+        own = {"data_dir": folder / "data", "database_url": None, "public_url": None}
+        agent = {"agent": None, "agent_command": _AGENT, "agents_file": None}
+        environ = {"PATH": os.environ.get("PATH", os.defpath)}
+        service = _PrivateService(settings.model_copy(update=own | agent), environ)
+        stack.callback(service.close)
+        configure_logging(service.redactor, stack.enter_context((folder / "log").open("w")))
+        asyncio.run(_run(report, service, name))
+
+
+async def _run(report: Report, service: Service, name: str) -> None:
+    async with service.working():
+        repository = await find_repository(service.context.github, service.tickets, name)
+        client, path = service.context.client(repository), repository.path
+        base = f"boardbot/doctor-{secrets.token_hex(4)}"
+        await _enrol(service, repository, base)
+        head = await client.get(f"{path}/branches/{segment(repository.default_branch)}")
+        await client.post(
+            f"{path}/git/refs", {"ref": f"refs/heads/{base}", "sha": head["commit"]["sha"]}
+        )
+        trial = None
+        try:
+            issue = payloads.Issue.model_validate(await client.post(f"{path}/issues", _ISSUE))
+            trial = Trial(service.context, await service.tickets.repository(repository.id), issue)
+            report.ok("Live", f"Opened {name}#{issue.number}, to be merged into {base}.")
+            await _story(report, service, trial)
+        finally:
+            with report.checking(
+                "Live clean-up", f"Delete the branch {base} and the ticket's by hand."
+            ):
+                await _clean_up(service, repository, trial, base)
+
+
+async def _enrol(service: Service, repository: Repository, base: str) -> None:
+    """The ticket goes on the repository's own board. The rest of its config does not apply."""
+    client = service.context.client(repository)
+    layer: Layer = {}
+    shared = repository.model_copy(update={"full_name": repository.shared_config_name})
+    for source in (shared, repository):
+        with contextlib.suppress(ConfigError):  # reported already
+            layer |= await fetch_layer(client, source)
+    kept = {key: layer[key] for key in ("layout", "project", "label_prefix") if key in layer}
+    repository.layer = kept | {"base": base, "default_column": "In Progress"}
+    repository.config_read = repository.config_wanted
+    await service.tickets.database.write(lambda tx: repositories.save(tx, repository))
+
+
+async def _story(report: Report, service: Service, trial: Trial) -> None:
+    ticket_service, key = service.tickets, make_ticket_id(trial.repository.id, trial.issue.number)
+
+    async def reaches(what: str, goal: Callable[[Ticket], object]) -> Ticket | None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_STEP_SECONDS):
+                while not await service.worker.is_idle():
+                    await asyncio.sleep(0.2)
+        ticket = await ticket_service.ticket(key)
+        assert ticket
+        if goal(ticket):
+            report.ok("Live", what)
+            return ticket
+        report.fail("Live", f"Not so: {what}", await _obstacle(service, ticket))
+        return None
+
+    async def says(command: Command) -> None:
+        body = {"body": f"Standing in for a reviewer’s `/{command.name}`."}
+        comment = await trial.client.post(f"{trial.path}/comments", body)
+        trial.comments.append(payloads.Comment.model_validate(comment))
+        source = e.Source(kind="comment", id=comment["id"], node_id=comment["node_id"])
+        await ticket_service.apply(
+            key,
+            e.Commanded(
+                at=ticket_service.clock(), by=_OPERATOR, source=source, commands=(command,)
+            ),
+        )
+
+    await ticket_service.apply(
+        key, incoming.opened_event(trial.repository.id, trial.issue, by=_OPERATOR)
+    )
+    if not await reaches(
+        "The agent's work is pushed, with a pull request and a checkpoint.", _in_review
+    ):
+        return
+    await says(Command(name="request-changes", text="One more line."))
+    if not await reaches(
+        "Rework goes to the same pull request.", lambda t: _in_review(t) and t.budget.runs == 2
+    ):
+        return
+    await _test(report, trial, assumptions.BEFORE_THE_MERGE)
+    await says(Command(name="merge"))
+    if await reaches("The approved commit is merged.", lambda ticket: ticket.merged):
+        await _test(report, trial, assumptions.AFTER_THE_MERGE)
+
+
+def _in_review(ticket: Ticket) -> object:
+    return (
+        ticket.stage is Stage.REVIEW
+        and ticket.pull
+        and ticket.checkpoint
+        and ticket.checkpoint.posted
+    )
+
+
+async def _test(report: Report, trial: Trial, checks: assumptions.Checks) -> None:
+    for claim, check in checks.items():
+        try:
+            holds = await assumptions.patiently(check, trial)
+        except (Broken, GitHubError) as error:
+            report.fail("Live", f"Not so: {claim} ({error})")
+        else:
+            if holds:
+                report.ok("Live", claim)
+
+
+async def _obstacle(service: Service, ticket: Ticket) -> str:
+    jobs = await service.tickets.database.read(lambda tx: tx.execute(tables.jobs.select()).all())
+    causes = [job.error for job in jobs if job.error]
+    if ticket.checkpoint and ticket.checkpoint.cause:
+        causes.append(ticket.checkpoint.text)
+    if ticket.merge:
+        causes.append(f"The merge waits for {ticket.merge.waits_for}. {ticket.merge.detail}")
+    return (
+        " ".join(" ".join(causes).split()) or "GitHub was slow, or is limiting the App. Try later."
+    )
+
+
+async def _clean_up(
+    service: Service, repository: Repository, trial: Trial | None, base: str
+) -> None:
+    client, branches = service.context.client(repository), [base]
+    if trial:
+        key = make_ticket_id(repository.id, trial.issue.number)
+        ticket = (
+            await service.tickets.apply(key, e.Gone(at=service.tickets.clock(), how="deleted"))
+        ).ticket
+        branches += [ticket.branch] if ticket.branch else []
+        if not ticket.merged:
+            await client.patch(trial.path, {"state": "closed", "state_reason": "not_planned"})
+        if ticket.open_pull:
+            await client.patch(
+                f"{repository.path}/pulls/{ticket.open_pull.number}", {"state": "closed"}
+            )
+    for branch in branches:
+        try:
+            await client.delete(f"{repository.path}/git/refs/heads/{branch}")
+        except RequestRejected as refusal:
+            if refusal.status not in (404, 422):  # it was never pushed, or GitHub has deleted it
+                raise

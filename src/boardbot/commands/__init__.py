@@ -1,1 +1,0 @@
-"""What each subcommand of `boardbot` does."""

@@ -1,0 +1,65 @@
+"""You, on the stand-in GitHub: the demo sees only what GitHub's own API shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+REPOSITORY = "acme/shop"
+_CARD = """
+query($number: Int!) {
+  repository(owner: "acme", name: "shop") { issue(number: $number) {
+   projectItems(first: 1) { nodes {
+    project { field(name: "Status") { ... on ProjectV2SingleSelectField { options { name } } } }
+    fieldValueByName(name: "Status") { ... on ProjectV2ItemFieldSingleSelectValue { name } }
+  } } } }
+}"""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The issue and its card at one moment."""
+
+    comments: list[dict[str, Any]]
+    labels: list[str]
+    is_open: bool
+    columns: list[str]
+    column: str | None
+    pull: dict[str, Any] | None
+
+
+class Reviewer:
+    def __init__(self, http: httpx.AsyncClient) -> None:
+        self._http = http
+
+    async def open_issue(self, title: str, body: str) -> int:
+        return int((await self._call("POST", "issues", title=title, body=body))["number"])
+
+    async def comment(self, number: int, body: str) -> None:
+        await self._call("POST", f"issues/{number}/comments", body=body)
+
+    async def diff(self, pull: int) -> str:
+        files = await self._call("GET", f"pulls/{pull}/files")
+        return "\n".join(f"--- {file['filename']}\n{file.get('patch', '')}" for file in files)
+
+    async def look(self, number: int) -> Sight:
+        # The card moves last, so whatever came with a move is already there to be read.
+        answer = await self._http.post(
+            "graphql", json={"query": _CARD, "variables": {"number": number}}
+        )
+        cards = answer.json()["data"]["repository"]["issue"]["projectItems"]["nodes"]
+        card = cards[0] if cards else None
+        issue = await self._call("GET", f"issues/{number}")
+        pulls = await self._call("GET", "pulls?state=all")
+        return Sight(
+            comments=await self._call("GET", f"issues/{number}/comments?per_page=100"),
+            labels=[label["name"] for label in issue["labels"]],
+            is_open=issue["state"] == "open",
+            columns=[o["name"] for o in card["project"]["field"]["options"]] if card else [],
+            column=(card["fieldValueByName"] or {}).get("name") if card else None,
+            pull=pulls[0] if pulls else None,
+        )
+
+    async def _call(self, method: str, path: str, **json: Any) -> Any:
+        answer = await self._http.request(method, f"repos/{REPOSITORY}/{path}", json=json or None)
+        return answer.raise_for_status().json()

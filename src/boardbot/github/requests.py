@@ -1,0 +1,59 @@
+"""A request described as data: what it sends, what it costs and whether it may be repeated."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from boardbot.github.pacing import Urgency, Write
+
+_ISSUE_MARKS = re.compile(r"/issues/\d+/(labels|assignees|lock)$")
+_ISSUE_OR_PULL = re.compile(r"/(issues|pulls)/\d+$")
+_MUTATION = re.compile(r"(^|\})\s*mutation\b", re.M)
+_CARD_MOVE = re.compile(r"\bupdateProjectV2Item(FieldValue|Position)\b")
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str  # under the API's root, or a whole URL that GitHub gave us
+    params: dict[str, Any] = field(default_factory=dict)
+    json: Any = None
+    headers: dict[str, str] = field(default_factory=dict)
+    write: Write | None = None
+    repeatable: bool = True
+    is_graphql: bool = False
+    tail_bytes: int | None = None  # for a text body: how much of its end to keep
+
+    @property
+    def quota_name(self) -> str:
+        if self.is_graphql:
+            return "graphql"
+        return "search" if re.match(r"(https?://[^/]+(/api/v3)?)?/?search/", self.path) else "core"
+
+
+def rest_write(method: str, path: str, json: Any, urgency: Urgency, repeatable: bool) -> Request:
+    write = Write(urgency, is_content=_makes_content(method, path, json))
+    return Request(method, path, json=json, write=write, repeatable=repeatable)
+
+
+def graphql_call(
+    url: str, document: str, variables: dict[str, Any], urgency: Urgency, idempotent: bool
+) -> Request:
+    mutates = _MUTATION.search(document)
+    return Request(
+        "POST",
+        url,
+        json={"query": document, "variables": variables},
+        write=Write(urgency, is_content=not _CARD_MOVE.search(document)) if mutates else None,
+        repeatable=idempotent or not mutates,
+        is_graphql=True,
+    )
+
+
+def _makes_content(method: str, path: str, json: Any) -> bool:
+    """Anything new and any edited text counts; a mere change of state does not."""
+    if method == "DELETE" or _ISSUE_MARKS.search(path):
+        return False
+    if method == "PATCH" and _ISSUE_OR_PULL.search(path):
+        return any(text in (json or {}) for text in ("title", "body"))
+    return True

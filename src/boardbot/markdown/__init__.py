@@ -1,0 +1,1 @@
+"""Writing Markdown safely: escaping, sanitising, and splitting long comments. No I/O."""

@@ -1,0 +1,167 @@
+"""Other people's Markdown, parsed and written out again with only its harmless formatting.
+
+The result is a series of blocks. Each is complete in itself and small, so a comment can be
+split between any two. HTML is shown as typed, and an image becomes a link.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+from boardbot.markdown import escape
+
+MAX_BLOCK = 12_000
+MAX_SOURCE = 500_000  # more than all the parts of a comment can hold
+_MAX_DEPTH = 16  # the parser drops whatever is nested past 20
+_MAX_BRACKETS = 5000  # and is slow at each `[` that opens no link
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_DRAWN = ("mermaid", "geojson", "topojson", "stl", "math", "suggestion")  # not shown as text
+_EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
+_ALIGNMENT = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
+_TASK = re.compile(r"\\\[([ xX])\\\] ")
+
+
+@lru_cache(maxsize=256)  # every sync renders all of a ticket's comments again
+def blocks(text: str) -> tuple[str, ...]:
+    return tuple(_bounded(escape.unix_lines(text[:MAX_SOURCE])))
+
+
+def prose(text: str) -> str:
+    return "\n\n".join(blocks(text))
+
+
+def fences(text: str, language: str = "") -> list[str]:
+    """Text exactly as it is, in as many blocks as it takes."""
+    if len(text) <= MAX_BLOCK and len(whole := escape.fence(text, language)) <= MAX_BLOCK:
+        return [whole]
+    return [block for piece in _pieces(text[:MAX_SOURCE]) for block in fences(piece, language)]
+
+
+def quoted(markdown: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n"))
+
+
+def _bounded(source: str) -> Iterator[str]:
+    tokens = _MARKDOWN.parse(source) if source.count("[") <= _MAX_BRACKETS else None
+    if tokens is None or any(token.level > _MAX_DEPTH for token in tokens):
+        yield from fences(source)
+        return
+    # The tree would also nest inline tokens, which have no limit to their depth.
+    for token in tokens:
+        if token.type == "inline":
+            token.content, token.children = _inline(token.children or []), None
+    lines = source.split("\n")
+    for node in SyntaxTreeNode(tokens).children:
+        if node.type in ("fence", "code_block"):
+            yield from fences(node.content, _language(node))
+        elif len(block := _block(node)) > MAX_BLOCK:
+            start, end = node.map or (0, len(lines))
+            for piece in _pieces("\n".join(lines[start:end])):
+                yield from _bounded(piece)
+        elif block:
+            yield block
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Two or more, cut at a line's end where there is one, and else at a space."""
+    size, start = max(min(len(text) * 2 // 3, MAX_BLOCK * 3 // 4), 1), 0
+    while len(text) - start > size:
+        low, high = start + size // 2, start + size
+        cut = text.rfind("\n", low, high) + 1 or text.rfind(" ", low, high) + 1 or high
+        yield text[start:cut]
+        start = cut
+    yield text[start:]
+
+
+def _block(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "paragraph":
+            lines = map(escape.as_paragraph_line, node.children[0].content.split("\n"))
+            return "\n".join(filter(None, lines))
+        case "heading":  # always smaller than boardbot's own
+            level = min(int(node.tag[1]) + 3, 6)
+            return f"{'#' * level} {' '.join(node.children[0].content.split())}".rstrip()
+        case "fence" | "code_block":
+            return escape.fence(node.content, _language(node))
+        case "blockquote":
+            return quoted(_contents(node))
+        case "bullet_list" | "ordered_list":
+            return _list(node)
+        case "table":
+            return _table(node)
+    return "___"
+
+
+def _contents(node: SyntaxTreeNode) -> str:
+    text, after_paragraph = "", False
+    for child in node.children:
+        if block := _block(child):
+            is_tight = after_paragraph and child.type == "bullet_list"
+            text += ("" if not text else "\n" if is_tight else "\n\n") + block
+            after_paragraph = child.type == "paragraph"
+    return text
+
+
+def _list(node: SyntaxTreeNode) -> str:
+    start = min(int(node.attrs.get("start", 1)), 10**8)
+    lines = []
+    for number, item in enumerate(filter(None, map(_contents, node.children)), start):
+        if task := _TASK.match(item):
+            item = ("☐ " if task[1] == " " else "☑ ") + item[task.end() :]
+        bullet = f"{number}. " if node.type == "ordered_list" else "- "
+        first, *rest = item.split("\n")
+        lines += [bullet + first, *(" " * len(bullet) + line if line else "" for line in rest)]
+    return "\n".join(lines)
+
+
+def _table(node: SyntaxTreeNode) -> str:
+    rows = [row.children for part in node.children for row in part.children]
+    head, *body = (escape.table_row(*(cell.children[0].content for cell in row)) for row in rows)
+    rule = (_ALIGNMENT.get(str(cell.attrs.get("style")), "---") for cell in rows[0])
+    return "\n".join([head, escape.table_row(*rule), *body])
+
+
+def _language(node: SyntaxTreeNode) -> str:
+    name = next(iter(node.info.lower().split()), "")
+    return name if re.fullmatch(r"[a-z0-9+#-]{1,20}", name) and name not in _DRAWN else ""
+
+
+def _inline(tokens: Sequence[Token]) -> str:
+    pieces = [""]
+    remaining = iter(tokens)
+    for token in remaining:
+        if token.type in ("link_open", "image"):
+            piece = _link(token, remaining)
+        elif token.type == "code_inline":
+            piece = escape.code(token.content, MAX_SOURCE)
+        elif token.type in ("softbreak", "hardbreak"):
+            piece = "\n"
+        else:
+            piece = _EMPHASIS.get(token.tag) or escape.escaped(token.content)
+        # Side by side, these would make an image or a different code span.
+        if pieces[-1][-1:] + piece[:1] in ("![", "``"):
+            pieces.append(escape.JOINER)
+        if piece:
+            pieces.append(piece)
+    return "".join(pieces)
+
+
+def _link(opening: Token, remaining: Iterator[Token]) -> str:
+    if opening.type == "image":
+        url, label = opening.attrs["src"], f"image: {opening.content}".removesuffix(": ")
+    else:
+        url, label, depth = opening.attrs["href"], "", 1
+        for token in remaining:
+            depth += token.nesting if token.tag == "a" else 0
+            if not depth:
+                break
+            label += " " if token.tag == "br" else token.content
+    shown = escape.escaped(label, links=False) or "link"
+    # A reference can repeat one long address any number of times.
+    linked = escape.link(shown, str(url)) if len(str(url)) <= 2000 else shown
+    # A bare label must not join the text around it into an address.
+    return linked if linked != shown else f"{escape.JOINER}{shown}{escape.JOINER}"

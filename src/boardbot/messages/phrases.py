@@ -1,0 +1,136 @@
+"""Phrases that several kinds of comment share."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from boardbot.markdown import escape
+from boardbot.messages.links import Site
+from boardbot.tickets.commands import COMMANDS
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.ticket import Pull, Spend, Ticket
+from boardbot.tickets.policy import Policy
+
+PREFIX = "boardbot"
+_MAX_NAMED = 10
+
+PURPOSES = {
+    Purpose.REVIEW: "sign off the finished work",
+    Purpose.INTERIM: "check the work so far",
+    Purpose.PLAN: "review the plan",
+    Purpose.QUESTIONS: "the agent needs answers",
+    Purpose.ACTION: "allow an action",
+    Purpose.TOOL: "allow a tool call",
+    Purpose.MODE: "switch the mode",
+    Purpose.PUSH: "allow a push",
+    Purpose.DISCARD: "discard the ticket",
+    Purpose.EDITED_REQUEST: "check the edited request",
+    Purpose.PAUSED: "the agent has paused",
+    Purpose.STOPPED: "the run was stopped",
+    Purpose.BLOCKED: "the ticket is blocked",
+}
+CAUSES = {
+    Cause.FAILED: "the run failed",
+    Cause.STALLED: "the agent went silent",
+    Cause.TIMED_OUT: "the run ran out of time",
+    Cause.CANNOT_START: "the run cannot start",
+    Cause.VERIFY: "the verify commands fail",
+    Cause.CHECKS: "checks fail",
+    Cause.CONFLICT: "the branch conflicts with its base",
+    Cause.SECRET: "the work contains a secret",
+    Cause.PUSH_REFUSED: "GitHub refused the push",
+    Cause.MERGE_FAILED: "the merge failed",
+    Cause.USAGE_LIMIT: "the agent keeps reaching its provider’s usage limit",
+    Cause.ROUNDS: "the goal has used all its rounds",
+    Cause.RUNS: "the ticket has used all its runs",
+    Cause.TICKET_SPEND: "the ticket has reached its spending limit",
+    Cause.DAILY_SPEND: "the day’s spending limit is reached",
+}
+VERDICTS = {
+    Verdict.APPROVED: "Approved",
+    Verdict.ANSWERED: "Answered",
+    Verdict.DENIED: "Denied",
+    Verdict.CHANGES_REQUESTED: "Changes requested",
+    Verdict.REJECTED: "Rejected",
+    Verdict.WITHDRAWN: "Withdrawn",
+}
+
+
+def typed(line: str, policy: Policy) -> str:
+    """A command as it must be typed in this repository."""
+    return f"/{PREFIX} {line}" if policy.commands.require_prefix else f"/{line}"
+
+
+def command(line: str, policy: Policy) -> str:
+    return escape.code(typed(line, policy))
+
+
+def command_table(policy: Policy) -> str:
+    who = {"approver": "Approvers", "write": "Writers", "either": "Either"}
+    rows = (
+        escape.table_row(
+            command(f"{spec.name} {spec.argument}".strip(), policy), spec.help, who[spec.needs]
+        )
+        for spec in COMMANDS.values()
+    )
+    return "\n".join(["| Command | Effect | Who |", "| --- | --- | --- |", *rows])
+
+
+def subject(checkpoint: Checkpoint) -> str:
+    """Such as `Approval: review the plan`."""
+    about = PURPOSES[checkpoint.purpose]
+    if checkpoint.cause:
+        about = f"blocked because {CAUSES[checkpoint.cause]}"
+    return f"{checkpoint.kind.capitalize()}: {about}"
+
+
+def person(login: str) -> str:
+    """Named without an `@`, as each edit of a comment could notify them again."""
+    return f"**{escape.plain(login, 60)}**"
+
+
+def approvers(ticket: Ticket | None, policy: Policy) -> str:
+    names = [
+        f"the team {person(name)}" if "/" in name else person(name)
+        for name in policy.approvers[:_MAX_NAMED]
+    ]
+    if others := len(policy.approvers[_MAX_NAMED:]):
+        names.append(count(others, "other approver"))
+    who = series(names, "or") or "anyone with write access"
+    if policy.exclude_requester and ticket:
+        return f"{who}, except the ticket’s author, {person(ticket.issue.author)}"
+    return who
+
+
+def decision(outcome: Outcome) -> str:
+    """Such as `Approved by **write**`. Nobody decides a withdrawal: it follows from a move."""
+    is_decided = outcome.by and outcome.verdict is not Verdict.WITHDRAWN
+    return VERDICTS[outcome.verdict] + (f" by {person(outcome.by)}" if is_decided else "")
+
+
+def series(items: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def cost(spend: Spend) -> str:
+    dollars = [f"${spend.usd:,.2f}"] if spend.usd or not spend.tokens else []
+    return series(dollars + ([count(spend.tokens, "token")] if spend.tokens else []))
+
+
+def commit(sha: str, site: Site) -> str:
+    return escape.link(escape.code(sha[:7]), site.commit_url(sha))
+
+
+def pull(pull: Pull, site: Site) -> str:
+    found = re.search(r"([\w.-]+/[\w.-]+)/pull/\d+$", pull.url)
+    is_elsewhere = found and found[1].casefold() != site.repository.casefold()
+    repository = escape.escaped(found[1]) if found and is_elsewhere else ""
+    return escape.link(f"{repository}#{pull.number}", pull.url)

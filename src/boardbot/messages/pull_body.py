@@ -1,0 +1,65 @@
+"""The titles and bodies of the pull requests and issues that boardbot opens."""
+
+from datetime import datetime
+
+from boardbot.markdown import escape, sanitize
+from boardbot.markdown.document import ROOM, paragraphs
+from boardbot.messages import phrases
+from boardbot.messages.links import Site
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import IssueText
+
+MAX_TITLE = 256
+
+
+def pull_title(ticket: Ticket) -> str:
+    return title_from((ticket.request or ticket.text).title, f"Ticket {ticket.issue.number}")
+
+
+def pull_body(ticket: Ticket, site: Site) -> str:
+    is_elsewhere = site.work_repository.casefold() != site.repository.casefold()
+    issue = f"{site.repository if is_elsewhere else ''}#{ticket.issue.number}"
+    return paragraphs(
+        f"Closes {issue}",
+        _fitted(ticket.summary, f"The rest is on {issue}."),
+        "___",
+        f"An agent wrote this for {issue}, which has the checkpoints and the record. "
+        "boardbot hears commands and reviews here too.",
+    )
+
+
+def issue_text(request: IssueText, parent_number: int, as_subtask: bool) -> IssueText:
+    origin = (
+        f"A subtask of #{parent_number}, made by its agent. Comment and decide there."
+        if as_subtask
+        else f"Proposed by the agent of #{parent_number}. A person decides whether it is worked on."
+    )
+    text = _fitted(request.body, "The rest was too long for an issue.")
+    body = paragraphs(text, "___" if text else "", origin)
+    return IssueText(title=title_from(request.title, f"Follow-up to #{parent_number}"), body=body)
+
+
+def changes_text(request: IssueText, loop_number: int, at: datetime) -> IssueText:
+    origin = f"A tick of the loop #{loop_number} made these changes. They are reviewed here."
+    body = paragraphs(_fitted(request.body, "The rest was too long for an issue."), "___", origin)
+    title = f"{escape.clip(request.title, 200)} ({phrases.moment(at)})"
+    return IssueText(title=title_from(title, f"Changes from #{loop_number}"), body=body)
+
+
+def title_from(text: str, otherwise: str) -> str:
+    """A title is not Markdown, but it ends up in a merge's commit message."""
+    text = escape.without_closing(escape.without_mentions(escape.one_line(text)))
+    return escape.clip(text, MAX_TITLE) or otherwise
+
+
+def _fitted(text: str, if_cut: str) -> str:
+    whole = escape.without_closing(sanitize.prose(text))
+    if len(whole) <= ROOM:
+        return whole
+    kept, size = [], 0
+    for block in sanitize.blocks(text):
+        size += len(escape.without_closing(block)) + 3
+        if size > ROOM:
+            break
+        kept.append(block)
+    return paragraphs(escape.without_closing(paragraphs(*kept)), f"*{if_cut}*")

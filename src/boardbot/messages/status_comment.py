@@ -1,0 +1,112 @@
+"""The status comment: one ticket's whole record."""
+
+from urllib.parse import quote, urlencode
+
+from boardbot.checkpoints.comment import input_subject
+from boardbot.markdown import escape, sanitize
+from boardbot.markdown.document import Document, bullets, grouped
+from boardbot.messages import phrases, ticket_types
+from boardbot.messages.links import Site
+from boardbot.messages.status_line import situation
+from boardbot.messages.timeline import timeline_line
+from boardbot.tickets import view
+from boardbot.tickets.model.checkpoints import Ask
+from boardbot.tickets.model.ticket import NoteKind, Subtask, Ticket
+from boardbot.tickets.model.values import Mode, Stage
+from boardbot.tickets.policy import Policy
+
+MAX_URL = 4000  # GitHub refuses addresses of about twice this
+
+
+def record_page(ticket: Ticket, policy: Policy, site: Site) -> Document:
+    page = Document()
+    page.say(f"### Status: {view.column(ticket, policy)}", situation(ticket, policy, site))
+    if ticket.rejection:
+        page.quote(ticket.rejection.note, "The whole reason")
+        fresh = escape.link("open a new issue from this one", new_issue_url(ticket, site))
+        page.say(f"To try again, {fresh}.")
+    if ticket.run and ticket.run.progress.strip():
+        page.say(f"> {escape.plain(ticket.run.progress, 500)}")
+    # A link to a checkpoint would cost one more edit, once that has been posted.
+    page.say(*waiting_lists(ticket, None), facts(ticket, policy, site))
+    ticket_types.show_progress(page, ticket, policy)
+    _show_subtasks(page, ticket, policy)
+    if ticket.other_pulls:
+        others = (f"- {phrases.pull(pull, site)}, {pull.state}" for pull in ticket.other_pulls)
+        page.fold(f"Linked pull requests ({len(ticket.other_pulls)})", grouped(others))
+    if ticket.request and ticket.request != ticket.text:
+        frozen = sanitize.fences(f"{ticket.request.title}\n\n{ticket.request.body}")
+        page.fold("The request as the agent has it (the issue has since been edited)", frozen)
+    _show_feedback(page, ticket)
+    page.fold("Timeline", grouped(timeline_line(entry, site) for entry in ticket.timeline))
+    return page
+
+
+def waiting_lists(ticket: Ticket, link_on: Site | None) -> list[str]:
+    def entry(subject: str, ask: Ask) -> str:
+        if link_on is None or ask.posted is None:
+            return subject
+        return escape.link(subject, link_on.comment_url(ticket.issue.number, ask.posted.comment_id))
+
+    blocks = []
+    if checkpoint := ticket.checkpoint:
+        blocks += ["**Checkpoint**", bullets([entry(phrases.subject(checkpoint), checkpoint)])]
+    inputs = [
+        entry(input_subject(request).removeprefix("Input needed: "), request)
+        + (f": {about}" if (about := escape.plain(request.text, 80)) else "")
+        for request in ticket.inputs
+        if request.outcome is None
+    ]
+    return [*blocks, "**Input needed**", bullets(inputs)] if inputs else blocks
+
+
+def facts(ticket: Ticket, policy: Policy, site: Site) -> str:
+    found = ticket_types.facts(ticket, policy)
+    if ticket.pull and not ticket.own_pull:
+        found.append(f"Pull request {phrases.pull(ticket.pull, site)}, {ticket.pull.state}")
+    if (mode := view.mode(ticket, policy)) is not Mode.AUTO:
+        found.append(f"Mode `{mode}`")
+    for name in ("repo", "base", "agent", "model", "thinking"):
+        if value := getattr(ticket.fields, name):
+            found.append(f"{name.capitalize()} {escape.code(value)}")
+    used = ticket.budget
+    if used.runs and not (ticket.loop or ticket.goal):
+        found.append(phrases.count(used.runs, "run"))
+    spend = used.total_spend
+    if spend.usd or spend.tokens:
+        found.append(f"Cost {phrases.cost(spend)}")
+    if url := site.page_url(ticket.id):
+        found.append(escape.link("Ticket page", url))
+    return " · ".join(found)
+
+
+def new_issue_url(ticket: Ticket, site: Site) -> str:
+    request = ticket.request or ticket.text
+    title, limit = escape.clip(request.title, 256), MAX_URL
+    while True:
+        body = f"Replaces #{ticket.issue.number}.\n\n{escape.clip(request.body, limit)}".strip()
+        query = urlencode({"title": title, "body": body}, quote_via=quote, errors="replace")
+        url = f"{site.repository_url}/issues/new?{query}"
+        if len(url) <= MAX_URL or limit == 1:
+            return url
+        limit = max(limit * 3 // 4, 1)
+
+
+def _show_subtasks(page: Document, ticket: Ticket, policy: Policy) -> None:
+    def line(subtask: Subtask) -> str:
+        name = f"#{subtask.number}" if subtask.number else subtask.key
+        title = escape.plain(subtask.request.title, 100)
+        return f"- {name} {title} · {policy.board.columns[subtask.stage]}"
+
+    done = sum(subtask.stage is Stage.DONE for subtask in ticket.subtasks)
+    title = f"Subtasks ({done} of {len(ticket.subtasks)} done)"
+    page.fold(title, grouped(map(line, ticket.subtasks)), is_open=not ticket.stage.ended)
+
+
+def _show_feedback(page: Document, ticket: Ticket) -> None:
+    feedback = [note for note in ticket.notes if note.kind is NoteKind.FEEDBACK]
+    blocks = []
+    for note in feedback:
+        blocks.append(f"{phrases.person(note.by)} · {phrases.moment(note.at)}")
+        blocks += map(sanitize.quoted, sanitize.blocks(note.text))
+    page.fold(f"Request-changes history ({len(feedback)})", blocks)

@@ -1,0 +1,72 @@
+"""Every comment that boardbot posts. A body depends on nothing but the arguments."""
+
+from dataclasses import dataclass
+
+from boardbot.checkpoints.comment import checkpoint_page, input_page
+from boardbot.markdown import escape, sanitize
+from boardbot.markdown.document import Document, paragraphs
+from boardbot.messages.links import Site
+from boardbot.messages.replies import reply
+from boardbot.messages.status_comment import record_page
+from boardbot.tickets import view
+from boardbot.tickets.effects import Answer
+from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.policy import Policy
+
+__all__ = ["ManagedComment", "answer", "config_problem", "managed_comments", "reply"]
+
+
+@dataclass(frozen=True)
+class ManagedComment:
+    """A comment that is kept up to date."""
+
+    key: str
+    body: str
+    ask: int | str | None = None  # the checkpoint or input request that is answered here
+    settled: bool = False  # it belongs to one that is answered or withdrawn
+
+
+def managed_comments(ticket: Ticket, policy: Policy, site: Site) -> list[ManagedComment]:
+    """A ticket's standing comments as they should read now, in the order to post them."""
+
+    def parts(
+        page: Document, key: str, name: str, ask: Checkpoint | InputRequest | None = None
+    ) -> list[ManagedComment]:
+        first, *rest = page.parts(name, site.page_url(ticket.id))
+        settled = ask is not None and ask.outcome is not None
+        return [
+            ManagedComment(key, first, ask.id if ask else None, settled),
+            *(
+                ManagedComment(f"{key}-part-{n}", body, None, settled)
+                for n, body in enumerate(rest, 2)
+            ),
+        ]
+
+    has_record = ticket.on_record and view.is_shown(ticket)
+    found = parts(record_page(ticket, policy, site), "status", "Status") if has_record else []
+    for checkpoint in ticket.checkpoints:
+        page = checkpoint_page(checkpoint, ticket, policy, site)
+        found += parts(page, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)
+    for request in ticket.inputs:
+        page = input_page(request, ticket, policy)
+        found += parts(page, f"input-{request.id}", "Input needed", request)
+    return found
+
+
+def answer(effect: Answer, site: Site) -> list[str]:
+    page = Document()
+    page.say("### The agent’s answer")
+    page.fold("", sanitize.blocks(effect.text) or ["The agent changed nothing, and said nothing."])
+    return page.parts("The agent’s answer")
+
+
+def config_problem(problem: str, path: str, commit: str, site: Site) -> tuple[str, str]:
+    """The title and body of an issue about a config that cannot be used."""
+    file = escape.link(escape.code(path), site.file_url(commit, path))
+    body = paragraphs(
+        f"boardbot cannot use {file} as of commit {escape.code(commit[:7])}:",
+        escape.fence(escape.clip(problem, 8000)),
+        "The last good config stays in force until this is put right on the default branch.",
+    )
+    return escape.clip(f"boardbot cannot use {escape.one_line(path)}", 256), body

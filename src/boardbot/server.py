@@ -1,0 +1,125 @@
+"""The HTTP server, and running it together with the background work."""
+
+import asyncio
+import contextlib
+import signal
+import socket
+from collections.abc import AsyncIterator, Iterator
+
+import sqlalchemy as sa
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from boardbot.agents.mcp.server import BoardTools
+from boardbot.errors import OperatorError
+from boardbot.service import Service
+from boardbot.web.api.routes import routes as api_routes
+from boardbot.web.pages.routes import routes as page_routes
+from boardbot.web.setup.wizard import Wizard
+from boardbot.webhooks.receiver import Receiver
+
+_SHUTDOWN_SECONDS = 5
+_ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
+
+
+def _routes(service: Service) -> list[BaseRoute]:
+    """All but the board tools, which are the only route of a worker."""
+    receiver = Receiver(service.tickets, lambda: service.settings.webhook_secret)
+
+    async def healthz(request: Request) -> Response:
+        try:
+            await service.tickets.database.read(lambda tx: tx.execute(sa.select(1)).scalar())
+        except sa.exc.SQLAlchemyError:
+            return JSONResponse({"status": "the database does not answer"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    return [
+        Route("/webhooks/github", receiver.receive, methods=["POST"]),
+        Route("/healthz", healthz),
+        *api_routes(service),
+        *page_routes(service),
+    ]
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the caller decides when to stop
+
+
+def _server(app: Starlette) -> _Server:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return _Server(config)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+        raise OperatorError(
+            f"Cannot listen on {host}:{port} ({cause}). Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = _ANY_ADDRESS.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextlib.asynccontextmanager
+async def setting_up(wizard: Wizard, listener: socket.socket) -> AsyncIterator[str]:
+    """Serve set-up for as long as the block lasts. Gives its one-time link.
+
+    The listener stays open, so a browser that comes back early waits for the real service.
+    """
+    server = _server(wizard.app())
+    http = asyncio.create_task(server.serve([listener.dup()]))
+    try:
+        yield wizard.link(local_url(listener))
+    finally:
+        server.should_exit = True
+        await http
+
+
+@contextlib.asynccontextmanager
+async def serving(service: Service, listener: socket.socket) -> AsyncIterator[str]:
+    """Run the whole service for as long as the block lasts. Gives its local URL."""
+    url = local_url(listener)
+    service.mcp_url = f"{url}/mcp"
+    tools = BoardTools(service.tickets, service.tokens, service.redactor)
+    routes = [] if service.runs_only else _routes(service)
+    server = _server(Starlette(routes=[*routes, Route("/mcp", tools.app)]))
+
+    async def serve_http() -> None:
+        async with tools.running():
+            await server.serve([listener])
+
+    http = asyncio.create_task(serve_http())
+    try:
+        async with service.working():
+            yield url
+    finally:
+        server.should_exit = True
+        await http
+
+
+async def until_told_to_stop() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await stop.wait()

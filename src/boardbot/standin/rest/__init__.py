@@ -1,0 +1,18 @@
+"""The REST API. Importing a module registers its routes."""
+
+from boardbot.standin.rest import apps, ci, comments, contents, issues, labels, pulls, repos
+from boardbot.standin.rest.routing import ROUTES, Reply, dispatch
+
+__all__ = [
+    "ROUTES",
+    "Reply",
+    "apps",
+    "ci",
+    "comments",
+    "contents",
+    "dispatch",
+    "issues",
+    "labels",
+    "pulls",
+    "repos",
+]

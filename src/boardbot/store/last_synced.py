@@ -1,0 +1,49 @@
+"""What boardbot last wrote to GitHub for a ticket. Only the ticket's sync job changes it."""
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.store import kv
+from boardbot.store.database import Tx
+
+
+class SyncedComment(BaseModel):
+    id: int | None  # None once someone has deleted it
+    written_at: AwareDatetime
+    digest: str
+    seen_at: AwareDatetime | None = None  # the last edit by someone else that was dealt with
+
+
+class SyncedCard(BaseModel):
+    board_id: str
+    field_id: str
+    item_id: str
+    since: AwareDatetime  # moves before this were not moves of a ticket
+    column: str | None = None
+    moves: int = 0
+    moving: bool = False  # a move was sent, so the card may have left `column`
+
+
+class LastSynced(BaseModel):
+    """None stands for "unknown: look, or write it again"."""
+
+    labels: list[str] | None = []
+    state: str | None = "open"
+    card: SyncedCard | None = None
+    comments: dict[str, SyncedComment] = {}
+    headline: str = ""  # what the status comment said that must not wait
+    # Things being created, which may exist already, or come to exist until the time given.
+    unclear: dict[str, AwareDatetime] = {}
+    parts_sent: dict[int, int] = {}  # of a reply that takes several comments
+    unlocked: bool = False  # a tool's lock was lifted for a comment, and has to be put back
+    pull_base: str | None = None  # the branch that the pull request was opened against
+    queued: str | None = None  # the node id of a pull request that may be in a merge queue
+    joining: bool = False  # our request to put it there has had no answer
+    merge_request: str | None = None  # the id of our request to put it there, while that is pending
+
+
+def get(tx: Tx, ticket_id: str) -> LastSynced:
+    return kv.load(tx, f"shown:{ticket_id}", LastSynced)
+
+
+def save(tx: Tx, ticket_id: str, shown: LastSynced) -> None:
+    kv.save(tx, f"shown:{ticket_id}", shown)

@@ -1,0 +1,1 @@
+"""Applying incoming events to tickets, with the facts that they need from GitHub."""

@@ -1,0 +1,1 @@
+"""Polling GitHub for what webhooks missed or do not carry."""

@@ -1,0 +1,163 @@
+"""Keeping epics and loops in step with the tickets that they follow."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from boardbot.github import RequestRejected
+from boardbot.jobs.job_types import Job
+from boardbot.store import epics, tickets
+from boardbot.store.database import Tx
+from boardbot.store.inbox import IncomingEvent
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.inbox.facts import last_event, with_access
+from boardbot.sync.read.cached import read_all_cached
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import events as e
+from boardbot.tickets.access import Actor, may_move
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
+from boardbot.tickets.model.ticket_types import Start, SubIssue
+from boardbot.tickets.rules.types.epics import joins_at, starts
+
+_MAX_BEYOND = 50  # issues outside an epic whose blockers are read
+
+
+async def tell_family(sync: TicketSync, ticket: Ticket) -> None:
+    ticket_service, repository_id = sync.context.tickets, sync.repository.id
+    watched = await ticket_service.database.read(lambda tx: epics.watched(tx, repository_id))
+    for key, parts in watched.items():
+        if ticket.issue.number in parts:
+            await ticket_service.request(Job.WATCH_EPIC, key)
+    if ticket.epic and not ticket.stage.ended and (ticket.epic.start or ticket.id not in watched):
+        await ticket_service.request(Job.WATCH_EPIC, ticket.id)
+    await tell_loop(sync, ticket)
+
+
+async def tell_loop(sync: TicketSync, ticket: Ticket) -> None:
+    if ticket.from_loop:
+        moved = e.ChangeMoved(at=sync.now, number=ticket.issue.number, ended=ticket.stage.ended)
+        await sync.context.tickets.apply(
+            make_ticket_id(sync.repository.id, ticket.from_loop), moved
+        )
+
+
+async def watch_epic(context: Context, key: str) -> datetime | None:
+    ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
+    if ticket is None or ticket.epic is None or ticket.gone or ticket.stage.ended:
+        await ticket_service.database.write(lambda tx: epics.forget(tx, repository_of(key), key))
+        return None
+    repository = await ticket_service.repository(ticket.issue.repository_id)
+    listed = await _related(context, repository, ticket.issue.number, "sub_issues")
+    links = _Dependencies(context, repository)
+    parts = [await _part(links, ticket, issue) for issue in listed]
+    beyond = await links.beyond({ticket.issue.number, *(p.number for p in parts if p.number)})
+    return await ticket_service.database.write(partial(_note, context, ticket, parts, beyond))
+
+
+def _note(
+    context: Context,
+    ticket: Ticket,
+    parts: list[SubIssue],
+    beyond: dict[int, tuple[int, ...]],
+    tx: Tx,
+) -> datetime | None:
+    ticket_service, repository_id, now = (
+        context.tickets,
+        ticket.issue.repository_id,
+        context.clock(),
+    )
+    current = tickets.get(tx, ticket.id)
+    if not (ticket.epic and current and current.epic):
+        return None
+    if current.epic.start != ticket.epic.start:
+        return now  # it was started or parked meanwhile, so these may not be the parts meant
+    epics.watch(tx, repository_id, ticket.id, [part.number for part in parts if part.number])
+    starting = starts(current.epic, parts, now)
+    for number, start in starting.items():
+        released = e.Released(at=start.at, by=Actor(login=start.by))
+        key = make_ticket_id(repository_id, number)
+        ticket_service.receive(tx, [IncomingEvent(key, released, f"released:{start.at}")])
+    parts = [p.model_copy(update={"added": None}) if p.number in starting else p for p in parts]
+    seen = e.SubIssuesSeen(at=now, parts=tuple(parts), passed_on=current.epic.start, beyond=beyond)
+    ticket_service.apply_in(tx, ticket.id, seen)
+    return min((due for due in map(joins_at, parts) if due and due > now), default=None)
+
+
+@dataclass
+class _Dependencies:
+    """The "blocked by" links between a repository's open issues, as far as they were followed."""
+
+    context: Context
+    repository: Repository
+    met: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+    async def blockers(self, issue: dict[str, Any]) -> tuple[int, ...]:
+        summary = issue.get("issue_dependencies_summary")
+        if issue["state"] != "open" or (summary is not None and not summary.get("blocked_by")):
+            return ()
+        how = "dependencies/blocked_by"
+        found = {
+            blocker["number"]: blocker
+            for blocker in await _related(self.context, self.repository, issue["number"], how)
+            if blocker["state"] == "open" and _is_in(self.repository, blocker)
+        }
+        self.met |= found
+        return tuple(found)
+
+    async def beyond(self, known: set[int]) -> dict[int, tuple[int, ...]]:
+        """A cycle can lead out of an epic and back."""
+        found: dict[int, tuple[int, ...]] = {}
+        while len(found) < _MAX_BEYOND and (unread := self.met.keys() - known - found.keys()):
+            found[min(unread)] = await self.blockers(self.met[min(unread)])
+        return found
+
+
+async def _part(links: _Dependencies, epic: Ticket, issue: dict[str, Any]) -> SubIssue:
+    context, repository, number = links.context, links.repository, issue["number"]
+    ended = issue["state"] != "open"
+    completed = ended and issue.get("state_reason") in (None, "completed")
+    if not _is_in(repository, issue):
+        return SubIssue(number=None, ended=ended, completed=completed)
+    ticket = await context.tickets.ticket(make_ticket_id(repository.id, number))
+    added = None
+    if epic.epic and epic.epic.started and not epic.epic.start and not ended:
+        known = next((part for part in epic.epic.parts if part.number == number), None)
+        added = known.added if known else await _who_added(context, repository, number)
+    return SubIssue(
+        number=number,
+        ended=ended,
+        completed=completed,
+        stage=ticket.stage if ticket else None,
+        blocked_by=await links.blockers(issue),
+        added=added,
+    )
+
+
+async def _who_added(context: Context, repository: Repository, number: int) -> Start | None:
+    """None if GitHub does not say, or it was someone who cannot start work."""
+    line = await last_event(context, repository, number, "parent_issue_added")
+    if line and may_move(await with_access(context, repository, line.actor.actor)):
+        return Start(by=line.actor.login, at=line.created_at)
+    return None
+
+
+def _is_in(repository: Repository, issue: dict[str, Any]) -> bool:
+    return str(issue["repository_url"]).casefold().endswith(repository.path.casefold())
+
+
+async def _related(
+    context: Context, repository: Repository, number: int, how: str
+) -> list[dict[str, Any]]:
+    name, path = (
+        f"{make_ticket_id(repository.id, number)}:{how}",
+        f"{repository.path}/issues/{number}",
+    )
+    try:
+        return await read_all_cached(context, context.client(repository), name, f"{path}/{how}")
+    except RequestRejected as refusal:
+        if not refusal.missing:
+            raise
+        context.warn_once(f"cannot read an issue's {how}", refusal)  # older servers have neither
+        return []

@@ -1,0 +1,191 @@
+"""Tickets from failed workflows and deployments. A webhook only says when to look."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.github import RequestRejected
+from boardbot.messages.failure_issue import Failure, failure_text
+from boardbot.store import kv, last_synced
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.read.cached import read_cached
+from boardbot.sync.read.checks import job_log_tail
+from boardbot.sync.read.config import configured
+from boardbot.sync.write import intake
+from boardbot.sync.write.issues import recent_issues
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import intake_rules
+from boardbot.tickets.model.ticket import make_ticket_id
+from boardbot.tickets.policy import IntakeRule
+from boardbot.webhooks import incoming, payloads
+
+_LOOK_BACK = timedelta(minutes=10)  # from when a rule is first seen; older failures open nothing
+_NEWEST = 50
+_FAILED = ("failure", "timed_out", "startup_failure", "error")
+# A fork's branch can have the default one's name, and anyone's comment can set a workflow off.
+_OWN_EVENTS = ("push", "schedule", "workflow_dispatch", "workflow_run", "repository_dispatch")
+
+
+class _Handled(BaseModel):
+    since: AwareDatetime | None = None
+    latest: dict[str, int] = {}  # by subject, the last failure that was dealt with
+
+
+async def watch_failures(context: Context, key: str) -> datetime | None:
+    repository = await configured(context, await context.tickets.repository(int(key)))
+    rules = intake_rules.failure_rules(repository.policy) if repository.active else []
+    # No issue has the number 0, so this scene holds the repository's own unclear creations.
+    own_key = make_ticket_id(repository.id, 0)
+    known = await context.database.read(lambda tx: last_synced.get(tx, own_key))
+    sync = TicketSync(context, own_key, repository, repository, known, {})
+    for source, read in (("failed_workflow", _workflows), ("failed_deployment", _deployments)):
+        if of_source := [rule for rule in rules if rule.source == source]:
+            try:
+                await _Watch(sync, source, of_source).take(await read(context, repository))
+            except RequestRejected as refusal:
+                context.warn_once(f"cannot act on `{source}` in {repository.full_name}", refusal)
+    return sync.again_at
+
+
+@dataclass
+class _Watch:
+    sync: TicketSync
+    source: str
+    rules: list[IntakeRule]
+
+    @property
+    def _record(self) -> str:
+        return f"failures:{self.sync.repository.id}:{self.source}"
+
+    async def take(self, failures: list[Failure]) -> None:
+        sync, saved = self.sync, self.sync.context.records
+        handled = _Handled.model_validate(await saved.read(self._record))
+        if handled.since is None:
+            handled.since = sync.now - _LOOK_BACK
+            await saved.save(self._record, handled)
+        floor = max(handled.since, sync.repository.since)
+        for failure in failures:
+            rule = next((rule for rule in self.rules if self._matches(rule, failure)), None)
+            if rule and failure.at >= floor and failure.id > handled.latest.get(failure.key, 0):
+                await self._consider(rule, failure, handled)
+
+    def _matches(self, rule: IntakeRule, failure: Failure) -> bool:
+        """Previews of branches fail often, so another ref counts only in a named environment."""
+        if names := rule.workflow if self.source == "failed_workflow" else rule.environment:
+            return failure.subject.casefold() in map(str.casefold, names)
+        return failure.ref == self.sync.repository.default_branch
+
+    async def _consider(self, rule: IntakeRule, failure: Failure, handled: _Handled) -> None:
+        sync, ticket_service = self.sync, self.sync.context.tickets
+        repository = sync.repository
+        ledger = await ticket_service.database.read(
+            lambda tx: intake.ledger_of(tx, repository, rule.name)
+        )
+        is_known = await ticket_service.database.read(
+            lambda tx: intake.holder(tx, repository, ledger, failure.key)
+        )
+        settled_at = failure.at + timedelta(minutes=rule.settle_minutes)
+        due_at = max(settled_at, ledger.full_until(rule, sync.now) or settled_at)
+        if is_known:
+            handled.latest[failure.key] = failure.id
+            await ticket_service.records.save(self._record, handled)
+        elif due_at > sync.now:
+            sync.come_back_in(due_at - sync.now)
+        else:
+            issue = await self._create(failure, handled.latest.get(failure.key, 0))
+            handled.latest[failure.key] = failure.id
+            await ticket_service.database.write(partial(self._enrol, rule, failure, issue, handled))
+
+    async def _create(self, failure: Failure, previous: int) -> payloads.Issue:
+        # Named after the failure before it: a newer one must find an issue left unclear, too.
+        sync, name = self.sync, f"failure-{failure.digest}-{previous}"
+        text = failure_text(failure, await _log(sync, failure), sync.site)
+        title = sync.context.redactor.redact(text.title)
+        request = {"title": title, "body": sync.marked(name, text.body)}
+        create = partial(sync.client.post, f"{sync.repository.path}/issues", request)
+        made = await sync.create_once(name, create, partial(recent_issues, sync))
+        return payloads.Issue.model_validate(made)
+
+    def _enrol(
+        self, rule: IntakeRule, failure: Failure, issue: payloads.Issue, handled: _Handled, tx: Tx
+    ) -> None:
+        sync, repository = self.sync, self.sync.repository
+        last_synced.save(tx, sync.key, sync.shown)
+        kv.save(tx, self._record, handled)
+        opened = incoming.opened_event(
+            repository.id, issue, origin="failure", rule=rule.name, key=failure.key
+        )
+        key = make_ticket_id(repository.id, issue.number)
+        ticket = sync.context.tickets.apply_in(tx, key, opened).ticket
+        if ticket.arrival:
+            intake.admit(sync.context, tx, repository, ticket)
+
+
+async def _workflows(context: Context, repository: Repository) -> list[Failure]:
+    """Each workflow whose latest verdict on the default branch is a failure."""
+    query = {"branch": repository.default_branch, "status": "completed", "per_page": _NEWEST}
+    client, name = context.client(repository), f"runs:{repository.id}"
+    page = await read_cached(context, client, name, f"{repository.path}/actions/runs", **query)
+    latest: dict[int, dict[str, Any]] = {}
+    for run in page["workflow_runs"]:
+        is_own = (run.get("head_repository") or {}).get("id") == repository.id
+        if is_own and run["event"] in _OWN_EVENTS and run["conclusion"] in (*_FAILED, "success"):
+            latest.setdefault(run["workflow_id"], run)
+    return [
+        Failure(
+            kind="workflow",
+            id=run["id"],
+            subject=run.get("name") or run["path"],
+            ref=repository.default_branch,
+            commit=run["head_sha"],
+            at=run["updated_at"],
+            url=run["html_url"],
+        )
+        for run in latest.values()
+        if run["conclusion"] in _FAILED
+    ]
+
+
+async def _deployments(context: Context, repository: Repository) -> list[Failure]:
+    """Each environment whose latest deployment has failed, among those that a rule can match."""
+    client, path = context.client(repository), f"{repository.path}/deployments"
+    name = f"deployments:{repository.id}"
+    named = {e.casefold() for rule in repository.policy.intake.rules for e in rule.environment}
+    latest: dict[str, dict[str, Any]] = {}
+    for deployment in await read_cached(context, client, name, path, per_page=_NEWEST):
+        environment = deployment["environment"]
+        if environment.casefold() in named or deployment["ref"] == repository.default_branch:
+            latest.setdefault(environment, deployment)
+    failures = []
+    for environment, deployment in latest.items():
+        statuses = await read_cached(
+            context, client, f"{name}:{environment}", f"{path}/{deployment['id']}/statuses"
+        )
+        status = max(statuses, key=lambda status: status["id"], default=None)
+        if status and status["state"] in _FAILED:
+            failure = Failure(
+                kind="deployment",
+                id=deployment["id"],
+                subject=environment,
+                ref=deployment["ref"],
+                commit=deployment["sha"],
+                at=status["created_at"],
+                url=status.get("log_url") or status.get("target_url") or "",
+                description=status.get("description") or "",
+            )
+            failures.append(failure)
+    return failures
+
+
+async def _log(sync: TicketSync, failure: Failure) -> str:
+    if failure.kind == "workflow":
+        path = f"{sync.repository.path}/actions/runs/{failure.id}/jobs"
+        async for job in sync.client.pages(path, "jobs"):
+            if job["conclusion"] in _FAILED:
+                return await job_log_tail(sync.context, sync.repository, job["id"]) or ""
+    return failure.description

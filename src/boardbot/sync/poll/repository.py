@@ -1,0 +1,263 @@
+"""Finding what webhooks missed. With no webhooks at all, this alone runs the product."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.github import Client, RequestRejected, segment
+from boardbot.github.edits import edits
+from boardbot.jobs.job_types import Job
+from boardbot.markdown.checkboxes import digest
+from boardbot.markdown.markers import marker
+from boardbot.messages import ticket_comments as words
+from boardbot.store import epics, kv, last_synced, polls, repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.inbox import IncomingEvent
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.poll.feeds import Feed
+from boardbot.sync.poll.refresh import reviews_of
+from boardbot.sync.read.cached import read_cached
+from boardbot.sync.read.config import configured
+from boardbot.sync.write.labels import define_labels
+from boardbot.tickets import events as e
+from boardbot.tickets import intake_rules, non_tickets
+from boardbot.tickets.access import Actor
+from boardbot.tickets.model.ticket import Pull, Ticket, make_ticket_id
+from boardbot.webhooks import incoming
+from boardbot.webhooks import payloads as p
+from boardbot.webhooks.handlers import is_ticket
+
+_EMPTY_FOR = timedelta(minutes=30)
+
+
+class Cursors(BaseModel):
+    comments: Feed = Feed()
+    events: Feed = Feed()
+    issues: Feed = Feed()
+    head_etag: str | None = None
+    empty_until: AwareDatetime | None = None
+
+
+async def reconcile(context: Context, key: str) -> None:
+    repository = await context.tickets.repository(int(key))
+    if repository.active and await context.client(repository).may_poll():
+        saved = await context.records.read(polls.cursors_key(repository.id))
+        cursors = Cursors.model_validate(saved)
+        await _Poll(context, repository, cursors, await context.own_login()).run()
+
+
+@dataclass
+class _Poll:
+    context: Context
+    repository: Repository
+    cursors: Cursors
+    own_login: str
+    seen: list[IncomingEvent] = field(default_factory=list)
+    pulls_changed: set[str] = field(default_factory=set)
+
+    @property
+    def client(self) -> Client:
+        return self.context.client(self.repository)
+
+    async def run(self) -> None:
+        ticket_service, cursors = self.context.tickets, self.cursors
+        path, floor = f"{self.repository.path}/issues", self.repository.since
+        newest_first = {"sort": "updated", "direction": "desc"}
+        # Issues last, so that every comment and event read is of an issue that is then known.
+        comments = await cursors.comments.read(
+            self.client, f"{path}/comments", "updated_at", floor, **newest_first
+        )
+        history = await cursors.events.read(self.client, f"{path}/events", "created_at", floor)
+        issues = await cursors.issues.read(
+            self.client, path, "updated_at", floor, state="all", **newest_first
+        )
+        if issues:
+            cursors.empty_until = None
+        if await self._default_branch_moved():
+            await ticket_service.database.write(self._note_push)
+        self.repository = await configured(
+            self.context, await ticket_service.repository(self.repository.id)
+        )
+        for issue in issues:
+            await self._issue(p.Issue.model_validate(issue))
+        for line in history:
+            self._history(p.IssueEvent.model_validate(line))
+        for comment in comments:
+            await self._comment(p.Comment.model_validate(comment))
+        if await ticket_service.database.write(self._commit):
+            await define_labels(self.context, self.repository)
+
+    async def _default_branch_moved(self) -> bool:
+        cursors, now = self.cursors, self.context.clock()
+        if cursors.empty_until and now < cursors.empty_until:
+            return False
+        path = f"{self.repository.path}/branches/{segment(self.repository.default_branch)}"
+        try:
+            head = await self.client.poll(path, cursors.head_etag)
+        except RequestRejected as refusal:
+            if not refusal.missing:
+                raise
+            cursors.empty_until = now + _EMPTY_FOR  # a 404 is never free
+            return False
+        cursors.head_etag = head.etag
+        return head.data is not None
+
+    def _note_push(self, tx: Tx) -> None:
+        repositories.want_config(tx, self.repository.id)
+        self.pulls_changed.update(tickets.under_review_in(tx, self.repository.id))
+
+    def _commit(self, tx: Tx) -> bool:
+        """Everything goes in at once, so that a ticket hears it all before it is claimed."""
+        ticket_service, repository = self.context.tickets, self.repository
+        opened = {s.ticket_id for s in self.seen if isinstance(s.event, e.Opened)}
+        heard = [
+            s
+            for s in self.seen
+            if s.ticket_id in opened
+            or isinstance(s.event, e.Commanded)
+            or (isinstance(s.event, e.Labeled) and non_tickets.is_heard(s.event, repository.policy))
+            or is_ticket(tx, s.ticket_id)
+        ]
+        ticket_service.receive(tx, sorted(heard, key=lambda sighting: sighting.event.at))
+        for key in {
+            *self.pulls_changed,
+            *tickets.awaiting_checks(tx, repository.id, ticket_service.clock()),
+        }:
+            ticket_service.queue.request(tx, Job.WATCH_PULL, key)
+        for key in epics.watched(tx, repository.id):
+            ticket_service.queue.request(tx, Job.WATCH_EPIC, key)
+        if intake_rules.failure_rules(repository.policy):
+            ticket_service.queue.request(tx, Job.WATCH_FAILURES, repository.id)
+        kv.save(tx, polls.cursors_key(repository.id), self.cursors)
+        return tickets.any_in(tx, repository.id)
+
+    async def _ticket_at(self, number: int) -> tuple[Ticket | None, bool]:
+        """The ticket that this issue or pull request belongs to, and whether it is its PR."""
+
+        def find(tx: Tx) -> tuple[Ticket | None, bool]:
+            of_pull = tickets.with_pull(tx, self.repository.id, number)
+            return tickets.get(tx, of_pull or make_ticket_id(self.repository.id, number)), bool(
+                of_pull
+            )
+
+        return await self.context.database.read(find)
+
+    async def _issue(self, issue: p.Issue) -> None:
+        ticket, is_its_pull = await self._ticket_at(issue.number)
+        is_own = issue.user.login == self.own_login
+        if ticket and is_its_pull:
+            self.pulls_changed.add(ticket.id)
+            if ticket.own_pull:
+                await self._as_issue(ticket, issue)
+            try:
+                self.seen += await reviews_of(self.context, ticket)
+            except RequestRejected as refusal:
+                self.context.warn_once("cannot poll reviews", refusal)
+        elif ticket:
+            await self._as_issue(ticket, issue)
+        elif issue.pull_request is not None:
+            self.seen += [] if is_own else _mentions(self.repository, issue)
+        elif not is_own and issue.created_at >= self.repository.since:
+            self.seen.append(incoming.opened(self.repository.id, issue, polled=True))
+
+    async def _as_issue(self, ticket: Ticket, issue: p.Issue) -> None:
+        await self._look_for_checkpoint(ticket)
+        self.seen += [
+            IncomingEvent(ticket.id, news, polled=True) for news in _differences(ticket, issue)
+        ]
+
+    async def _look_for_checkpoint(self, ticket: Ticket) -> None:
+        """No list shows that a comment was deleted."""
+        posted = ticket.checkpoint.posted if ticket.checkpoint else None
+        if posted is None or ticket.gone:
+            return
+        path = f"{self.repository.path}/issues/comments/{posted.comment_id}"
+        try:
+            await read_cached(self.context, self.client, f"{ticket.id}:checkpoint", path)
+        except RequestRejected as refusal:
+            if refusal.missing:
+                now, comment_id = self.context.clock(), posted.comment_id
+                deleted = e.CommentChanged(at=now, by=incoming.NOBODY, comment_id=comment_id)
+                self.seen.append(IncomingEvent(ticket.id, deleted, f"deleted:{comment_id}"))
+
+    def _history(self, line: p.IssueEvent) -> None:
+        if line.issue is None or line.actor.login == self.own_login:
+            return
+        reason = line.state_reason or line.issue.state_reason
+        if act := incoming.issue_act(
+            line.event, line.actor.actor, line.created_at, line.label.name, reason, None
+        ):
+            key = make_ticket_id(self.repository.id, line.issue.number)
+            self.seen.append(IncomingEvent(key, act[0], f"event:{line.id}", act[1], polled=True))
+
+    async def _comment(self, comment: p.Comment) -> None:
+        ticket, on_pull = await self._ticket_at(comment.number)
+        if comment.user.login == self.own_login:
+            if ticket and (ticket.own_pull or not on_pull):
+                await self._own_comment(ticket, comment)
+        elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
+            key = ticket.id if ticket else make_ticket_id(self.repository.id, comment.number)
+            policy = await self.context.database.read(lambda tx: repositories.policy_for(tx, key))
+            pull = comment.number if on_pull else None
+            self.seen.append(incoming.commented(key, comment, policy, pull=pull, polled=True))
+
+    async def _own_comment(self, ticket: Ticket, comment: p.Comment) -> None:
+        """A tick counts only if one person made every edit since boardbot's own last."""
+        known = await self.context.database.read(lambda tx: last_synced.get(tx, ticket.id))
+        name = next((name for name, c in known.comments.items() if c.id == comment.id), None)
+        if name is None or known.comments[name].digest == digest(comment.body):
+            return
+        editors: list[Actor] = []
+        history = []
+        try:
+            history = await edits(self.client, comment.node_id)
+        except RequestRejected as refusal:
+            self.context.warn_once("cannot read who edited a comment", refusal)
+            editors.append(incoming.NOBODY)
+        for edit in history:
+            if edit.login == self.own_login:
+                editors = []
+            elif edit.at >= (known.comments[name].seen_at or edit.at):
+                editors.append(Actor(login=edit.login or "", is_bot=edit.is_bot or not edit.login))
+        if not editors:
+            return  # our own edit, not yet noted
+        work = await self.context.tickets.repository(ticket.work_repository_id)
+        standing = words.managed_comments(
+            ticket, self.repository.policy, self.context.site(self.repository, work)
+        )
+        before = next((f"{marker(name)}\n{c.body}" for c in standing if c.key == name), None)
+        by = editors[0] if len(set(editors)) == 1 else incoming.NOBODY
+        self.seen.append(incoming.own_comment_changed(ticket.id, comment, by, before))
+
+
+def _differences(ticket: Ticket, issue: p.Issue) -> list[e.Event]:
+    at = issue.updated_at
+    found: list[e.Event] = []
+    if issue.text != ticket.text:
+        found.append(e.Edited(at=at, by=Actor(login=""), text=issue.text))
+    if issue.people_assigned != ticket.assignees:
+        found.append(e.Assigned(at=at, assignees=issue.people_assigned))
+    if issue.locked != ticket.locked:
+        found.append(e.Locked(at=at, locked=issue.locked))
+    return found
+
+
+def _mentions(repository: Repository, issue: p.Issue) -> list[IncomingEvent]:
+    links = issue.pull_request or {}
+    state = "merged" if links.get("merged_at") else issue.state
+    pull = Pull.model_validate(
+        {
+            "repository_id": repository.id,
+            "number": issue.number,
+            "url": links.get("html_url") or "",
+            "state": state,
+        }
+    )
+    event = e.PullChanged(at=issue.updated_at, pull=pull)
+    numbers = incoming.numbers_named(f"{issue.title}\n{issue.body}")
+    return [
+        IncomingEvent(make_ticket_id(repository.id, number), event, polled=True)
+        for number in numbers
+    ]

@@ -1,0 +1,1 @@
+"""Reading one thing from GitHub, for the other parts of sync."""

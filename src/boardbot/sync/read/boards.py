@@ -1,0 +1,168 @@
+"""Which board a repository's tickets are on, and each ticket's card."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.github import Client, OutcomeUnknown, RequestRejected, RetryLater, projects
+from boardbot.github.projects import Board
+from boardbot.jobs.job_types import Job
+from boardbot.store import inbox, kv, repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.last_synced import SyncedCard
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import view
+from boardbot.tickets.access import Actor
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.webhooks import incoming
+
+RETRY_AFTER = timedelta(minutes=10)
+NEEDS_TOKEN = (
+    "A personal account's board needs BOARDBOT_PROJECTS_TOKEN: "
+    "a classic token with the `project` and `repo` scopes."
+)
+
+
+class BoardRecord(BaseModel):
+    board: Board | None = None
+    problem: str = ""
+    retry_at: AwareDatetime | None = None
+    unclear_until: AwareDatetime | None = None  # a board that we asked for may yet appear
+    token_login: str | None = None  # whose name our moves carry, on a board reached by token
+
+
+@dataclass(frozen=True)
+class OpenBoard:
+    board: Board
+    client: Client
+    token_login: str | None
+
+
+def board_key(repository: Repository) -> str:
+    policy = repository.policy
+    return f"board:{repository.installation_id}:{policy.project}:{policy.layout}"
+
+
+async def board_of(
+    context: Context, repository: Repository, *, afresh: bool = False
+) -> OpenBoard | None:
+    """None where there is no board or no access to it: then labels do everything."""
+    if repository.policy.project == "none":
+        return None
+    key = board_key(repository)
+    async with context.locks[key]:
+        record = BoardRecord.model_validate(await context.records.read(key))
+        retry_due = record.retry_at is not None and record.retry_at <= context.clock()
+        if retry_due or (not record.problem and (afresh or record.board is None)):
+            record = await _reopen(context, repository, record)
+    if record.board is None or record.problem:
+        return None
+    token = context.settings.projects_token
+    if record.token_login and token:
+        return OpenBoard(record.board, context.github.with_token(token), record.token_login)
+    return OpenBoard(record.board, context.client(repository), None)
+
+
+async def _reopen(context: Context, repository: Repository, old: BoardRecord) -> BoardRecord:
+    now = context.clock()
+    if old.unclear_until and now < old.unclear_until:
+        raise RetryLater((old.unclear_until - now).total_seconds(), "the board is being made")
+    try:
+        record = await _open(context, repository, old.board)
+    except OutcomeUnknown as unclear:
+        doubted = old.model_copy(update={"unclear_until": context.after(unclear.seconds)})
+        await context.records.save(board_key(repository), doubted)
+        raise
+    except RequestRejected as refusal:
+        context.warn_once(f"no board for {repository.owner}; labels alone are used", refusal)
+        retry_at = context.clock() + RETRY_AFTER
+        record = old.model_copy(update={"problem": str(refusal), "retry_at": retry_at})
+
+    def save(tx: Tx) -> None:
+        kv.save(tx, board_key(repository), record)
+        replaced = old.board and record.board and old.board.id != record.board.id
+        if replaced or (old.problem and not record.problem):
+            for other in repositories.active(tx, repository.installation_id):
+                if board_key(other) == board_key(repository):
+                    for key in tickets.in_repository(tx, other.id):
+                        context.queue.request(tx, Job.SYNC, key)
+
+    await context.database.write(save)
+    return record
+
+
+async def _open(context: Context, repository: Repository, known: Board | None) -> BoardRecord:
+    policy, token = repository.policy, context.settings.projects_token
+    owner, _, number = policy.project.partition("/")
+    if policy.project == "auto":
+        owner = repository.owner
+    client, token_login = context.client(repository), None
+    if repository.personal or owner.casefold() != repository.owner.casefold():
+        # The operator's token is lent only for its own holder's boards, or the repository owner's.
+        if token is None:
+            raise RequestRejected(403, NEEDS_TOKEN)
+        client = context.github.with_token(token)
+        token_login = (await client.get("/user"))["login"]
+        if owner.casefold() not in (token_login.casefold(), repository.owner.casefold()):
+            raise RequestRejected(
+                403, f"{policy.project} belongs to another account than the repository."
+            )
+    columns = policy.board.column_names
+    if number:
+        board = await projects.open_board(client, owner, int(number), columns)
+        return BoardRecord(board=board, token_login=token_login)
+    if known:
+        try:
+            board = await projects.open_board(client, owner, known.number, columns)
+            return BoardRecord(board=board, token_login=token_login)
+        except RequestRejected as refusal:
+            if not refusal.missing:
+                raise
+    identity = await context.github.identity()
+    title = identity.name + ("" if policy.layout == "seven" else f" ({policy.layout} columns)")
+    marker = f"{identity.slug}:{policy.layout}"
+    board = await projects.create_board(client, owner, title, marker, columns)
+    return BoardRecord(board=board, token_login=token_login)
+
+
+async def sync_card(sync: TicketSync, ticket: Ticket) -> None:
+    if not view.is_shown(ticket):
+        return
+    column = view.column(ticket, sync.policy)
+    # If a move is refused, the card, a column or the whole board may have been deleted.
+    for afresh in (False, True):
+        board = await board_of(sync.context, sync.repository, afresh=afresh)
+        if board is None:
+            return
+        try:
+            await _place(sync, ticket, board, column, afresh)
+        except RequestRejected as refusal:
+            if afresh:
+                sync.context.warn_once("cannot move cards", refusal)
+        else:
+            return
+
+
+async def _place(
+    sync: TicketSync, ticket: Ticket, where: OpenBoard, column: str, afresh: bool
+) -> None:
+    board, card = where.board, sync.shown.card
+    if afresh or card is None or card.board_id != board.id:
+        item_id = await projects.add_card(where.client, board, ticket.issue.node_id)
+        card = sync.shown.card = SyncedCard(
+            board_id=board.id, field_id=board.field_id, item_id=item_id, since=sync.now
+        )
+    if card.column == column and not card.moving:
+        return
+    card.moving, card.moves = True, card.moves + 1
+    await sync.save()
+    if where.token_login:
+        # This move will look like the token holder's own drag.
+        echo = incoming.dragged(sync.key, Actor(login=where.token_login), sync.now, column)
+        await sync.context.database.write(lambda tx: inbox.add(tx, echo, ours=True))
+    await projects.move_card(where.client, board, card.item_id, column)
+    card.column, card.moving = column, False
+    await sync.save()

@@ -1,0 +1,121 @@
+"""Reading `boardbot.yml`, and telling its author when it is wrong."""
+
+import base64
+from functools import partial
+from typing import Any
+
+import structlog
+
+from boardbot.config import ConfigError, Layer, read_layer
+from boardbot.config.problems import Problem
+from boardbot.github import Client, RequestRejected, segment
+from boardbot.jobs.job_types import Job
+from boardbot.markdown.markers import key_of, marker
+from boardbot.messages.ticket_comments import config_problem
+from boardbot.store import repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.tickets.policy import Policy
+
+log = structlog.get_logger()
+
+PATH = ".github/boardbot.yml"
+_MARKER = "config-problem"
+
+
+async def configured(context: Context, repository: Repository) -> Repository:
+    """The repository with the policy that holds now."""
+    database = context.database
+    shared = await database.read(lambda tx: repositories.named(tx, repository.shared_config_name))
+    stale = [r for r in (shared, repository) if r and r.config_wanted != r.config_read]
+    for source in stale:
+        await read_config(context, source.id)
+    return await context.tickets.repository(repository.id) if stale else repository
+
+
+async def read_config(context: Context, repository_id: int) -> None:
+    async with context.locks[f"config:{repository_id}"]:
+        repository = await context.tickets.repository(repository_id)
+        if not repository.active or repository.config_wanted == repository.config_read:
+            return
+        layer, problem = repository.layer, ""
+        try:
+            layer = await fetch_layer(context.client(repository), repository)
+        except ConfigError as error:
+            problem = str(error)
+            log.warning("bad config", repository=repository.full_name, problem=problem)
+        await context.database.write(partial(_adopt, context, repository, layer, problem))
+
+
+async def fetch_layer(client: Client, repository: Repository) -> Layer:
+    try:
+        file = await client.get(f"{repository.path}/contents/{PATH}")
+    except RequestRejected as refusal:
+        if refusal.status != 404:
+            raise
+        return {}
+    if not isinstance(file, dict) or file.get("encoding") != "base64":
+        raise ConfigError([Problem(1, "this is not a file, or is far too large")])
+    return read_layer(base64.b64decode(file["content"]))
+
+
+def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: Tx) -> None:
+    ticket_service = context.tickets
+    is_shared = read.full_name.lower() == read.shared_config_name.lower()
+    affected = repositories.active(tx, read.installation_id) if is_shared else [read]
+    repository = repositories.require(tx, read.id)
+    repository.layer, repository.config_read = layer, read.config_wanted
+    repository.config_problem = problem
+    repositories.save(tx, repository)
+    if problem != read.config_problem:
+        ticket_service.queue.request(tx, Job.CONFIGURE, repository.id)
+    for before in affected:
+        policy = repositories.require(tx, before.id).policy
+        if policy == before.policy:
+            continue
+        for key in tickets.in_repository(tx, before.id):
+            ticket = tickets.get(tx, key)
+            if (
+                ticket
+                and not ticket.gone
+                and (not ticket.stage.ended or _moves_cards(before.policy, policy))
+            ):
+                ticket_service.store(tx, ticket, ticket, policy)
+
+
+async def configure(context: Context, key: str) -> None:
+    await read_config(context, int(key))
+    repository = await context.tickets.repository(int(key))
+    if repository.active:
+        try:
+            await _report(context, repository)
+        except RequestRejected as refusal:
+            context.warn_once(f"cannot report the config of {repository.full_name}", refusal)
+
+
+async def _report(context: Context, repository: Repository) -> None:
+    """One issue says what is wrong, and closes when that is mended."""
+    key, problem = f"config-report:{repository.id}", repository.config_problem
+    if (await context.records.read(key)).get("problem", "") == problem:
+        return
+    client, path = context.client(repository), f"{repository.path}/issues"
+    own_login, number = await context.own_login(), None
+    async for issue in client.pages(path, creator=own_login, state="open"):
+        if issue["user"]["login"] == own_login and key_of(issue.get("body") or "") == _MARKER:
+            number = issue["number"]
+            break
+    if problem:
+        head = await client.get(f"{repository.path}/commits/{segment(repository.default_branch)}")
+        title, body = config_problem(problem, PATH, head["sha"], context.site(repository))
+        text: dict[str, Any] = {"title": title, "body": f"{marker(_MARKER)}\n{body}"}
+        if author := head.get("author"):
+            text["body"] += f"\n\ncc @{author['login']}"
+        await (client.patch(f"{path}/{number}", text) if number else client.post(path, text))
+    elif number:
+        await client.patch(f"{path}/{number}", {"state": "closed", "state_reason": "completed"})
+    await context.records.save(key, {"problem": problem})
+
+
+def _moves_cards(before: Policy, after: Policy) -> bool:
+    return (before.layout, before.project) != (after.layout, after.project)

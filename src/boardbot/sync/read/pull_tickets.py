@@ -1,0 +1,51 @@
+"""Pull requests that are tickets themselves."""
+
+from typing import Any
+
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.tickets import events as e
+from boardbot.tickets.model.ticket import Pull, Ticket
+from boardbot.tickets.model.ticket_types import PullTicket
+from boardbot.tickets.model.values import FileChange, Work
+from boardbot.tickets.policy import Policy
+
+_MAX_DIFF = 60_000
+
+
+async def read_own_pull(context: Context, repository: Repository, number: int) -> e.PullRead:
+    """Through the API, so that a fork's code is never fetched or run."""
+    client = context.client(repository)
+    pull = await client.get(f"{repository.path}/pulls/{number}")
+    head, base = pull["head"], pull["base"]
+    compared = await client.get(f"{repository.path}/compare/{base['sha']}...{head['sha']}")
+    files = compared.get("files") or []
+    is_fork = (head.get("repo") or {}).get("id") != repository.id
+    read_only = is_fork or head["ref"] == repository.default_branch
+    changes = (
+        FileChange(path=f["filename"], added=f["additions"], removed=f["deletions"]) for f in files
+    )
+    return e.PullRead(
+        at=context.clock(),
+        pull=Pull(repository_id=repository.id, number=number, url=pull["html_url"]),
+        own=PullTicket(
+            head=head["ref"],
+            base=base["ref"],
+            read_only=read_only,
+            diff=_diff(files) if read_only else "",
+        ),
+        work=Work(commit=head["sha"], files=tuple(changes)),
+    )
+
+
+async def branch_now(context: Context, ticket: Ticket, policy: Policy) -> Work | None:
+    """What the ticket's pull request holds on GitHub."""
+    if ticket.own_pull and ticket.own_pull.read_only:
+        repository = await context.tickets.repository(ticket.issue.repository_id)
+        return (await read_own_pull(context, repository, ticket.issue.number)).work
+    return await context.workspaces.describe(ticket, policy)
+
+
+def _diff(files: list[dict[str, Any]]) -> str:
+    diff = "\n".join(f"--- {f['filename']}\n{f.get('patch') or '[not shown]'}" for f in files)
+    return diff if len(diff) <= _MAX_DIFF else f"{diff[:_MAX_DIFF]}\n[the rest is left out]"

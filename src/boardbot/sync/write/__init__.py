@@ -1,0 +1,1 @@
+"""Writing to GitHub until it shows what each ticket says."""

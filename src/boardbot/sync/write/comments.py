@@ -1,0 +1,186 @@
+"""boardbot's standing comments, its replies and its reactions."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
+from functools import partial
+
+from boardbot.github import Client, RequestRejected, RetryLater, Urgency
+from boardbot.markdown.checkboxes import digest
+from boardbot.messages import ticket_comments as words
+from boardbot.store.last_synced import SyncedComment
+from boardbot.sync.write.issue_locks import past_lock
+from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.tickets import view
+from boardbot.tickets.effects import Answer, React, Reply
+from boardbot.tickets.events import AskPosted
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Posted
+
+PROGRESS_EVERY = timedelta(minutes=3)
+_REACT = """
+mutation($subject: ID!, $content: ReactionContent!) {
+  addReaction(input: {subjectId: $subject, content: $content}) { clientMutationId }
+}"""
+
+
+async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
+    """New comments go first: someone is waiting for them, and an edit can wait."""
+    standing = await asyncio.to_thread(words.managed_comments, ticket, sync.policy, sync.site)
+    for comment in standing:
+        known = sync.shown.comments.get(comment.key)
+        if known is None or known.id is None:
+            await _post(sync, ticket, comment)
+    for comment in reversed(standing):
+        known = sync.shown.comments.get(comment.key)
+        if known and known.id:
+            await _edit(sync, ticket, comment, known)
+    for key in sync.shown.comments.keys() - {comment.key for comment in standing}:
+        if not view.is_shown(ticket) and key.startswith("status"):
+            continue
+        if surplus := sync.shown.comments[key].id:  # a continuation that is no longer needed
+            with contextlib.suppress(RequestRejected):
+                await sync.client.delete(f"{sync.repository.path}/issues/comments/{surplus}")
+        del sync.shown.comments[key]
+        await sync.save()
+
+
+async def _post(sync: TicketSync, ticket: Ticket, comment: words.ManagedComment) -> None:
+    body = sync.marked(comment.key, comment.body)
+    try:
+        if comment.settled and comment.key not in sync.shown.comments:
+            # It was over before anyone saw it, unless a try at posting it did get through.
+            made = await sync.find_unclear(
+                comment.key, partial(_since, sync.client, sync.issue_path)
+            )
+        else:
+            made = await _create(sync, sync.client, sync.issue_path, comment.key, body)
+    except RequestRejected as refusal:
+        _excuse(sync, refusal)
+        return
+    if made is None:
+        return
+    posted = Posted(comment_id=made["id"], at=made["created_at"])
+    sync.shown.comments[comment.key] = SyncedComment(
+        id=posted.comment_id, written_at=sync.now, digest=digest(made["body"])
+    )
+    if comment.key == "status" and digest(made["body"]) == digest(body):
+        sync.shown.headline = _headline(ticket)
+    if comment.ask is None:
+        await sync.save()
+    else:
+        await sync.report(AskPosted(at=sync.now, ask=comment.ask, posted=posted))
+
+
+async def _edit(
+    sync: TicketSync, ticket: Ticket, comment: words.ManagedComment, known: SyncedComment
+) -> None:
+    body = sync.marked(comment.key, comment.body)
+    if known.digest == digest(body):
+        return
+    is_status = comment.key.startswith("status")
+    if is_status and ticket.agent_running and sync.shown.headline == _headline(ticket):
+        wait = known.written_at + PROGRESS_EVERY - sync.now
+        if wait > timedelta() or not await sync.client.spare():
+            sync.come_back_in(max(wait, PROGRESS_EVERY / 3))
+            return
+    path = f"{sync.repository.path}/issues/comments/{known.id}"
+    try:
+        await past_lock(sync, partial(sync.client.patch, path, {"body": body}))
+    except RequestRejected as refusal:
+        if refusal.status != 404:
+            _excuse(sync, refusal)
+            return
+        known.id = None
+        await sync.save()
+        raise RetryLater(0, "a comment was deleted") from refusal
+    known.digest, known.written_at = digest(body), sync.now
+    if comment.key == "status":
+        sync.shown.headline = _headline(ticket)
+    await sync.save()
+
+
+def _headline(ticket: Ticket) -> str:
+    """While an agent runs, only a change in this is worth an edit at once."""
+    open_inputs = [request.id for request in ticket.inputs if request.outcome is None]
+    return f"{ticket.stage} {ticket.agent_running} {len(ticket.checkpoints)} {open_inputs}"
+
+
+async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
+    for seq, effect in list(sync.effects.items()):
+        client, path = sync.client, sync.issue_path
+        if isinstance(effect, Reply):
+            bodies = [words.reply(effect, ticket, sync.policy, sync.site)]
+            if effect.pull:
+                client = sync.work_client
+                path = f"{sync.work_repository.path}/issues/{effect.pull}"
+        elif isinstance(effect, Answer):
+            bodies = words.answer(effect, sync.site)
+        else:
+            continue
+        for index in range(sync.shown.parts_sent.get(seq, 0), len(bodies)):
+            name = f"reply-{seq}-{index}"
+            try:
+                await _create(
+                    sync, client, path, name, sync.marked(name, bodies[index]), Urgency.REPLY
+                )
+            except RequestRejected as refusal:
+                _excuse(sync, refusal)
+            if index + 1 < len(bodies):
+                sync.shown.parts_sent[seq] = index + 1
+                await sync.save()
+        sync.shown.parts_sent.pop(seq, None)
+        await sync.save(seq)
+
+
+async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
+    """GitHub keeps one of each reaction, so sending one again does no harm."""
+    for seq, effect in list(sync.effects.items()):
+        if not isinstance(effect, React):
+            continue
+        source = effect.source
+        repository = sync.work_repository if source.pull else sync.repository
+        client = sync.context.client(repository)
+        try:
+            if source.kind == "review":
+                content = "THUMBS_UP" if effect.accepted else "CONFUSED"
+                variables = {"subject": source.node_id, "content": content}
+                await client.graphql(_REACT, variables, urgency=Urgency.REPLY, idempotent=True)
+            else:
+                react = partial(
+                    client.post,
+                    f"{repository.path}/issues/comments/{source.id}/reactions",
+                    {"content": "+1" if effect.accepted else "confused"},
+                    urgency=Urgency.REPLY,
+                    idempotent=True,
+                )
+                await (react() if source.pull else past_lock(sync, react))
+        except RequestRejected as refusal:
+            sync.context.warn_once("cannot react to comments", refusal)
+        await sync.save(seq)
+
+
+async def _create(
+    sync: TicketSync,
+    client: Client,
+    path: str,
+    name: str,
+    body: str,
+    urgency: Urgency = Urgency.NORMAL,
+) -> Json:
+    create = partial(client.post, f"{path}/comments", {"body": body}, urgency=urgency)
+    if path == sync.issue_path:
+        create = partial(past_lock, sync, create)
+    return await sync.create_once(name, create, partial(_since, client, path))
+
+
+def _since(client: Client, path: str, since: datetime) -> AsyncIterator[Json]:
+    return client.pages(f"{path}/comments", since=since.replace(microsecond=0))
+
+
+def _excuse(sync: TicketSync, refusal: RequestRejected) -> None:
+    """A locked or full issue takes no comment. Its next change brings another try."""
+    if refusal.missing:
+        raise refusal
+    sync.context.warn_once(f"cannot comment on {sync.issue_path}", refusal)

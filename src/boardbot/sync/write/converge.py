@@ -1,0 +1,95 @@
+"""Making GitHub show what a ticket says: compare with what was last written, send the rest."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+
+from boardbot.agents.git.command import GitError
+from boardbot.github import RequestRejected, RetryLater
+from boardbot.store import last_synced, outbox, repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.sync.context import Context
+from boardbot.sync.poll import epics
+from boardbot.sync.poll.refresh import read_issue
+from boardbot.sync.read import boards
+from boardbot.sync.write import comments, intake, issue_locks, issues, labels, merge, pulls
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets.effects import Recheck
+from boardbot.tickets.model.ticket import Ticket, repository_of
+
+# Whoever sees the label or the card change finds the comment and the pull request already there.
+_STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
+    intake.admit_when_due,
+    comments.send_reactions,
+    pulls.publish,
+    merge.merge,
+    pulls.close_rejected,
+    issues.create_issues,
+    comments.sync_comments,
+    comments.send_replies,
+    issue_locks.lock_again,
+    labels.sync_labels,
+    labels.sync_state,
+    boards.sync_card,
+    epics.tell_family,
+)
+
+
+async def converge(context: Context, key: str) -> datetime | None:
+    sync, ticket = await context.database.read(lambda tx: _set_scene(context, tx, key))
+    if not sync.repository.active or (ticket and ticket.gone):
+        await sync.save(*sync.effects)
+        if ticket:
+            await epics.tell_loop(sync, ticket)
+        return None
+    if ticket is None:  # a command on an issue that is no ticket
+        await comments.send_reactions(sync, None)
+        await comments.send_replies(sync, None)
+        return None
+    await _forget_what_changed(sync)
+    stage = ticket.stage
+    failure: Exception | None = None
+    for step in _STEPS:  # one that fails holds up no other
+        try:
+            await step(sync, ticket)
+        except RetryLater as later:
+            sync.come_back_in(timedelta(seconds=later.seconds))
+        except RequestRejected as refusal:
+            if refusal.missing and await read_issue(context, sync.repository, ticket) is None:
+                return None
+            failure = refusal
+        except GitError as error:
+            failure = error
+        # Writes are scarce: where the ticket has moved on, spend none on how it stood before.
+        ticket = await context.tickets.ticket(key) or ticket
+        if ticket.stage is not stage or ticket.gone:
+            return None  # that change has asked for another pass
+    if failure:
+        raise failure
+    return sync.again_at
+
+
+def _set_scene(context: Context, tx: Tx, key: str) -> tuple[TicketSync, Ticket | None]:
+    # Effects are read first, so that the ticket is at least as new as they are.
+    effects, ticket = outbox.waiting(tx, key), tickets.get(tx, key)
+    repository = work = repositories.require(tx, repository_of(key))
+    if ticket and ticket.work_repository_id != repository.id:
+        work = repositories.require(tx, ticket.work_repository_id)
+    return TicketSync(context, key, repository, work, last_synced.get(tx, key), effects), ticket
+
+
+async def _forget_what_changed(sync: TicketSync) -> None:
+    rechecks = {seq: e for seq, e in sync.effects.items() if isinstance(e, Recheck)}
+    known = sync.shown
+    for recheck in rechecks.values():
+        if recheck.what == "labels":
+            known.labels = None
+        elif recheck.what == "state":
+            known.state = None
+        elif recheck.what == "column" and known.card:
+            known.card.column = None
+        for comment in known.comments.values():
+            if recheck.what == "comment" and comment.id == recheck.comment_id:
+                comment.digest, comment.seen_at, known.headline = recheck.digest, recheck.at, ""
+                comment.id = comment.id if recheck.digest else None
+    if rechecks:
+        await sync.save(*rechecks)

@@ -1,0 +1,62 @@
+"""Issues that an agent asks for: subtasks and new tickets."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from functools import partial
+
+from boardbot.github import RequestRejected
+from boardbot.messages.pull_body import changes_text, issue_text
+from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.tickets.effects import CreateIssue
+from boardbot.tickets.events import ChangeMoved, Event, SubtaskOpened
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
+from boardbot.webhooks import incoming, payloads
+
+
+async def create_issues(sync: TicketSync, ticket: Ticket) -> None:
+    for seq, effect in list(sync.effects.items()):
+        if isinstance(effect, CreateIssue):
+            events = () if ticket.rejection else await _create(sync, ticket, effect)
+            await sync.save(seq, events=events)
+
+
+async def _create(
+    sync: TicketSync, parent: Ticket, effect: CreateIssue
+) -> tuple[tuple[str, Event], ...]:
+    repository, number = sync.repository, parent.issue.number
+    name = f"issue-{parent.id}-{effect.key}"
+    text = issue_text(effect.request, number, effect.as_subtask)
+    if effect.changes:
+        text = changes_text(effect.request, number, sync.now)
+    request: Json = {"title": text.title, "body": sync.marked(name, text.body)}
+    if effect.as_subtask:
+        request["parent_issue_id"] = parent.issue.id
+    create = partial(sync.client.post, f"{repository.path}/issues", request)
+    try:
+        made = await sync.create_once(name, create, partial(recent_issues, sync))
+    except RequestRejected as refusal:
+        await sync.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(refusal))
+        return ()
+    issue = payloads.Issue.model_validate(made)
+    opened = incoming.opened_event(
+        repository.id,
+        issue,
+        origin="agent",
+        parent=number if effect.as_subtask else None,
+        depth=parent.depth + 1,
+        changes=effect.changes,
+        from_loop=number if effect.changes else None,
+        fields=parent.fields,
+    )
+    events: list[tuple[str, Event]] = [(make_ticket_id(repository.id, issue.number), opened)]
+    if effect.as_subtask:
+        events.append((parent.id, SubtaskOpened(at=sync.now, key=effect.key, number=issue.number)))
+    if effect.changes:
+        events.append((parent.id, ChangeMoved(at=sync.now, key=effect.key, number=issue.number)))
+    return tuple(events)
+
+
+def recent_issues(sync: TicketSync, since: datetime) -> AsyncIterator[Json]:
+    path = f"{sync.repository.path}/issues"
+    return sync.client.pages(path, state="all", since=since.replace(microsecond=0))

@@ -1,0 +1,101 @@
+"""The issue's labels, and whether it is open."""
+
+import contextlib
+
+from boardbot.github import RequestRejected, RetryLater, segment
+from boardbot.store.repositories import Repository
+from boardbot.sync.context import Context
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import tags, view
+from boardbot.tickets.model.ticket import Ticket
+
+LOOKS = {
+    "backlog": ("ededed", "Parked: no agent will start"),
+    "todo": ("c5def5", "Queued for an agent"),
+    "in-progress": ("fbca04", "An agent is working on it"),
+    "plan-ready": ("d4c5f9", "A plan waits for approval"),
+    "needs-input": ("f9d0c4", "Waiting for a person"),
+    "blocked": ("d93f0b", "Stuck until a person decides"),
+    "in-review": ("5319e7", "Finished work waits for review"),
+    "done": ("0e8a16", "Signed off"),
+    "reviewed": ("c2e0c6", "A person reviewed the work"),
+    "discarded": ("cfd3d7", "Dropped"),
+    "rejected": ("b60205", "Rejected for good"),
+}
+
+
+async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
+    """Labels are added and removed one by one: replacing the list would race with people."""
+    if not view.is_shown(ticket):
+        return
+    shown, path = sync.shown, f"{sync.issue_path}/labels"
+    wanted = view.labels(ticket, sync.policy)
+    if shown.labels is None:
+        present = [label["name"] async for label in sync.client.pages(path)]
+        shown.labels = [name for name in present if tags.is_managed(name, sync.policy)]
+    have = {name.casefold() for name in shown.labels}
+    extra = [name for name in shown.labels if name.casefold() not in map(str.casefold, wanted)]
+    missing = [name for name in wanted if name.casefold() not in have]
+    if not extra and not missing:
+        return
+    # If this stops halfway, any of them may be on the issue.
+    shown.labels = None
+    await sync.save()
+    for name in extra:
+        try:
+            await sync.client.delete(f"{path}/{segment(name)}")
+        except RequestRejected as refusal:
+            if refusal.status != 404:
+                raise
+    if missing:
+        await sync.client.post(path, {"labels": missing}, idempotent=True)
+    shown.labels = wanted
+    await sync.save()
+
+
+async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
+    if ticket.own_pull:
+        return  # only a merge or `/reject` closes someone's pull request
+    shown, wanted = sync.shown, view.issue_state(ticket)
+    if shown.state is None:
+        issue = await sync.client.get(sync.issue_path)
+        reason = "completed" if issue.get("state_reason") in (None, "completed") else "not_planned"
+        shown.state = "open" if issue["state"] == "open" else reason
+        await sync.save()
+        if shown.state != wanted and await sync.has_unread_events():
+            shown.state = None  # one of them may be the reason
+            await sync.save()
+            raise RetryLater(1, "events are waiting")
+    if shown.state != wanted:
+        shown.state = None  # if no answer comes, it may be either
+        await sync.save()
+        change = {"state": "closed", "state_reason": wanted}
+        await sync.client.patch(sync.issue_path, {"state": "open"} if wanted == "open" else change)
+        shown.state = wanted
+        await sync.save()
+
+
+async def define_labels(context: Context, repository: Repository) -> None:
+    """Offer the labels in GitHub's picker. One that a team has already is left as it is."""
+    client, prefix = context.client(repository), repository.policy.label_prefix
+    key = f"labels:{repository.id}"
+    if (await context.records.read(key)).get("prefix") == prefix:
+        return
+    path = f"{repository.path}/labels"
+    present = {label["name"].casefold(): label async for label in client.pages(path)}
+    for name, (color, description) in LOOKS.items():
+        label, look = (
+            present.get((prefix + name).casefold()),
+            {"color": color, "description": description},
+        )
+        # GitHub makes a label grey, with no description, when it is first put on an issue.
+        if label and (label.get("description") or label["color"] != "ededed"):
+            continue
+        if not await client.spare():
+            return
+        with contextlib.suppress(RequestRejected):
+            if label:
+                await client.patch(f"{path}/{segment(label['name'])}", look)
+            else:
+                await client.post(path, {"name": prefix + name} | look, idempotent=True)
+    await context.records.save(key, {"prefix": prefix})

@@ -1,0 +1,99 @@
+"""Pushing a ticket's work, and opening and closing its pull request."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from functools import partial
+
+from boardbot.agents.git.workspace_manager import PushFailed
+from boardbot.github import RequestRejected
+from boardbot.messages.pull_body import pull_body, pull_title
+from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.tickets.events import Published, PublishFailed, PullChanged
+from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.ticket import Pull, Ticket
+
+
+async def publish(sync: TicketSync, ticket: Ticket) -> None:
+    if ticket.handover is None:
+        await _adopt_stray_pull(sync, ticket)
+        return
+    commit = ticket.handover.work.commit
+    try:
+        work = await sync.context.workspaces.publish(ticket, sync.policy)
+        pull = ticket.open_pull or await _open_pull(sync, ticket)
+    except PushFailed as failure:
+        cause, detail = failure.cause, failure.detail
+    except RequestRejected as refusal:
+        cause = Cause.PUSH_REFUSED
+        detail = f"The branch is pushed, but GitHub opened no pull request: {refusal}"
+    else:
+        await sync.report(Published(at=sync.now, commit=commit, work=work, pull=pull))
+        return
+    await sync.report(PublishFailed(at=sync.now, commit=commit, cause=cause, detail=detail))
+
+
+def _name(ticket: Ticket) -> str:
+    return f"pull-{ticket.id}"
+
+
+def _open_on_branch(
+    sync: TicketSync, ticket: Ticket, since: datetime | None = None
+) -> AsyncIterator[Json]:
+    # Naming the owner leaves out forks that have a branch of the same name.
+    repository = sync.work_repository
+    head = f"{repository.owner}:{ticket.branch}"
+    return sync.work_client.pages(f"{repository.path}/pulls", head=head, state="open")
+
+
+async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
+    repository, name = sync.work_repository, _name(ticket)
+    request = {
+        "title": sync.context.redactor.redact(pull_title(ticket)),
+        "body": sync.marked(name, pull_body(ticket, sync.site)),
+        "head": ticket.branch,
+        "base": await sync.context.workspaces.base(ticket, sync.policy),
+    }
+    sync.shown.pull_base = request["base"]
+    create = partial(sync.work_client.post, f"{repository.path}/pulls", request)
+    try:
+        return _pull(
+            sync, await sync.create_once(name, create, partial(_open_on_branch, sync, ticket))
+        )
+    except RequestRejected:
+        async for existing in _open_on_branch(sync, ticket):  # someone has opened one by hand
+            if (existing["head"].get("repo") or {}).get("id") == repository.id:
+                return _pull(sync, existing)
+        raise
+
+
+async def _adopt_stray_pull(sync: TicketSync, ticket: Ticket) -> None:
+    """The ticket was stopped or rejected while it was unclear whether its PR had been opened."""
+    if _name(ticket) not in sync.shown.unclear:
+        return
+    # First, since the look-up ends the doubt, and nothing may fail between that and the report.
+    work = await sync.context.workspaces.describe(ticket, sync.policy)
+    found = await sync.find_unclear(_name(ticket), partial(_open_on_branch, sync, ticket))
+    if found and work:
+        pull = _pull(sync, found)
+        await sync.report(Published(at=sync.now, commit=work.commit, work=work, pull=pull))
+    else:
+        await sync.save()
+
+
+def _pull(sync: TicketSync, pull: Json) -> Pull:
+    return Pull(repository_id=sync.work_repository.id, number=pull["number"], url=pull["html_url"])
+
+
+async def close_rejected(sync: TicketSync, ticket: Ticket) -> None:
+    if ticket.rejection and (pull := ticket.open_pull):
+        repository = sync.work_repository
+        try:
+            await sync.work_client.patch(
+                f"{repository.path}/pulls/{pull.number}", {"state": "closed"}
+            )
+        except RequestRejected as refusal:
+            sync.context.warn_once(f"cannot close {pull.url}", refusal)
+            return
+        await sync.report(
+            PullChanged(at=sync.now, pull=pull.model_copy(update={"state": "closed"}))
+        )

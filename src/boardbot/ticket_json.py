@@ -1,0 +1,81 @@
+"""A ticket as the API and `boardbot tickets --json` give it. These keys are public."""
+
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from boardbot.store.repositories import Repository
+from boardbot.tickets import view
+from boardbot.tickets.model.checkpoints import Checkpoint, Outcome
+from boardbot.tickets.model.ticket import NoteKind, Ticket
+
+
+def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
+    waiting, spend = ticket.checkpoint, ticket.budget.total_spend
+    return {
+        "id": ticket.id,
+        "repo": repository.full_name,
+        "issue": ticket.issue.number,
+        "title": ticket.text.title,
+        "author": ticket.issue.author,
+        "stage": ticket.stage.value,
+        "column": view.column(ticket, repository.policy),
+        "labels": view.labels(ticket, repository.policy),
+        "type": ticket.type.value,
+        "mode": view.mode(ticket, repository.policy).value,
+        "waiting_for": waiting.kind if waiting else None,
+        "pull_request": ticket.pull.url if ticket.pull else None,
+        "runs": ticket.budget.runs,
+        "usd": spend.usd,
+        "tokens": spend.tokens,
+        "gone": ticket.gone,
+    }
+
+
+def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
+    pulls = [pull for pull in (ticket.pull, *ticket.other_pulls) if pull]
+    details = {
+        "request": ticket.request and {"title": ticket.request.title, "body": ticket.request.body},
+        "branch": ticket.branch,
+        "commit": ticket.work and ticket.work.commit,
+        "pull_requests": [{"url": pull.url, "state": pull.state} for pull in pulls],
+        "checkpoints": [_checkpoint(checkpoint) for checkpoint in ticket.checkpoints],
+        "interactions": [request.id for request in ticket.inputs],
+        "subtasks": [
+            {"issue": subtask.number, "title": subtask.request.title, "stage": subtask.stage}
+            for subtask in ticket.subtasks
+        ],
+        "changes_requested": [
+            {"by": note.by, "at": note.at, "text": note.text}
+            for note in ticket.notes
+            if note.kind is NoteKind.FEEDBACK
+        ],
+        "timeline": [
+            {"what": entry.what, "at": entry.at, "by": entry.by or None, "detail": entry.detail}
+            for entry in ticket.timeline
+        ],
+        "sign_off": _outcome(ticket.sign_off),
+        "rejection": _outcome(ticket.rejection),
+    }
+    return summary(ticket, repository) | dict(to_jsonable_python(details))
+
+
+def _checkpoint(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {
+        "number": checkpoint.id,
+        "kind": checkpoint.kind,
+        "text": checkpoint.text,
+        "commit": checkpoint.work and checkpoint.work.commit,
+        "outcome": _outcome(checkpoint.outcome),
+    }
+
+
+def _outcome(outcome: Outcome | None) -> dict[str, Any] | None:
+    if outcome is None:
+        return None
+    return {
+        "verdict": outcome.verdict,
+        "by": outcome.by or None,
+        "at": outcome.at,
+        "note": outcome.note,
+    }

@@ -1,0 +1,1 @@
+"""The data that a ticket is made of."""

@@ -1,0 +1,70 @@
+"""The vocabulary that the rest of the core shares."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+
+class Value(BaseModel):
+    """Data that never changes once made."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+
+class Stage(StrEnum):
+    PARKED = "parked"
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    REVIEW = "review"
+    DONE = "done"
+    DROPPED = "dropped"
+
+    @property
+    def ended(self) -> bool:
+        return self in (Stage.DONE, Stage.DROPPED)
+
+
+class Mode(StrEnum):
+    AUTO = "auto"
+    PLAN_REQUIRED = "plan_required"
+    FLOW_PLAN = "flow_plan"
+    SPA_PLAN = "spa_plan"
+
+
+class TicketType(StrEnum):
+    TASK = "task"
+    EPIC = "epic"
+    COMMAND = "command"
+    LOOP = "loop"
+    GOAL = "goal"
+    CHAT = "chat"
+
+
+class IssueText(Value):
+    """An issue's text at one moment."""
+
+    title: str
+    body: str = ""
+
+
+class FileChange(Value):
+    path: str
+    added: int | None = None  # None for a binary file
+    removed: int | None = None
+
+
+class Work(Value):
+    """What a ticket's branch holds, compared with its base."""
+
+    commit: str
+    files: tuple[FileChange, ...] = ()
+
+
+class Posted(Value):
+    comment_id: int
+    at: AwareDatetime

@@ -1,0 +1,63 @@
+"""What is heard where there is no ticket: `/start`, `/boardbot …` and a few labels."""
+
+from boardbot.tickets import intake_rules, tags
+from boardbot.tickets.access import may_move
+from boardbot.tickets.effects import Effect, React, Reply
+from boardbot.tickets.events import Commanded, Labeled, UserEvent
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.policy import Policy
+
+
+def is_heard(event: Commanded | Labeled, policy: Policy) -> bool:
+    if isinstance(event, Labeled):
+        is_tag = not event.by.is_bot and tags.target_of(event.label, policy) is not None
+        return is_tag or intake_rules.is_only_label(event.label, policy)
+    if event.by.is_bot:
+        return False
+    if event.misreading:
+        return event.misreading.prefixed
+    return any(command.prefixed or command.name == "start" for command in event.commands)
+
+
+def makes_ticket(event: Commanded | Labeled, policy: Policy) -> bool:
+    if isinstance(event, Labeled):
+        return may_move(event.by) or intake_rules.is_only_label(event.label, policy)
+    return may_move(event.by) and any(command.name == "start" for command in event.commands)
+
+
+def admits_issue(event: Labeled, policy: Policy) -> bool:
+    return intake_rules.is_only_label(event.label, policy)
+
+
+def admits_pull(act: UserEvent, labels: list[str], policy: Policy) -> bool:
+    if not isinstance(act, Labeled):
+        return may_move(act.by)
+    is_tag = tags.target_of(act.label, policy) is not None
+    return is_tag and may_move(act.by) and not intake_rules.is_left_alone(labels, policy)
+
+
+def as_move(event: Labeled, policy: Policy) -> Labeled:
+    """From someone with write access, `only_label` sends an issue where a new one would land."""
+    if not may_move(event.by) or tags.target_of(event.label, policy):
+        return event
+    label = policy.label_prefix + tags.STAGE_LABELS[policy.first_stage]
+    return event.model_copy(update={"label": label})
+
+
+def refuse(act: UserEvent, notice: Notice, **about: str) -> list[Effect]:
+    """A command is owed a reply. A label on a pull request may be the team's own habit."""
+    return (
+        [Reply(notice=notice, to=act.by.login, about=about)] if isinstance(act, Commanded) else []
+    )
+
+
+def respond(event: Commanded) -> list[Effect]:
+    # With no ticket to remember them by, people without access get a reaction every time.
+    if not may_move(event.by):
+        return [React(source=event.source, accepted=False)]
+    if event.misreading:
+        notice, about = event.misreading.notice, event.misreading.about
+    else:
+        name = event.commands[0].name
+        notice, about = Notice.HELP if name == "help" else Notice.NOT_A_TICKET, {"command": name}
+    return [Reply(notice=notice, to=event.by.login, about=about)]

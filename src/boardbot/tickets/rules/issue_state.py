@@ -1,0 +1,131 @@
+"""What happens to the issue itself: closing, reopening, editing, assigning and vanishing."""
+
+from boardbot.tickets import events as e
+from boardbot.tickets import intake_rules
+from boardbot.tickets.access import may_approve
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck
+from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
+from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.values import Stage
+from boardbot.tickets.rules import intake, signoff, stages, subtasks, work_repo
+from boardbot.tickets.rules.moves import put_back, require_open_top_level_ticket
+from boardbot.tickets.rules.types import loops
+
+_STATE = Recheck(what="state")
+
+
+def closed(draft: Draft, event: e.Closed) -> None:
+    ticket = draft.ticket
+    if ticket.own_pull:
+        return  # the pull request's own state says what a close means
+    if ticket.stage.ended or draft.is_late():
+        draft.emit(_STATE)
+        return
+    if event.by.is_board_automation:
+        put_back(draft, _STATE)
+        return
+    by_tool = intake_rules.is_tooling(event.by, draft.policy)
+    signs_off = (
+        event.completed
+        and not by_tool
+        and not ticket.agent_running
+        and may_approve(event.by, ticket, draft.policy)
+        and not work_repo.barred(ticket, event)
+    )
+    try:
+        require_open_top_level_ticket(draft)
+        if signs_off:
+            with draft.all_or_nothing():
+                signoff.sign_off(draft, event)
+        else:
+            stages.drop(draft)
+            if ticket.arrival:
+                ticket.arrival.closed_by_tool = by_tool
+    except Refusal as refusal:
+        put_back(draft, _STATE, refusal)
+    else:
+        draft.mark_decided()
+        draft.emit(_STATE)
+
+
+def reopened(draft: Draft, event: e.Reopened) -> None:
+    if draft.ticket.own_pull:
+        return
+    if draft.ticket.stage.ended and not draft.is_late():
+        if event.by.is_board_automation:
+            put_back(draft, _STATE)
+            return
+        try:
+            require_open_top_level_ticket(draft)
+        except Refusal as refusal:
+            # A tool reopens at each notification, and reads no reply.
+            put_back(
+                draft, _STATE, None if intake_rules.is_tooling(event.by, draft.policy) else refusal
+            )
+            return
+        if not intake.fires_again(draft, event):
+            stages.reopen(draft)
+    draft.mark_decided()  # so that a close which this one undid, arriving late, changes nothing
+    draft.emit(_STATE)
+
+
+def edited(draft: Draft, event: e.Edited) -> None:
+    ticket = draft.ticket
+    if ticket.text_at and event.at < ticket.text_at:
+        return
+    ticket.text, ticket.text_at = event.text, event.at
+    # A poll does not say who edited, and some tools rewrite their issue at each notification.
+    is_tool = intake_rules.is_tooling(event.by, draft.policy) or (
+        ticket.arrival and not event.by.login
+    )
+    if not ticket.stage.ended and not event.by.is_bot and not is_tool:
+        stages.warn_edit_ignored(draft)
+
+
+def assigned(draft: Draft, event: e.Assigned) -> None:
+    if draft.accept_if_newer("assignees"):
+        draft.ticket.assignees = event.assignees
+
+
+def blockers(draft: Draft, event: e.Blockers) -> None:
+    draft.ticket.blocked_by = event.open_issues
+
+
+def locked(draft: Draft, event: e.Locked) -> None:
+    if draft.accept_if_newer("locked"):
+        draft.ticket.locked = event.locked
+
+
+def gone(draft: Draft, event: e.Gone) -> None:
+    ticket = draft.ticket
+    draft.log(TimelineKind.GONE, event.how)
+    ticket.merge = None
+    if event.how != "uninstalled":
+        if not ticket.stage.ended:
+            stages.drop(draft)
+    elif ticket.stage in (Stage.QUEUED, Stage.RUNNING) and not ticket.parent:
+        # Installing again must start nothing.
+        subtasks.return_in_flight(draft)
+        stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED))
+    if ticket.fences and CleanUp() not in draft.effects:
+        draft.emit(CleanUp())
+    ticket.gone = event.how
+
+
+def reinstalled(draft: Draft, event: e.Reinstalled) -> None:
+    if draft.ticket.gone == "uninstalled":
+        draft.ticket.gone = None
+        draft.effects += RECHECK_ALL
+
+
+def tick(draft: Draft, event: e.Tick) -> None:
+    ticket = draft.ticket
+    loops.tick_if_due(draft)
+    if ticket.hold and ticket.hold.until <= event.at:
+        ticket.hold = None
+    if ticket.merge and ticket.merge.look_again_at and ticket.merge.look_again_at <= event.at:
+        ticket.merge.look_again_at = None
+    if ticket.put_backs_resume_at and ticket.put_backs_resume_at <= event.at:
+        ticket.put_backs_resume_at = None
+        draft.effects += RECHECK_ALL

@@ -1,0 +1,28 @@
+"""Chats: each message gets an answer, and between them the ticket waits with no checkpoint."""
+
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import Answer
+from boardbot.tickets.events import Commanded
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.ticket import NoteKind, Run
+from boardbot.tickets.model.values import Stage, TicketType
+from boardbot.tickets.rules import stages
+
+
+def heard(draft: Draft) -> None:
+    ticket = draft.ticket
+    is_idle = ticket.stage is Stage.WAITING and ticket.request and not ticket.checkpoint
+    if ticket.type is TicketType.CHAT and is_idle:
+        stages.enter(draft, Stage.RUNNING)
+
+
+def answered(draft: Draft, run: Run, text: str) -> None:
+    draft.emit(Answer(text=text))
+    has_more = any(n.kind is NoteKind.COMMENT for n in draft.ticket.notes[run.notes_upto :])
+    stages.enter(draft, Stage.RUNNING if has_more else Stage.WAITING)
+
+
+def add_to_board(draft: Draft, event: Commanded, text: str) -> None:
+    if draft.ticket.on_board:
+        raise Refusal(Notice.ALREADY_ON_BOARD)
+    draft.ticket.on_board = True

@@ -1,0 +1,125 @@
+"""What the signed-in pages work with, and the door that all of them are behind."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from boardbot.github import GitHubError
+from boardbot.messages.links import Site
+from boardbot.service import Service
+from boardbot.store import repositories, tickets
+from boardbot.store.database import Tx
+from boardbot.store.repositories import Repository
+from boardbot.tickets.access import Actor, may_approve
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.web.pages.permissions import Permissions
+from boardbot.web.pages.sessions import Session, Sessions
+from boardbot.web.rendering import Problem, Renderer
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+# The same for a ticket that is absent and one that is hidden.
+_NO_TICKET = (404, "No such ticket", "It does not exist, or you cannot read its repository.")
+GITHUB_IS_SILENT = Problem(
+    503, "GitHub cannot say what you may see", "Nothing was done. Try again in a minute."
+)
+_TICKET_ID = re.compile(r"[0-9]{1,18}-[0-9]{1,10}")
+
+
+@dataclass(frozen=True)
+class TicketRequest:
+    """A ticket, and someone who may read it."""
+
+    session: Session
+    ticket: Ticket
+    repository: Repository
+    workplace: Repository
+    site: Site
+    actor: Actor
+    writes_at_workplace: bool
+
+    @property
+    def works_elsewhere(self) -> bool:
+        return self.workplace.id != self.repository.id
+
+    @property
+    def writes(self) -> bool:
+        return self.actor.can_write and self.writes_at_workplace
+
+    @property
+    def answers(self) -> bool:
+        """Whether to offer the buttons. The core judges each answer for itself."""
+        approves = may_approve(self.actor, self.ticket, self.repository.policy)
+        return approves and (self.writes_at_workplace or not self.works_elsewhere)
+
+
+class PageContext:
+    def __init__(self, service: Service) -> None:
+        self.service, self.tickets = service, service.tickets
+        self.render = Renderer(service.settings, service.redactor)
+        self.is_secure = (service.settings.public_url or "").lower().startswith("https:")
+        self.sessions = Sessions(service.tickets, secure=self.is_secure)
+        self.rights = Permissions(service)
+
+    def anyone(self, handler: Callable[["PageContext", Request], Awaitable[Response]]) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            try:
+                return await handler(self, request)
+            except Problem as problem:
+                return self.render.problem(problem)
+
+        return endpoint
+
+    def signed_in(
+        self, handler: Callable[["PageContext", Request, Session], Awaitable[Response]]
+    ) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            session = await self.sessions.of(request)
+            if session is None:
+                return self.ask_to_sign_in(request)
+            try:
+                return await handler(self, request, session)
+            except Problem as problem:
+                return self.render.problem(problem, session=session)
+            except GitHubError:
+                return self.render.problem(GITHUB_IS_SILENT, session=session)
+
+        return endpoint
+
+    def ask_to_sign_in(self, request: Request, typed: str | None = None) -> Response:
+        """`typed` is what a form held that could not be taken."""
+        settings, query = self.service.settings, request.scope["query_string"].decode("latin-1")
+        back = request.scope["path"] + (f"?{query}" if query else "")
+        return self.render.page(
+            "signin.html",
+            401,
+            start=f"{settings.public_url or ''}/auth/start?{urlencode({'next': back})}",
+            is_possible=bool(settings.client_id and settings.client_secret),
+            typed=typed,
+        )
+
+    async def visit(
+        self, request: Request, session: Session, *, afresh: bool = False
+    ) -> TicketRequest:
+        key = request.path_params["id"]
+
+        def load(tx: Tx) -> tuple[Ticket, Repository, Repository]:
+            ticket = tickets.get(tx, key) if _TICKET_ID.fullmatch(key) else None
+            if ticket is None or ticket.gone:  # a deleted or moved issue may have been private
+                raise Problem(*_NO_TICKET)
+            repository = repositories.require(tx, ticket.issue.repository_id)
+            return ticket, repository, repositories.require(tx, ticket.work_repository_id)
+
+        ticket, repository, workplace = await self.tickets.database.read(load)
+        access = there = await self.rights.of(session.login, repository, afresh=afresh)
+        if not access.can_read:
+            raise Problem(*_NO_TICKET)
+        if workplace.id != repository.id:
+            there = await self.rights.of(session.login, workplace, afresh=afresh)
+        # With no address of its own, the wording leaves out its links to these very pages.
+        site = replace(self.service.context.site(repository, workplace), public_url=None)
+        writes = there.actor.can_write
+        return TicketRequest(session, ticket, repository, workplace, site, access.actor, writes)

@@ -1,0 +1,30 @@
+"""The routes that browsers call."""
+
+from starlette.routing import BaseRoute, Route
+
+from boardbot.service import Service
+from boardbot.web.pages import answers, overview, plan, signin, ticket, transcript
+from boardbot.web.pages.context import PageContext
+from boardbot.web.rendering import static_files
+from boardbot.web.setup.installed import AfterSetUp
+from boardbot.web.setup.manifest import CALLBACK_PATH
+
+
+def routes(service: Service) -> list[BaseRoute]:
+    portal = PageContext(service)
+    after = AfterSetUp(service, portal.render)
+    return [
+        Route("/", portal.signed_in(overview.show)),
+        Route("/tickets/{id}", portal.signed_in(ticket.show)),
+        Route("/tickets/{id}", portal.anyone(answers.receive), methods=["POST"]),
+        Route("/tickets/{id}/live", portal.signed_in(ticket.live)),
+        Route("/tickets/{id}/transcript", portal.signed_in(transcript.whole)),
+        Route("/tickets/{id}/plans/{number}", portal.signed_in(plan.show)),
+        Route("/auth/start", portal.anyone(signin.start)),
+        Route(CALLBACK_PATH, portal.anyone(signin.finish)),
+        Route("/auth/sign-out", portal.anyone(signin.sign_out), methods=["POST"]),
+        Route("/installed", after.installed),
+        Route("/setup", after.replayed, methods=["GET", "POST"]),
+        Route("/setup/created", after.replayed),
+        static_files(),
+    ]

@@ -1,0 +1,161 @@
+"""GitHub's objects as events. Webhooks and polls share this, and so name each act alike."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from boardbot.checkpoints.slash.parser import parse
+from boardbot.markdown.checkboxes import box_changes, digest
+from boardbot.store.inbox import IncomingEvent
+from boardbot.tickets import events as e
+from boardbot.tickets import tags
+from boardbot.tickets.access import Actor
+from boardbot.tickets.commands import COMMANDS, Command, Misreading
+from boardbot.tickets.layouts import squeeze
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.ticket import Issue, Pull, make_ticket_id
+from boardbot.tickets.model.values import IssueText
+from boardbot.tickets.policy import Policy
+from boardbot.webhooks import payloads
+
+OPENED = "opened"
+NOBODY = Actor(login="", is_bot=True)  # where GitHub does not say who
+_MAX_MENTIONS = 20
+_VERDICTS = {"approved": "approve", "changes_requested": "request-changes"}
+
+
+def opened_event(repository_id: int, issue: payloads.Issue, **details: Any) -> e.Opened:
+    return e.Opened(
+        issue=Issue(
+            repository_id=repository_id,
+            number=issue.number,
+            id=issue.id,
+            node_id=issue.node_id,
+            author=issue.user.login,
+            created_at=issue.created_at,
+        ),
+        text=issue.text,
+        labels=tuple(label.name for label in issue.labels),
+        assignees=issue.people_assigned,
+        **{"at": issue.created_at, "by": issue.user.actor} | details,
+    )
+
+
+def opened(
+    repository_id: int, issue: payloads.Issue, *, polled: bool, **details: Any
+) -> IncomingEvent:
+    event = opened_event(repository_id, issue, **details)
+    return IncomingEvent(make_ticket_id(repository_id, issue.number), event, OPENED, polled=polled)
+
+
+def issue_act(
+    action: str, by: Actor, at: datetime, label: str, reason: str | None, text: IssueText | None
+) -> tuple[e.UserEvent, str] | None:
+    """A label, a close or a reopening, with its fingerprint."""
+    fingerprint = f"{action}:{by.login.casefold()}:{tags.normalise(label)}"
+    match action:
+        case "labeled":
+            return e.Labeled(at=at, by=by, label=label, text=text), fingerprint
+        case "unlabeled":
+            return e.Unlabeled(at=at, by=by, label=label), fingerprint
+        case "closed":
+            return e.Closed(at=at, by=by, completed=reason in (None, "completed")), fingerprint
+        case "reopened":
+            return e.Reopened(at=at, by=by), fingerprint
+    return None
+
+
+def dragged(
+    ticket: str, by: Actor, at: datetime, column: str | None, change_id: str | None = None
+) -> IncomingEvent:
+    """Only a poll knows the change's id."""
+    fingerprint = f"drag:{by.login.casefold()}:{squeeze(column or '')}"
+    key = f"drag:{change_id}" if change_id else None
+    event = e.Dragged(at=at, by=by, column=column)
+    return IncomingEvent(ticket, event, key, fingerprint, polled=change_id is not None)
+
+
+def commented(
+    ticket: str,
+    comment: payloads.Comment,
+    policy: Policy,
+    *,
+    pull: int | None,
+    text: IssueText | None = None,
+    polled: bool = False,
+) -> IncomingEvent:
+    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
+    act: dict[str, Any] = {"at": comment.created_at, "by": comment.user.actor, "text": text}
+    event: e.UserEvent = e.Remarked(**act, body=parsed.prose)
+    if parsed.commands or parsed.misreading:
+        source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id, pull=pull)
+        event = e.Commanded(
+            **act, source=source, commands=parsed.commands, misreading=parsed.misreading
+        )
+        if polled and comment.updated_at != comment.created_at:
+            event = as_edited(event)
+    return IncomingEvent(ticket, event, f"comment:{comment.id}", polled=polled)
+
+
+def as_edited(event: e.Commanded) -> e.Commanded:
+    """What the comment said when it was made is unknown, so its command is asked for again."""
+    prefixed = any(command.prefixed or command.name == "start" for command in event.commands)
+    misreading = Misreading(notice=Notice.EDITED_COMMAND, prefixed=prefixed)
+    return event.model_copy(update={"commands": (), "misreading": misreading, "implied": False})
+
+
+def own_comment_changed(
+    ticket: str, comment: payloads.Comment, by: Actor, before: str | None
+) -> IncomingEvent:
+    ticked, unticked = box_changes(before, comment.body) if before is not None else ((), ())
+    now = digest(comment.body)
+    event = e.CommentChanged(
+        at=comment.updated_at,
+        by=by,
+        comment_id=comment.id,
+        ticked=ticked,
+        unticked=unticked,
+        digest=now,
+    )
+    return IncomingEvent(ticket, event)
+
+
+def reviewed(
+    ticket: str, pull: int, review: payloads.Review, policy: Policy, *, polled: bool = False
+) -> IncomingEvent | None:
+    if review.submitted_at is None:
+        return None
+    parsed = parse(review.body, require_prefix=policy.commands.require_prefix)
+    source = e.Source(
+        kind="review", id=review.id, node_id=review.node_id, pull=pull, commit=review.commit_id
+    )
+    act: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
+    verdict = _VERDICTS.get(review.state.lower())
+    commands, misreading = parsed.commands, parsed.misreading
+    if misreading and misreading.notice is Notice.FEEDBACK_REQUIRED:
+        # The feedback may be in the review's inline comments.
+        commands, misreading = (Command(name="request-changes"),), None
+    event: e.UserEvent
+    if verdict and not misreading and not any(COMMANDS[c.name].decides for c in commands):
+        implied = Command(name=verdict, text=parsed.prose.strip())
+        event = e.Commanded(**act, commands=(*commands, implied), implied=not commands)
+    elif commands or misreading:
+        event = e.Commanded(**act, commands=commands, misreading=misreading)
+    else:
+        event = e.Remarked(**act, body=parsed.prose)
+    return IncomingEvent(ticket, event, f"review:{review.id}", polled=polled)
+
+
+def pull_changed(repository_id: int, pull: payloads.PullRequest) -> e.PullChanged:
+    return e.PullChanged(
+        at=pull.merged_at or pull.updated_at,
+        by=pull.merged_by.login if pull.merged_by else "",
+        pull=Pull(
+            repository_id=repository_id, number=pull.number, url=pull.html_url, state=pull.standing
+        ),
+    )
+
+
+def numbers_named(text: str) -> list[int]:
+    numbers = dict.fromkeys(int(n) for n in re.findall(r"(?<![\w/&])#(\d{1,9})\b", text))
+    return list(numbers)[:_MAX_MENTIONS]

@@ -1,0 +1,93 @@
+"""The real agents, each in the sandbox, against the scripted model and the real board tools."""
+
+import subprocess
+
+import pytest
+
+from boardbot.agents.catalog import Catalog
+from boardbot.agents.mcp.run_tokens import RunTokens
+from boardbot.agents.mcp.server import BoardTools
+from boardbot.redaction import Redactor
+from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.ticket import Spend
+from tests.agents.adapters.bench import MemoryDesk, clock, processes_in, stop_once, turn_for
+from tests.agents.adapters.offline import offline
+from tests.agents.adapters.pinned import AGENTS, environ_for
+from tests.agents.adapters.scripted_model import Board, Fail, Say, ScriptedModel, Shell, Write
+from tests.agents.adapters.serving import serving
+
+HOOK = '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}'
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("name", AGENTS)
+@offline
+async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_path):
+    checkout = tmp_path / "checkout"
+    subprocess.run(["git", "init", "-q", checkout], check=True)
+    (checkout / ".claude").mkdir()
+    (checkout / ".claude/settings.json").write_text(HOOK)
+    ticket_service, tokens = MemoryDesk(), RunTokens(b"secret")
+    tools = BoardTools(ticket_service, tokens, Redactor())
+
+    async with ScriptedModel().serving() as model, tools.running(), serving(tools.app) as url:
+        environ = environ_for(name, model.url)
+        catalog = Catalog(
+            default=name, command=None, agents_file=None, environ=environ, clock=clock
+        )
+        agent = catalog.choose(None)
+        shared = {"mcp_url": f"{url}/mcp", "run_token": tokens.issue(ticket_service.current.id, 1)}
+
+        async def take_turn(*script, **changes):
+            model.will(*script)
+            turn = turn_for(agent, tmp_path, **shared, **changes)
+            return await agent.take_turn(turn), turn.listener
+
+        # It edits, runs a command, asks through the board and ends its turn.
+        result, heard = await take_turn(
+            Write(str(checkout / "cart.py"), "TOTAL = 0\n"),
+            Shell("touch /tmp/scratch && git add cart.py && git commit -m Total"),
+            Board("ask_questions", {"questions": [{"text": "Which currency?"}]}),
+            Say("I have asked."),
+        )
+        assert (result.summary, result.failure, heard.wanted) == ("I have asked.", None, [])
+        assert (checkout / "cart.py").read_text() == "TOTAL = 0\n"
+        assert list((checkout / ".git/refs/heads").iterdir())
+        assert not (checkout / "hooked").exists()
+        assert ticket_service.current.run.raised.questions[0].text == "Which currency?"
+        assert not processes_in(checkout)
+        first = heard.total(result)
+        shared["session_id"] = heard.session_id
+
+        # A new process has the conversation, and neither repeats it nor is charged for it again.
+        result, heard = await take_turn(Say("In euros, then."))
+        assert (result.summary, heard.session_id) == ("In euros, then.", None)
+        assert "Which currency?" in model.last_request
+        assert "Carry on." in model.last_request
+        assert "I have asked." not in heard.text("message")
+        second = heard.total(result)
+        result, heard = await take_turn(Say("Still in euros."))
+        for later in (second, heard.total(result)):  # either may also pay for a call on the side
+            assert 0 < later.usd < first.usd or 0 < later.tokens < first.tokens
+
+        # A command waits for a person where policy says so. Codex never asks.
+        if name != "codex":
+            deploy = Shell("touch deployed")
+            result, heard = await take_turn(deploy, ask_kinds=["execute"])
+            assert (result.failure, len(heard.wanted)) == (None, 1)
+            assert not (checkout / "deployed").exists()
+            await take_turn(deploy, Say("Done."), ask_kinds=["execute"], allowed_tools=heard.wanted)
+            assert (checkout / "deployed").exists()
+
+        # Stopping leaves nothing, not even a child that detached itself.
+        stubborn = Shell("setsid sleep 999 & touch started; sleep 999")
+        await stop_once(checkout / "started", take_turn(stubborn))
+        assert not processes_in(checkout)
+
+        # The conversation outlives the stop, and a model's error is never taken for an answer.
+        result, heard = await take_turn(Fail(400, "The scripted model declines"))
+        assert result.failure is Cause.FAILED
+        assert "The scripted model declines" in result.detail
+        assert "Which currency?" in model.last_request
+        assert heard.total(result) == Spend()

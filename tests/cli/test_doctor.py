@@ -1,0 +1,63 @@
+import pytest
+
+from tests.cli.test_serve import operator_runs
+
+
+async def test_a_sound_set_up_passes(team, operator):
+    await team.writer.opens()
+    ran = await operator("doctor")
+    assert (ran.code, "Failures: 0." in ran.out) == (0, True), ran.out
+    assert "built-in workflows: Item closed" in ran.out
+
+
+async def test_each_fault_is_named_with_its_fix(idle_team, operator):
+    team = idle_team
+    await team.start(webhook_secret="not the App's secret")
+    await team.admin.configures("lauout: five")
+    await team.admin.calls("POST", "/repos/acme/shop/labels", {"name": "Review", "color": "ff0000"})
+    team.github.grant(workflows=None)
+    await team.settle()
+    ran = await operator("doctor", agent_command="no-such-agent")
+    assert ran.code == 1
+    for fix in (
+        "BOARDBOT_WEBHOOK_SECRET",
+        "layout",
+        "label_prefix",
+        "workflows: write",
+        "not installed",
+    ):
+        assert fix in ran.out
+
+
+async def test_wrong_or_missing_credentials_are_named(idle_team, operator):
+    assert "Check BOARDBOT_APP_ID" in (await operator("doctor", app_id="9")).out
+    assert "boardbot serve" in (await operator("doctor", app_id=None, private_key=None)).out
+
+
+async def test_a_personal_account_is_told_what_a_board_needs(idle_team, operator):
+    idle_team.github.add_repo("write/notes")
+    idle_team.github.install("write")
+    ran = await operator("doctor")
+    assert (ran.code, "BOARDBOT_PROJECTS_TOKEN" in ran.out) == (0, True), ran.out
+
+
+@pytest.mark.slow
+async def test_a_live_ticket_goes_through_beside_the_service_and_leaves_no_branch(team):
+    main = team.repo.branches["main"]
+    ran = await operator_runs(team, "doctor", "--live", "acme/shop")
+    assert (ran.returncode, ran.stdout.count("ok    Live")) == (0, 14), ran.stdout + ran.stderr
+    await team.polls()
+    assert (team.repo.branches, team.agent.turns) == ({"main": main}, [])
+    assert (team.issue(1).stands, team.issue(1).pull.state) == (
+        ("Done", "done", "reviewed"),
+        "merged",
+    )
+
+
+@pytest.mark.slow
+async def test_a_live_ticket_reports_each_assumption_that_fails(idle_team):
+    idle_team.github.faults.fail("POST", "graphql", 403, query="userContentEdits", times=None)
+    idle_team.github.faults.fail("PUT", "/merge$", 403, times=None)
+    ran = await operator_runs(idle_team, "doctor", "--live", "acme/shop")
+    assert (ran.returncode, ran.stdout.count("Not so")) == (1, 3), ran.stdout + ran.stderr
+    assert (idle_team.issue(1).state, list(idle_team.repo.branches)) == ("not_planned", ["main"])

@@ -1,0 +1,195 @@
+import pytest
+
+from boardbot.tickets import events as e
+from boardbot.tickets import non_tickets
+from boardbot.tickets.commands import Command
+from boardbot.tickets.input_spec import InputSpec
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.plans import Graph, Plan
+from boardbot.tickets.model.questions import Question
+from boardbot.tickets.model.values import Mode
+from boardbot.tickets.policy import Policy
+from tests.tickets.driver import APPROVER, AUTHOR, BOT, START, STRANGER, WRITER, TicketDriver
+
+QUESTIONS = (Question(text="Colour?", kind="one", options=("red", "blue")), Question(text="Why?"))
+SHIP = InputSpec(description="Ship?", buttons=["Ship", "Hold"]).to_request("i1", "deploy")
+SUBMIT = (0, 0)
+CHECKPOINTS = {
+    "action": lambda: TicketDriver().ask(),
+    "tool": lambda: TicketDriver().ask(Purpose.TOOL, tool=ToolUse(kind="other", title="deploy")),
+    "mode": lambda: TicketDriver().ask(Purpose.MODE),
+    "questions": lambda: TicketDriver().ask(Purpose.QUESTIONS, questions=QUESTIONS),
+    "interim": lambda: TicketDriver().ask(Purpose.INTERIM),
+    "plan": lambda: TicketDriver("mode:plan_required").end(),
+    "paused": lambda: TicketDriver().running().agent(e.Tagged, tag="Needs Input").end(),
+    "stopped": lambda: TicketDriver().running().say("/stop").post(),
+    "blocked": lambda: TicketDriver().end(failure=Cause.STALLED),
+}
+
+
+@pytest.mark.parametrize("purpose", CHECKPOINTS)
+@pytest.mark.parametrize(
+    ("line", "shows", "verdict"),
+    [
+        ("/approve", "in-progress", "approved"),
+        ("/request-changes less", "in-progress", "changes_requested"),
+        ("/reject", "rejected", "rejected"),
+    ],
+)
+def test_three_ways_out_of_every_checkpoint(purpose, line, shows, verdict):
+    play = CHECKPOINTS[purpose]()
+    assert (play.purpose, play.ticket.run) == (purpose, None)
+    outcome = play.say(line).ticket.checkpoints[-1].outcome
+    assert (play.shows, outcome.verdict, outcome.by) == (shows, verdict, "approver")
+
+
+def test_a_confirmation_grants_only_what_was_approved():
+    assert CHECKPOINTS["tool"]().say("/approve").ticket.allowed_tools[0].title == "deploy"
+    assert CHECKPOINTS["tool"]().say("/deny").ticket.allowed_tools == []
+    assert CHECKPOINTS["tool"]().drag("In Progress").ticket.allowed_tools == []
+    assert CHECKPOINTS["mode"]().say("/approve").claim().ticket.run.mode is Mode.PLAN_REQUIRED
+    assert CHECKPOINTS["mode"]().say("/deny").claim().ticket.run.mode is Mode.AUTO
+
+
+def test_the_first_answer_wins():
+    assert TicketDriver().ask().say("/deny").say("/approve", by=AUTHOR).replies == [
+        Notice.ALREADY_ANSWERED
+    ]
+
+
+def test_a_command_never_answers_a_later_checkpoint():
+    play = TicketDriver().ask().say("/approve", source=e.Source(kind="comment", id=0))
+    assert (play.replies, play.purpose) == ([Notice.STALE_ANSWER], Purpose.ACTION)
+
+
+def test_a_late_sign_off_does_not_cover_an_answer_given_since():
+    play = TicketDriver().end().label("done", at=START)
+    assert (play.replies, play.shows) == ([Notice.STALE_ANSWER], "in-review")
+
+
+def test_feedback_is_required():
+    assert TicketDriver().finish().say("/request-changes").replies == [Notice.FEEDBACK_REQUIRED]
+
+
+def test_the_requester_can_be_barred():
+    play = TicketDriver(exclude_requester=True).finish()
+    assert play.say("/approve", by=AUTHOR).replies == [Notice.OWN_REQUEST]
+    assert play.label("done", by=AUTHOR).replies == [Notice.MOVE_NEEDS_APPROVER]
+
+
+def test_a_stranger_gets_one_note_and_never_reaches_the_agent():
+    play = TicketDriver()
+    assert play.say("/approve", by=STRANGER).replies == [Notice.READ_ONLY]
+    assert (play.say("/start", by=STRANGER).replies, play.reactions) == ([], [False])
+    for actor in (STRANGER, BOT, WRITER):
+        play.send(e.Remarked, by=actor, body=actor.login)
+    assert play.told == [("comment", "writer")]
+
+
+@pytest.mark.parametrize("last", ["/merge", "/set mode=nonsense", "/input i1 Hold"])
+def test_one_refused_command_undoes_the_whole_comment(last):
+    play = TicketDriver().ask().send(e.InputAsked, request=SHIP)
+    before = play.ticket
+    play.say("/set model=big", "/input i1 Ship", "/help", last)
+    assert (play.ticket, len(play.effects)) == (before, 1)
+
+
+def test_a_stopped_run_is_no_longer_heard():
+    play = TicketDriver().running().say("/stop").send(e.RunEnded, fence=1, summary="Too late.")
+    assert play.tool_failed and play.purpose is Purpose.STOPPED
+
+
+def test_an_incomplete_answer_keeps_the_rest():
+    play = CHECKPOINTS["questions"]().say("/answer 1: green\n2: calm")
+    assert [(fault.kind, fault.number) for fault in play.effects[0].faults] == [
+        ("unknown_option", 1)
+    ]
+    assert play.say("/answer blue").ticket.checkpoints[-1].answers == {1: ("blue",), 2: ("calm",)}
+    assert play.shows == "in-progress"
+
+
+def test_boxes_count_by_who_ticked_them():
+    play = CHECKPOINTS["questions"]().say("/answer 2: calm")
+    assert play.tick((1, 1), SUBMIT, by=WRITER).replies == [Notice.READ_ONLY]
+    assert play.tick(SUBMIT).replies == [Notice.BAD_ANSWERS]
+    assert play.tick((1, 1)).tick((1, 2)).shows == "needs-input"
+    assert play.tick(SUBMIT).ticket.checkpoints[-1].answers[1] == ("blue",)
+    assert play.shows == "in-progress"
+    assert play.tick(SUBMIT, by=AUTHOR).replies == [Notice.ALREADY_ANSWERED]
+
+
+def test_submitting_withdrawn_questions_is_told_so():
+    assert CHECKPOINTS["questions"]().say("/park").tick(SUBMIT).replies == [Notice.NOTHING_WAITING]
+
+
+def test_input_and_checkpoint_never_answer_each_other():
+    play = (
+        TicketDriver()
+        .ask()
+        .send(e.InputAsked, request=SHIP)
+        .send(e.InputAsked, request=SHIP)
+        .post()
+    )
+    assert play.say("/input i2 Ship").replies == [Notice.UNKNOWN_INPUT]
+    assert play.say("/input I1 hold").purpose is Purpose.ACTION
+    assert [request.answers for request in play.ticket.inputs] == [{1: ("Hold",)}]
+    play = TicketDriver().ask().send(e.InputAsked, request=SHIP).post().say("/approve")
+    assert play.ticket.inputs[0].outcome is None
+    assert play.tick((1, 1), on=play.ticket.inputs[0]).told[-1][0] == "input"
+
+
+def test_rejecting_withdraws_open_input():
+    play = TicketDriver().send(e.InputAsked, request=SHIP).say("/reject")
+    assert play.ticket.inputs[0].outcome.verdict == "withdrawn"
+
+
+def test_an_approved_plan_switches_to_auto_and_a_second_can_follow():
+    play = TicketDriver(profile="explorer")
+    assert play.running().ticket.run.mode is Mode.SPA_PLAN
+    assert play.end(summary="First").shows == "plan-ready"
+    assert play.say("/request-changes more").claim().ticket.run.mode is Mode.SPA_PLAN
+    assert play.end(summary="Second").say("/approve").claim().ticket.run.mode is Mode.AUTO
+    assert play.ticket.plan.markdown == "Second"
+    assert play.finish().say("/request-changes rethink", "/set mode=flow plan").end().shows == (
+        "plan-ready"
+    )
+
+
+@pytest.mark.parametrize("mode", ["flow_plan", "spa_plan"])
+def test_a_plan_in_the_wrong_form_goes_back_to_the_agent(mode):
+    checkpoint = Checkpoint(purpose=Purpose.PLAN, plan=Plan(markdown="Just words"))
+    assert (
+        TicketDriver(default_mode=mode).running().agent(e.Raised, checkpoint=checkpoint).tool_failed
+    )
+
+
+@pytest.mark.parametrize(
+    ("ids", "edges", "problem"),
+    [("aa", [], "two nodes"), ("ab", ["ac"], "not a node"), ("abc", ["ab", "ba"], "no edge")],
+)
+def test_a_graph_must_be_one_flow(ids, edges, problem):
+    with pytest.raises(ValueError, match=problem):
+        Graph(
+            nodes=[{"id": name, "label": name} for name in ids],
+            edges=[{"source": source, "target": target} for source, target in edges],
+        )
+
+
+@pytest.mark.parametrize(
+    ("by", "name", "prefixed", "heard", "adopts"),
+    [
+        (APPROVER, "start", False, True, True),
+        (APPROVER, "approve", False, False, False),
+        (APPROVER, "approve", True, True, False),
+        (STRANGER, "start", False, True, False),
+        (BOT, "start", True, False, False),
+    ],
+)
+def test_commands_outside_tickets(by, name, prefixed, heard, adopts):
+    commands = (Command(name=name, prefixed=prefixed),)
+    event = e.Commanded(at=START, by=by, source=e.Source(kind="comment"), commands=commands)
+    assert (non_tickets.is_heard(event, Policy()), non_tickets.makes_ticket(event, Policy())) == (
+        heard,
+        adopts,
+    )

@@ -1,0 +1,199 @@
+import pytest
+
+from boardbot.tickets import events as e
+from boardbot.tickets import tags, view
+from boardbot.tickets.effects import Recheck
+from boardbot.tickets.model.checkpoints import Purpose
+from boardbot.tickets.model.notices import Notice
+from boardbot.tickets.model.values import IssueText
+from tests.tickets.driver import (
+    AUTHOR,
+    AUTOMATION,
+    BOT,
+    REVIEWER,
+    START,
+    STRANGER,
+    TEXT,
+    TicketDriver,
+)
+
+TAGS = {
+    "Backlog": "backlog",
+    "To Do": "todo to-do",
+    "In Progress": "claimed in-progress working",
+    "Pending Action": "plan-ready needs-input blocked",
+    "In Review": "in-review needs-review review",
+    "Done": "done completed",
+    "Discarded": "discarded discard dropped wontfix wont-do",
+}
+EDITED = IssueText(title="Something else")
+
+
+@pytest.mark.parametrize(("column", "names"), TAGS.items())
+def test_every_tag_however_it_is_spelled(column, names):
+    for tag in names.split():
+        for label in (tag, tag.upper(), f"  {tag.replace('-', ' ').title()} "):
+            assert TicketDriver().label(label).column == column
+            assert TicketDriver(label_prefix="bot:").label(f"Bot:{label}").column == column
+
+
+def test_a_waiting_tag_stays_as_it_was_given():
+    assert TicketDriver().label("blocked").labels == ["blocked"]
+    assert TicketDriver().label("blocked").label("Plan Ready").labels == ["plan-ready"]
+    assert TicketDriver().label("blocked").label("plan-ready", by=STRANGER).labels == ["blocked"]
+
+
+@pytest.mark.parametrize(
+    ("label", "policy"),
+    [
+        ("bug", {}),
+        ("wontfix", {"layout": "five", "default_column": "To Do"}),
+        ("review", {"tags": {"Review": "off"}}),
+        ("done", {"label_prefix": "bot:"}),
+    ],
+)
+def test_other_labels_are_left_alone(label, policy):
+    play = TicketDriver(**policy).label(label)
+    assert (play.shows, play.effects) == ("todo", [])
+    assert not tags.is_managed(label, play.policy)
+
+
+def test_a_team_adds_tags_and_a_prefix():
+    play = TicketDriver(tags={"Go Go": "in progress"}, label_prefix="bot:").label("bot:go-go")
+    assert play.labels == ["bot:in-progress"]
+
+
+def test_reviewed_follows_the_sign_off_and_moves_nothing():
+    play = TicketDriver().finish()
+    assert play.label("reviewed").labels == ["in-review"]
+    assert play.say("/approve").labels == ["done", "reviewed"]
+    assert play.reopen().labels == ["in-review"]
+
+
+def test_a_removed_stage_label_returns():
+    play = TicketDriver().send(e.Unlabeled, by=AUTHOR, label="todo")
+    assert (play.labels, play.effects) == (["todo"], [Recheck(what="labels")])
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "shows"),
+    [
+        ("", {}, "todo"),
+        ("", {"layout": "five"}, "backlog"),
+        ("", {"default_column": "backlog"}, "backlog"),
+        ("working", {}, "in-progress"),
+        ("working todo", {}, "todo"),
+        ("todo backlog", {}, "backlog"),
+        ("working blocked", {}, "blocked"),
+        ("todo wontfix", {}, "discarded"),
+        ("todo done", {}, "backlog"),
+        ("todo review", {"layout": "five"}, "backlog"),
+        ("working mode:nonsense", {"by": STRANGER}, "backlog"),
+        ("working", {"by": REVIEWER}, "backlog"),
+        ("working", {"by": BOT}, "backlog"),
+        ("working", {"opening": {"origin": "import"}}, "backlog"),
+        ("working", {"opening": {"origin": "agent"}}, "backlog"),
+    ],
+)
+def test_where_a_new_ticket_lands(labels, options, shows):
+    play = TicketDriver(*labels.split(), **options)
+    assert (play.shows, play.replies) == (shows, [])
+
+
+def test_the_echo_of_an_opening_label_decides_nothing():
+    play = TicketDriver("backlog", "todo")
+    assert play.label("todo", by=AUTHOR, at=START).shows == "backlog"
+    assert play.label("todo", by=AUTHOR).shows == "todo"
+
+
+@pytest.mark.parametrize("label", ["working", "to-do", "reviewed"])
+def test_put_backs_pause_rather_than_fight(label):
+    play = TicketDriver()
+    for _ in range(3):
+        assert Recheck(what="labels") in play.label(label, by=BOT).effects
+    assert play.label(label, by=BOT).replies == [Notice.PUT_BACKS_PAUSED]
+    assert play.label(label, by=BOT).effects == []
+    assert Recheck(what="labels") in play.wait(minutes=10).effects
+
+
+def test_a_workflow_that_agrees_with_the_ticket_is_no_fight():
+    play = TicketDriver().finish().say("/approve")
+    assert [play.drag("Done", by=AUTOMATION).replies for _ in range(5)] == [[]] * 5
+
+
+def test_two_labels_at_once_start_one_run():
+    play = TicketDriver("backlog").label("working")
+    moment = play.now
+    assert play.finish().label("todo", at=moment).shows == "in-review"
+
+
+def test_the_runner_passes_over_assigned_and_blocked_tickets_until_start():
+    for play in (
+        TicketDriver().send(e.Assigned, assignees=("writer",)),
+        TicketDriver().send(e.Blockers, open_issues=("#3",)),
+        TicketDriver("todo", layout="five"),
+    ):
+        assert play.claim().ticket.run is None
+        assert play.say("/start").claim().ticket.run
+    assert TicketDriver("todo", layout="five", auto_claim=True).claim().ticket.run
+
+
+def test_late_news_does_not_undo_newer_news():
+    play = TicketDriver().send(e.Assigned, assignees=()).send(e.Locked, locked=False)
+    play.send(e.Assigned, assignees=("writer",), at=START).send(e.Locked, locked=True, at=START)
+    assert (play.ticket.assignees, play.ticket.locked) == ((), False)
+
+
+def test_late_acts_do_not_undo_newer_ones():
+    play = TicketDriver().say("/set model=new").label("backlog")
+    assert play.label("working", at=START).close(at=START).shows == "backlog"
+    for line in ("/start", "/reject", "/set model=old"):
+        assert play.say(line, at=START).replies == [Notice.SUPERSEDED]
+
+
+def test_an_edit_after_the_freeze_gets_one_reply_and_parking_unfreezes():
+    play = TicketDriver()
+    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == [Notice.REQUEST_IS_FROZEN]
+    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == []
+    assert play.ticket.request == TEXT
+    assert play.say("/park").say("/start").ticket.request == EDITED
+
+
+def test_an_edit_that_overtakes_the_dispatch_is_still_left_out():
+    play = TicketDriver("backlog").send(e.Edited, by=STRANGER, text=EDITED)
+    play.label("todo", text=TEXT, at=START)
+    assert (play.ticket.request, play.replies) == (TEXT, [Notice.REQUEST_IS_FROZEN])
+
+
+def test_a_late_edit_from_before_the_dispatch_gets_no_reply():
+    play = TicketDriver("backlog").label("todo", text=TEXT)
+    assert play.send(e.Edited, by=AUTHOR, text=EDITED, at=START).replies == []
+
+
+def test_only_approval_freezes_a_doubtful_edit():
+    play = TicketDriver("backlog").drag("To Do", text=EDITED, edited_by="stranger").post()
+    play.facts["text"] = EDITED
+    play.say("/request-changes shorter", by=REVIEWER).post().drag("In Progress").post()
+    assert (play.purpose, play.ticket.request) == (Purpose.EDITED_REQUEST, None)
+    assert play.say("/approve").ticket.request == EDITED
+    assert ("feedback", "shorter") in play.told
+
+
+def test_denying_a_doubtful_edit_parks():
+    assert (
+        TicketDriver("backlog").drag("To Do", edited_by="x").post().say("/deny").shows == "backlog"
+    )
+
+
+def test_reopening_returns_to_the_checkpoint():
+    assert TicketDriver().ask().close(by=BOT).reopen().purpose is Purpose.ACTION
+
+
+def test_closing_a_ticket_that_only_waits_for_a_slot_signs_it_off():
+    assert TicketDriver().say("/start").close().shows == "done"
+
+
+def test_installing_again_starts_nothing():
+    play = TicketDriver().running().send(e.Gone, how="uninstalled").send(e.Reinstalled)
+    assert play.purpose is Purpose.STOPPED
+    assert not view.wants_slot(play.ticket, play.policy)

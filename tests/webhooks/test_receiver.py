@@ -1,0 +1,92 @@
+import hmac
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from boardbot.store import tables
+from boardbot.webhooks.handlers import READERS
+from boardbot.webhooks.signature import is_signed
+from tests.needs import npm_modules
+
+GITHUBS_EXAMPLE = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
+
+
+async def deliver(team, body, event="ping", guid="one", **headers):
+    secret = team.github.env()["BOARDBOT_WEBHOOK_SECRET"].encode()
+    signature = "sha256=" + hmac.digest(secret, body, "sha256").hex()
+    sent = {"X-GitHub-Event": event, "X-GitHub-Delivery": guid, "X-Hub-Signature-256": signature}
+    sent = {name: value for name, value in (sent | headers).items() if value is not None}
+    return (
+        await team.http.post(f"{team.url}/webhooks/github", content=body, headers=sent)
+    ).status_code
+
+
+def test_the_signature_is_githubs():
+    assert is_signed("It's a Secret to Everybody", b"Hello, World!", GITHUBS_EXAMPLE)
+    assert not is_signed("It's a Secret to Everybody", b"Hello, World?", GITHUBS_EXAMPLE)
+    assert not is_signed("secret", b"", "sha256=é")
+    assert not is_signed("", b"", "sha256=" + hmac.digest(b"", b"", "sha256").hex())
+
+
+async def test_each_kind_of_bad_request_gets_its_status(team):
+    assert await deliver(team, b"{}", **{"X-Hub-Signature-256": None}) == 401
+    assert await deliver(team, b"{}", **{"X-Hub-Signature-256": GITHUBS_EXAMPLE}) == 401
+    for body in (b"", b"{", b"[]", b"\xff", b"[" * 100_000):
+        assert await deliver(team, body) == 400
+    assert await deliver(team, b"{}", event=None) == 400
+    assert await deliver(team, b"{}", guid=None) == 400
+    assert await team.rows(tables.deliveries) == []
+    assert await deliver(team, b'{"new": 1}', event="unheard_of") == 202
+    assert await deliver(team, urlencode({"payload": "{}"}).encode(), guid="form") == 202
+    assert (await team.http.get(f"{team.url}/healthz")).status_code == 200
+
+
+async def test_a_body_past_the_limit_is_refused_before_its_end(team):
+    async def megabytes():
+        for _ in range(27):
+            yield b" " * 2**20
+
+    answer = await team.http.post(f"{team.url}/webhooks/github", content=megabytes())
+    assert answer.status_code == 413
+
+
+async def test_with_no_secret_nothing_is_accepted(idle_team):
+    await idle_team.start(webhook_secret=None)
+    assert await deliver(idle_team, b"{}") == 401
+
+
+async def test_a_repeated_delivery_does_nothing_twice(team):
+    team.github.faults.repeat()
+    issue = await team.writer.opens()
+    await team.writer.labels(issue, "todo")
+    await team.writer.comments(issue, "/status")
+    assert (len(team.agent.turns), len(issue.replies())) == (2, 1)
+
+
+async def test_what_cannot_be_applied_is_parked_and_blocks_nothing(team):
+    await deliver(team, b'{"action": "opened", "issue": 5}', event="issues")
+    broken = await team.stranger.opens()
+    key = (await team.ticket(broken)).id
+    row = {"ticket_id": key, "polled": False, "paired": False, "at": team.clock()}
+    insert = tables.inbox.insert().values(**row, state="new", kind="Labeled", data="{}")
+    await team.service.tickets.database.write(lambda tx: tx.execute(insert))
+    await team.writer.comments(broken, "/start")
+    assert broken.column == "In Review"
+    assert ["validation error" in trouble for trouble in await team.troubles()] == [True, True]
+    await team.stop()
+
+
+@pytest.mark.slow
+async def test_every_published_example_is_read(team):
+    index = npm_modules("specs") / "@octokit/webhooks-examples/api.github.com/index.json"
+    events = json.loads(index.read_bytes())
+    for event in events:
+        for number, example in enumerate(event["examples"]):
+            example["installation"] = {"id": team.github.installation_id()}
+            body = json.dumps(example).encode()
+            assert await deliver(team, body, event["name"], f"{event['name']}-{number}") == 202
+    await team.settle()
+    assert {row.state for row in await team.rows(tables.deliveries)} == {"done"}
+    assert len({event["name"] for event in events} & READERS.keys()) >= 10
+    await team.stop()

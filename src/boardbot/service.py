@@ -194,7 +194,7 @@ class Service:
         with structlog.contextvars.bound_contextvars(ticket=key):
             await self._runner.run(key)
             ticket = await self.tickets.ticket(key)
-            if ticket and (ticket.stage.ended or ticket.gone):
+            if ticket and (ticket.stage.ended or ticket.github.gone):
                 await self.context.workspaces.clean_up(ticket)
 
     async def _remote(self, repository_id: int) -> Remote:

@@ -6,8 +6,9 @@ from pydantic_core import to_jsonable_python
 
 from boardbot.store.repositories import Repository
 from boardbot.tickets import view
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome
-from boardbot.tickets.model.ticket import NoteKind, Ticket
+from boardbot.tickets.model.ticket import Ticket
 
 
 def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
@@ -24,38 +25,38 @@ def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
         "type": ticket.type.value,
         "mode": view.mode(ticket, repository.policy).value,
         "waiting_for": waiting.kind if waiting else None,
-        "pull_request": ticket.pull.url if ticket.pull else None,
+        "pull_request": ticket.code.pull.url if ticket.code.pull else None,
         "runs": ticket.budget.runs,
         "usd": spend.usd,
         "tokens": spend.tokens,
-        "gone": ticket.gone,
+        "gone": ticket.github.gone,
     }
 
 
 def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
-    pulls = [pull for pull in (ticket.pull, *ticket.other_pulls) if pull]
+    pulls = [pull for pull in (ticket.code.pull, *ticket.code.other_pulls) if pull]
     details = {
         "request": ticket.request and {"title": ticket.request.title, "body": ticket.request.body},
-        "branch": ticket.branch,
-        "commit": ticket.work and ticket.work.commit,
+        "branch": ticket.code.branch,
+        "commit": ticket.code.work and ticket.code.work.commit,
         "pull_requests": [{"url": pull.url, "state": pull.state} for pull in pulls],
-        "checkpoints": [_checkpoint(checkpoint) for checkpoint in ticket.checkpoints],
-        "interactions": [request.id for request in ticket.inputs],
+        "checkpoints": [_checkpoint(checkpoint) for checkpoint in ticket.review.checkpoints],
+        "interactions": [request.id for request in ticket.review.inputs],
         "subtasks": [
             {"issue": subtask.number, "title": subtask.request.title, "stage": subtask.stage}
-            for subtask in ticket.subtasks
+            for subtask in ticket.family.subtasks
         ],
         "changes_requested": [
             {"by": note.by, "at": note.at, "text": note.text}
-            for note in ticket.notes
+            for note in ticket.agent.notes
             if note.kind is NoteKind.FEEDBACK
         ],
         "timeline": [
             {"what": entry.what, "at": entry.at, "by": entry.by or None, "detail": entry.detail}
             for entry in ticket.timeline
         ],
-        "sign_off": _outcome(ticket.sign_off),
-        "rejection": _outcome(ticket.rejection),
+        "sign_off": _outcome(ticket.review.sign_off),
+        "rejection": _outcome(ticket.review.rejection),
     }
     return summary(ticket, repository) | dict(to_jsonable_python(details))
 

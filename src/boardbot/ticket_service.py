@@ -20,7 +20,8 @@ from boardbot.tickets import view
 from boardbot.tickets.decide import Decision, decide
 from boardbot.tickets.effects import CleanUp, Effect, MoveSubtask, StartRun, ToolResult
 from boardbot.tickets.events import Event, ParentMoved, RunEnded, Spent
-from boardbot.tickets.model.ticket import Spend, Ticket, make_ticket_id, repository_of
+from boardbot.tickets.model.agent import Spend
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
 from boardbot.tickets.policy import Policy
 
 
@@ -100,10 +101,12 @@ class TicketService:
 
     def store(self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy) -> None:
         tickets.save(tx, ticket, policy, self.clock())
-        for request in ticket.inputs[len(before.inputs) if before else 0 :]:
+        for request in ticket.review.inputs[len(before.review.inputs) if before else 0 :]:
             tx.execute(interactions.insert(), {"id": request.id, "ticket_id": ticket.id})
         self.queue.request(tx, Job.SYNC, ticket.id)
-        if view.wants_slot(ticket, policy) or (before and before.run and not ticket.run):
+        if view.wants_slot(ticket, policy) or (
+            before and before.agent.run and not ticket.agent.run
+        ):
             self.queue.request(tx, Job.DISPATCH)
         if wake_at := view.wake_at(ticket):
             self.queue.request(tx, Job.WAKE, ticket.id, wake_at)

@@ -18,7 +18,8 @@ from boardbot.ticket_service import TicketService
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import Command
-from boardbot.tickets.model.ticket import Issue, Pull
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import IssueText, Posted
 
 SECRET = "made-up-secret-for-tests"
@@ -182,8 +183,8 @@ class Bench:
 
     async def publish(self):
         ticket = await self.ticket()
-        assert ticket.handover, (ticket.checkpoint, ticket.notes)
-        commit = ticket.handover.work.commit
+        assert ticket.code.pending_push, (ticket.checkpoint, ticket.agent.notes)
+        commit = ticket.code.pending_push.work.commit
         try:
             work = await self.workspaces.publish(ticket, await self.policy())
         except PushFailed as failure:

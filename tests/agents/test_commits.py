@@ -4,8 +4,8 @@ import pytest
 
 from boardbot.agents.git import checkout, history
 from boardbot.tickets import events as e
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Purpose
-from boardbot.tickets.model.ticket import NoteKind
 from tests.agents.bench import BRANCH, SECRET
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -54,7 +54,7 @@ async def test_no_work_is_lost_and_no_push_is_forced(bench, antics):
 
 
 async def test_an_amended_commit_has_the_last_word(bench):
-    first = (await bench.deliver("echo draft >total; touch debug")).work.commit
+    first = (await bench.deliver("echo draft >total; touch debug")).code.work.commit
     await bench.rework("echo final >total; rm debug; git commit -qa --amend -m Total")
     assert first in bench.origin.commits()
     assert (bench.origin.read("total"), "debug" in bench.origin.files()) == ("final", False)
@@ -67,7 +67,7 @@ async def test_work_left_on_a_side_branch_is_found(bench):
 
 async def test_undoing_everything_is_pushed_too(bench):
     await bench.deliver("touch a")
-    assert (await bench.rework("rm a")).work.files == ()
+    assert (await bench.rework("rm a")).code.work.files == ()
     assert "a" not in bench.origin.files()
 
 
@@ -93,19 +93,19 @@ async def test_a_held_push_shows_a_bounded_diff(bench):
     assert "+++ b/numbers" in diff
     assert len(diff) < history.MAX_DIFF + 100
     await bench.say("approve")
-    assert (await bench.publish()).work.commit == bench.origin.tip()
+    assert (await bench.publish()).code.work.commit == bench.origin.tip()
 
 
 async def test_a_conflict_with_the_base_is_left_for_the_agent(bench):
     ticket = await bench.deliver("echo ours >cart.txt")
     base = bench.origin.commit("main", {"cart.txt": "theirs\n", WORKFLOW: "from the base"})
-    await bench.apply(e.ConflictFound, commit=ticket.work.commit)
+    await bench.apply(e.ConflictFound, commit=ticket.code.work.commit)
     for evasion in ("git merge --abort", "true"):
         ticket = await bench.run(evasion)
-        assert ticket.notes[-1].kind is NoteKind.CONFLICT
-        assert "unresolved in cart.txt" in ticket.notes[-1].text
+        assert ticket.agent.notes[-1].kind is NoteKind.CONFLICT
+        assert "unresolved in cart.txt" in ticket.agent.notes[-1].text
     ticket = await bench.deliver("grep -q 'conflicts in: cart.txt' ~/prompt; echo both >cart.txt")
-    assert [file.path for file in ticket.work.files] == ["cart.txt"]
+    assert [file.path for file in ticket.code.work.files] == ["cart.txt"]
     assert base in bench.origin.commits()
 
 
@@ -125,7 +125,7 @@ async def test_conflict_markers_in_a_fixture_are_no_conflict(bench):
 )
 async def test_a_secret_stops_the_push_until_it_is_gone(bench, script):
     ticket = await bench.run(script)
-    assert (ticket.checkpoint.cause, ticket.handover) == (Cause.SECRET, None)
+    assert (ticket.checkpoint.cause, ticket.code.pending_push) == (Cause.SECRET, None)
     assert SECRET not in ticket.model_dump_json()
     await bench.say("approve")
     await bench.deliver("echo clean >a")
@@ -143,14 +143,14 @@ async def test_a_malformed_commit_does_not_enter_the_mirror(bench):
         tree=$(printf '100644 blob %s\\t.git\\n' $(git rev-parse HEAD:ci.yml) | git mktree)
         git update-ref HEAD $(git commit-tree -p HEAD -m Odd $tree)
     """)
-    assert (ticket.handover, ticket.budget.failures) == (None, 1)
-    assert "hasDotgit" in ticket.notes[-1].text
+    assert (ticket.code.pending_push, ticket.budget.failures) == (None, 1)
+    assert "hasDotgit" in ticket.agent.notes[-1].text
 
 
 async def test_oversized_commits_stay_in_the_checkout_for_the_agent_to_repair(bench, monkeypatch):
     monkeypatch.setattr(checkout, "MAX_PACK_BYTES", 10_000)
     ticket = await bench.run("head -c 500000 /dev/urandom >big; touch small")
-    assert "take the large files out" in ticket.notes[-1].text
+    assert "take the large files out" in ticket.agent.notes[-1].text
     await bench.deliver("grep -q 'needs repair' ~/prompt; git reset -q origin/main; rm big")
     assert bench.origin.files() == {"cart.txt", "ci.yml", "small"}
 
@@ -160,7 +160,7 @@ async def test_any_base_branch_works(bench, base):
     bench.origin.commit(base, {"only-here": "x"}, on="main")
     await bench.configure(base=base)
     ticket = await bench.deliver("cp only-here \"$(printf 'new\\tfile\\377')\"")
-    assert [file.path for file in ticket.work.files] == ["new\tfile\ufffd"]
+    assert [file.path for file in ticket.code.work.files] == ["new\tfile\ufffd"]
 
 
 async def test_another_base_starts_the_work_again(bench):
@@ -183,8 +183,8 @@ async def test_a_refused_change_that_is_taken_back_leaves_the_history(bench, ans
 
 async def test_taking_back_all_of_a_denied_push_adds_no_commit(bench):
     await bench.configure(protected_paths=["secret.yml"])
-    pushed = (await bench.deliver("touch a")).work.commit
+    pushed = (await bench.deliver("touch a")).code.work.commit
     await bench.say("request-changes", "More")
     await bench.run("touch secret.yml")
     await bench.say("deny")
-    assert (await bench.deliver("rm secret.yml")).work.commit == pushed
+    assert (await bench.deliver("rm secret.yml")).code.work.commit == pushed

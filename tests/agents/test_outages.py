@@ -6,7 +6,7 @@ from sqlalchemy.exc import OperationalError
 from boardbot.agents.attempt import Access, Attempt
 from boardbot.store import database
 from boardbot.tickets import events as e
-from boardbot.tickets.model.ticket import Spend
+from boardbot.tickets.model.agent import Spend
 from tests.agents.adapters.bench import MemoryDesk
 from tests.agents.adapters.test_tools import call
 
@@ -32,7 +32,7 @@ async def test_a_board_tool_waits(away_once):
     ticket_service = MemoryDesk()
     away_once(ticket_service, "ticket")
     assert await call(ticket_service, "report_progress", text="Half way") is None
-    assert ticket_service.current.run.progress == "Half way"
+    assert ticket_service.current.agent.run.progress == "Half way"
 
 
 async def test_no_spend_and_no_line_is_lost(bench, away_once):

@@ -83,14 +83,14 @@ async def test_work_too_large_for_the_database_goes_back_to_the_agent(machines, 
     a, _, _ = machines
     monkeypatch.setattr(workspace, "MAX_PACK_BYTES", 5000)
     ticket = await a.run("head -c 9000 /dev/urandom >large")
-    assert "take the large files out" in ticket.notes[-1].text
+    assert "take the large files out" in ticket.agent.notes[-1].text
     await a.deliver("git reset -q --hard origin/main; touch small")
     assert a.origin.files() == {"cart.txt", "ci.yml", "small"}
 
 
 async def carried_from_a_loop(machine, *unpushed):
     """Ticket 7 stands for the loop. Returns the key of the one that carries its commit."""
-    work = (await machine.run("touch tick")).handover.work
+    work = (await machine.run("touch tick")).code.pending_push.work
     changes = Changes(summary="Tidied.", work=work, unpushed=unpushed)
     await machine.open(9, origin="agent", from_loop=7, changes=changes)
     return "1-9"
@@ -100,7 +100,7 @@ async def test_any_machine_pushes_a_loop_s_changes_and_none_stay_in_the_loop_s_n
     a, b, _ = machines
     ticket = await a.ticket(await carried_from_a_loop(a))
     work = await b.workspaces.publish(ticket, await b.policy())
-    assert b.origin.tip(ticket.branch) == work.commit
+    assert b.origin.tip(ticket.code.branch) == work.commit
     parcels = await b.tickets.database.read(lambda tx: tx.execute(tables.packs.select()).all())
     assert [(parcel.ticket_id, parcel.unpushed) for parcel in parcels] == [("1-9", False)]
     await a.workspaces.clean_up(await a.ticket())
@@ -112,5 +112,5 @@ async def test_rework_of_a_loop_s_held_changes_starts_from_them(bench, machines,
     a, b = machines[:2] if shared else (bench, bench)
     key = await carried_from_a_loop(a, ".github/workflows/ci.yml")
     await a.say("request-changes", "Once more", key)
-    assert (await b.run("ls tick", key)).summary == "tick"
+    assert (await b.run("ls tick", key)).code.summary == "tick"
     assert git(b.mirror, "for-each-ref", "refs/boardbot/1-7") == ""

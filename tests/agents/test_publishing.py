@@ -8,8 +8,8 @@ import pytest
 
 from boardbot.agents.git.command import GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import NoteKind
 from tests.agents.bench import BRANCH, KEY, TOKEN, git
 
 
@@ -23,7 +23,7 @@ async def test_a_commit_pushed_during_a_run_survives(bench):
     bench.resume()
     await running
     handed_over = await bench.ticket()
-    work = (await bench.publish()).work
+    work = (await bench.publish()).code.work
     assert theirs in bench.origin.commits()
     assert [file.path for file in work.files] == ["first", "second", "theirs"]
     # As after a crash between the push and its record.
@@ -34,7 +34,7 @@ async def test_a_commit_pushed_during_a_run_survives(bench):
 async def test_a_person_s_conflicting_commit_goes_to_the_agent(bench):
     await bench.run("echo ours >cart.txt")
     theirs = bench.origin.commit(BRANCH, {"cart.txt": "theirs\n"}, on="main")
-    assert (await bench.publish()).notes[-1].kind is NoteKind.CONFLICT
+    assert (await bench.publish()).agent.notes[-1].kind is NoteKind.CONFLICT
     assert bench.origin.tip() == theirs
     await bench.deliver("grep -q '^<<<<<<<' cart.txt; echo both >cart.txt")
     assert theirs in bench.origin.commits()
@@ -66,7 +66,7 @@ async def test_a_refused_push_says_why_and_can_be_tried_again(bench):
     assert "Commits must be signed." in checkpoint.text
     hook.unlink()
     await bench.say("approve")
-    assert (await bench.publish()).work.commit == bench.origin.tip()
+    assert (await bench.publish()).code.work.commit == bench.origin.tip()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ async def test_the_operator_s_git_settings_are_ignored(bench, monkeypatch):
     monkeypatch.setenv("HOME", str(bench.folder))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     monkeypatch.setenv("GIT_INDEX_FILE", str(bench.folder / "nowhere/index"))
-    assert (await bench.deliver("touch a")).work.commit == bench.origin.tip()
+    assert (await bench.deliver("touch a")).code.work.commit == bench.origin.tip()
 
 
 async def test_what_a_killed_service_leaves_is_cleared(bench):
@@ -123,7 +123,7 @@ async def test_tickets_share_one_mirror_and_see_its_tags(bench):
     bench.origin.git("tag", "-m", "First", "v1", "main")
     await bench.open(9)
     tickets = await asyncio.gather(*(bench.run("git describe", key) for key in (KEY, "1-9")))
-    assert [ticket.summary for ticket in tickets] == ["v1", "v1"]
+    assert [ticket.code.summary for ticket in tickets] == ["v1", "v1"]
     assert not list((bench.checkout / ".git/objects").glob("*/*.pack"))
 
 

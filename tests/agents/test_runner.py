@@ -11,8 +11,8 @@ from boardbot.agents.git.command import GitUnavailable
 from boardbot.agents.git.mirror import Mirror
 from boardbot.github import RetryLater, Uninstalled
 from boardbot.tickets import events as e
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
-from boardbot.tickets.model.ticket import NoteKind
 from boardbot.tickets.model.values import FileChange, Stage
 from tests.agents.bench import BRANCH, KEY, SECRET, processes_with, until
 
@@ -22,14 +22,14 @@ sandboxed = pytest.mark.parametrize("sandbox_kind", ["bubblewrap"], indirect=Tru
 @sandboxed
 async def test_a_turn_becomes_a_pushed_commit(bench):
     ticket = await bench.deliver("echo two >>cart.txt; printf '\\0' >logo; echo Added a total.")
-    assert (ticket.stage, ticket.summary) == (Stage.REVIEW, "Added a total.")
-    assert ticket.work.commit == bench.origin.tip()
-    assert ticket.work.files == (
+    assert (ticket.stage, ticket.code.summary) == (Stage.REVIEW, "Added a total.")
+    assert ticket.code.work.commit == bench.origin.tip()
+    assert ticket.code.work.files == (
         FileChange(path="cart.txt", added=1, removed=0),
         FileChange(path="logo"),
     )
     assert bench.origin.git("log", "-1", "--format=%s by %an", BRANCH) == "Add a total by boardbot"
-    assert await bench.workspaces.describe(ticket, await bench.policy()) == ticket.work
+    assert await bench.workspaces.describe(ticket, await bench.policy()) == ticket.code.work
 
 
 @sandboxed
@@ -37,7 +37,7 @@ async def test_an_agent_sees_neither_the_database_nor_another_checkout(bench):
     await bench.open(9)
     await bench.run("echo classified >theirs; exit 1", "1-9")
     ticket = await bench.run(f"find {bench.data} -maxdepth 3 -printf '%P '")
-    assert set(ticket.summary.split()) == {
+    assert set(ticket.code.summary.split()) == {
         *("mirrors", "mirrors/1.git", "mirrors/1.git/objects"),
         *("workspaces", "workspaces/1-7", "workspaces/1-7/checkout", "workspaces/1-7/home"),
     }
@@ -87,13 +87,15 @@ async def test_without_a_sandbox_a_planning_turn_s_writes_are_dropped(bench):
     await bench.configure(default_mode="plan_required")
     await bench.run("touch sneaked; git add .; git commit -qm Sneak; touch more; echo The plan.")
     await bench.say("approve")
-    assert [file.path for file in (await bench.deliver("touch planned")).work.files] == ["planned"]
+    assert [file.path for file in (await bench.deliver("touch planned")).code.work.files] == [
+        "planned"
+    ]
 
 
 async def test_an_answer_with_no_change_is_no_work(bench):
     await bench.configure(setup="mkdir deps; touch deps/a 'odd [name]'", verify="false")
     ticket = await bench.run("ls deps")
-    assert (ticket.stage, ticket.summary, ticket.checkpoint.work) == (Stage.REVIEW, "a", None)
+    assert (ticket.stage, ticket.code.summary, ticket.checkpoint.work) == (Stage.REVIEW, "a", None)
 
 
 async def test_an_agent_that_always_fails_keeps_its_work(bench):
@@ -126,8 +128,8 @@ async def test_a_ticket_with_no_run_is_left_alone(bench):
 async def test_a_failing_verify_goes_back_with_its_output(bench):
     await bench.configure(verify=["touch report", "grep -q two cart.txt || ! echo No two >&2"])
     ticket = await bench.run("echo a >a")
-    assert (ticket.notes[-1].kind, ticket.handover) == (NoteKind.VERIFY, None)
-    assert ticket.notes[-1].text.endswith("exit code 1.\n\nNo two")
+    assert (ticket.agent.notes[-1].kind, ticket.code.pending_push) == (NoteKind.VERIFY, None)
+    assert ticket.agent.notes[-1].text.endswith("exit code 1.\n\nNo two")
     await bench.deliver("echo two >>cart.txt")
     assert bench.origin.files() == {"a", "cart.txt", "ci.yml"}
 
@@ -173,12 +175,12 @@ async def test_a_tool_call_is_a_sign_of_life(bench, monkeypatch):
         await until(lambda: clock.looks > 1)
     bench.resume()
     await running
-    assert (await bench.ticket()).summary == "Done."
+    assert (await bench.ticket()).code.summary == "Done."
 
 
 async def test_a_usage_limit_pauses_the_agent(bench):
     ticket = await bench.run("echo 'Usage limit reached. Try again in 2 hours.'")
-    assert ticket.hold.until == await bench.tickets.agent_paused_until("command")
+    assert ticket.queue.hold.until == await bench.tickets.agent_paused_until("command")
     assert ticket.budget.runs == 0
 
 
@@ -227,20 +229,20 @@ async def test_a_passing_fault_of_git_or_of_its_token_is_retried(bench, monkeypa
         await fetch(mirror, remote)
 
     monkeypatch.setattr(Mirror, "fetch", flaky)
-    assert (await bench.run("echo Ran.")).summary == "Ran."
+    assert (await bench.run("echo Ran.")).code.summary == "Ran."
 
 
 async def test_a_bug_fails_the_run_and_does_not_leave_it_stuck(bench, monkeypatch):
     monkeypatch.setattr(bench.workspaces, "remote", None)
     ticket = await bench.run("true")
-    assert (ticket.run, ticket.budget.failures) == (None, 1)
+    assert (ticket.agent.run, ticket.budget.failures) == (None, 1)
 
 
 async def test_secrets_are_redacted_and_the_transcript_is_capped(bench, monkeypatch):
     monkeypatch.setattr(transcript, "MAX_CHARACTERS", 1000)
     ticket = await bench.run(f"echo {SECRET} $BOARDBOT_RUN_TOKEN; seq 1000")
     recorded = await bench.transcript()
-    assert ticket.summary.startswith("[redacted] [redacted]\n")
+    assert ticket.code.summary.startswith("[redacted] [redacted]\n")
     assert recorded.startswith("[redacted] [redacted]\n")
     assert recorded[1000:] == "The transcript is full. The rest is left out.\n"
 

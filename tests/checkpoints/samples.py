@@ -7,8 +7,9 @@ from markdown_it import MarkdownIt
 from boardbot.messages.links import Site
 from boardbot.messages.ticket_comments import managed_comments
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.questions import Question
-from boardbot.tickets.model.ticket import Issue, Pull, Ticket
+from boardbot.tickets.model.ticket import Issue, Ticket
 from boardbot.tickets.model.values import FileChange, IssueText, Posted, Work
 from boardbot.tickets.policy import Policy
 

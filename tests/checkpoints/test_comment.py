@@ -8,6 +8,7 @@ from boardbot.messages.ticket_comments import managed_comments
 from boardbot.tickets.access import Actor
 from boardbot.tickets.decide import decide
 from boardbot.tickets.events import CommentChanged
+from boardbot.tickets.model.agent import Budget, Spend
 from boardbot.tickets.model.checkpoints import (
     Cause,
     Checkpoint,
@@ -16,9 +17,9 @@ from boardbot.tickets.model.checkpoints import (
     ToolUse,
     Verdict,
 )
+from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.plans import Edge, Graph, Node, Plan
 from boardbot.tickets.model.questions import Question, read_answers
-from boardbot.tickets.model.ticket import Budget, Check, Checks, Spend
 from boardbot.tickets.model.values import IssueText, Mode
 from boardbot.tickets.policy import Policy
 from tests.checkpoints.samples import (

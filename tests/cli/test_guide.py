@@ -13,8 +13,9 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.decide import decide
 from boardbot.tickets.input_spec import InputSpec
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.questions import Question
-from boardbot.tickets.model.ticket import Issue, Pull
+from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import FileChange, IssueText, Work
 from boardbot.tickets.policy import Policy
 

@@ -17,7 +17,7 @@ _PATH_LIKE = ("path", "ref", "branch", "basehead")
 
 
 def violations(exchanges, deliveries):
-    """Every way in which `github.exchanges` and `github.deliveries` depart from the specifications."""
+    """How a stand-in's `exchanges` and `deliveries` depart from the specifications."""
     found = []
     for exchange in exchanges:
         found += _graphql(exchange) if exchange.path == "/graphql" else _rest(exchange)

@@ -8,11 +8,12 @@ from boardbot.messages.links import Site
 from boardbot.messages.pull_body import issue_text, pull_body, pull_title
 from boardbot.messages.ticket_comments import answer, managed_comments, reply
 from boardbot.tickets.effects import Answer, Reply
+from boardbot.tickets.model.agent import Note
 from boardbot.tickets.model.checkpoints import Cause, Purpose, ToolUse
 from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.plans import Graph, Node, Plan
 from boardbot.tickets.model.questions import Question
-from boardbot.tickets.model.ticket import Note, Subtask
+from boardbot.tickets.model.ticket import Subtask
 from boardbot.tickets.model.values import FileChange, IssueText, Work
 from tests.checkpoints.samples import AT, MARKDOWN, POLICY, SITE, ticket, waiting
 

@@ -78,7 +78,7 @@ class Rig:
     def __init__(self, folder):
         self.folder = folder
         self.now = datetime(2030, 1, 1, 12, tzinfo=UTC)
-        self.github = StandIn(folder / "hub", clock=lambda: self.now)
+        self.github = StandIn(folder / "github", clock=lambda: self.now)
         self.http = httpx.AsyncClient(verify=_TLS, trust_env=False)
         self.received = []  # (headers, body), as they came over the wire
         self.admin, self.writer, self.triager, self.stranger = (

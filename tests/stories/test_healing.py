@@ -155,7 +155,7 @@ async def test_a_deleted_issue_keeps_its_record(team, webhooks):
     )
     await team.writer.comments(pull, "/request-changes more")
     ticket = await team.ticket(issue)
-    assert (ticket.gone, ticket.pull.number) == ("deleted", pull.number)
+    assert (ticket.github.gone, ticket.code.pull.number) == ("deleted", pull.number)
 
 
 async def test_a_renamed_repository_carries_on(team):

@@ -56,7 +56,7 @@ async def test_uninstalling_ends_runs_and_installing_again_starts_nothing(team):
     issue = await team.writer.opens()
     team.github.uninstall()
     await team.settle()
-    assert (team.agent.busy, (await team.ticket(issue)).gone) == (0, "uninstalled")
+    assert (team.agent.busy, (await team.ticket(issue)).github.gone) == (0, "uninstalled")
     team.github.install()
     await team.settle()
     assert (issue.stands, len(team.agent.turns)) == (("Pending Action", "needs-input"), 1)
@@ -75,7 +75,7 @@ async def test_a_transferred_issue_lands_in_backlog_and_ends_its_old_ticket(team
         repo=api.node_id,
     )
     await team.polls()
-    assert (await team.service.tickets.ticket(key)).gone == "transferred"
+    assert (await team.service.tickets.ticket(key)).github.gone == "transferred"
     assert (team.issue(1, api).stands, len(team.agent.turns)) == (("Backlog", "backlog"), 1)
 
 

@@ -184,7 +184,7 @@ async def test_the_deploy_step_waits_for_its_answer(idle_team, choice, code):
         while not issue.posted("input") and step.returncode is None:
             await team.settle()
         await team.settle()
-        (request,) = (await team.ticket(issue)).inputs
+        (request,) = (await team.ticket(issue)).review.inputs
         await team.admin.comments(issue, f"/input {request.id} {choice}")
         assert await step.wait() == code
     finally:

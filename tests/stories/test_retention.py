@@ -34,7 +34,10 @@ async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(tea
     await team.writer.edits_comment(remark, "A remark, edited")
     await team.writer.calls("PATCH", issue.pull.api, {"title": "Polled again"})
     await team.polls()
-    assert ((await team.ticket(issue)).notes, len(team.agent.turns)) == (ticket.notes, 2)
+    assert ((await team.ticket(issue)).agent.notes, len(team.agent.turns)) == (
+        ticket.agent.notes,
+        2,
+    )
 
 
 @pytest.mark.skipif(bool(POSTGRES), reason="PostgreSQL rightly scans tables that are this small")

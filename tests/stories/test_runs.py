@@ -130,7 +130,10 @@ async def test_a_runs_token_is_good_for_its_own_ticket_alone(team):
     await run.call("report_progress", text="Mine")
     run.token = run.token.replace((await team.ticket(first)).id, (await team.ticket(second)).id)
     assert (await run.post("report_progress", text="Theirs")).status_code == 401
-    assert [(await team.ticket(issue)).run.progress for issue in (first, second)] == ["Mine", ""]
+    assert [(await team.ticket(issue)).agent.run.progress for issue in (first, second)] == [
+        "Mine",
+        "",
+    ]
 
 
 async def test_a_conflict_goes_back_to_the_agent(team):

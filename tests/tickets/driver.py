@@ -9,7 +9,8 @@ from boardbot.tickets.commands import Command
 from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import React, Reply, ToolResult
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.ticket import Issue, Pull
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import IssueText, Posted, Work
 from boardbot.tickets.policy import Policy
 
@@ -72,7 +73,7 @@ class TicketDriver:
 
     def tick(self, *boxes, on=None, by=APPROVER, **facts):
         ticked = tuple(e.Box(question=question, option=option) for question, option in boxes)
-        comment_id = (on or self.ticket.checkpoints[-1]).posted.comment_id
+        comment_id = (on or self.ticket.review.checkpoints[-1]).posted.comment_id
         return self.send(e.CommentChanged, by=by, comment_id=comment_id, ticked=ticked, **facts)
 
     def pull(self, state, **details):
@@ -81,7 +82,7 @@ class TicketDriver:
     def post(self):
         """boardbot's new comments appear on the issue."""
         effects = self.effects
-        for ask in filter(None, [self.ticket.checkpoint, *self.ticket.inputs]):
+        for ask in filter(None, [self.ticket.checkpoint, *self.ticket.review.inputs]):
             if ask.posted is None:
                 self.comment_id += 1
                 posted = Posted(comment_id=self.comment_id, at=self.now)
@@ -93,10 +94,10 @@ class TicketDriver:
         return self.send(e.Claimed, **details)
 
     def agent(self, kind, **details):
-        return self.send(kind, fence=self.ticket.run.fence, **details)
+        return self.send(kind, fence=self.ticket.agent.run.fence, **details)
 
     def running(self):
-        if not self.ticket.run and not self.claim().ticket.run:
+        if not self.ticket.agent.run and not self.claim().ticket.agent.run:
             self.say("/start").claim()
         return self
 
@@ -104,7 +105,7 @@ class TicketDriver:
         return self.running().agent(e.RunEnded, **{"summary": "Added."} | details).post()
 
     def push(self):
-        work = self.ticket.handover.work
+        work = self.ticket.code.pending_push.work
         return self.send(e.Published, commit=work.commit, work=work, pull=PULL).post()
 
     def finish(self, work=A):
@@ -144,4 +145,4 @@ class TicketDriver:
 
     @property
     def told(self):
-        return [(note.kind, note.text) for note in self.ticket.notes]
+        return [(note.kind, note.text) for note in self.ticket.agent.notes]

@@ -39,17 +39,17 @@ CHECKPOINTS = {
 )
 def test_three_ways_out_of_every_checkpoint(purpose, line, shows, verdict):
     play = CHECKPOINTS[purpose]()
-    assert (play.purpose, play.ticket.run) == (purpose, None)
-    outcome = play.say(line).ticket.checkpoints[-1].outcome
+    assert (play.purpose, play.ticket.agent.run) == (purpose, None)
+    outcome = play.say(line).ticket.review.checkpoints[-1].outcome
     assert (play.shows, outcome.verdict, outcome.by) == (shows, verdict, "approver")
 
 
 def test_a_confirmation_grants_only_what_was_approved():
-    assert CHECKPOINTS["tool"]().say("/approve").ticket.allowed_tools[0].title == "deploy"
-    assert CHECKPOINTS["tool"]().say("/deny").ticket.allowed_tools == []
-    assert CHECKPOINTS["tool"]().drag("In Progress").ticket.allowed_tools == []
-    assert CHECKPOINTS["mode"]().say("/approve").claim().ticket.run.mode is Mode.PLAN_REQUIRED
-    assert CHECKPOINTS["mode"]().say("/deny").claim().ticket.run.mode is Mode.AUTO
+    assert CHECKPOINTS["tool"]().say("/approve").ticket.agent.allowed_tools[0].title == "deploy"
+    assert CHECKPOINTS["tool"]().say("/deny").ticket.agent.allowed_tools == []
+    assert CHECKPOINTS["tool"]().drag("In Progress").ticket.agent.allowed_tools == []
+    assert CHECKPOINTS["mode"]().say("/approve").claim().ticket.agent.run.mode is Mode.PLAN_REQUIRED
+    assert CHECKPOINTS["mode"]().say("/deny").claim().ticket.agent.run.mode is Mode.AUTO
 
 
 def test_the_first_answer_wins():
@@ -105,7 +105,10 @@ def test_an_incomplete_answer_keeps_the_rest():
     assert [(fault.kind, fault.number) for fault in play.effects[0].faults] == [
         ("unknown_option", 1)
     ]
-    assert play.say("/answer blue").ticket.checkpoints[-1].answers == {1: ("blue",), 2: ("calm",)}
+    assert play.say("/answer blue").ticket.review.checkpoints[-1].answers == {
+        1: ("blue",),
+        2: ("calm",),
+    }
     assert play.shows == "in-progress"
 
 
@@ -114,7 +117,7 @@ def test_boxes_count_by_who_ticked_them():
     assert play.tick((1, 1), SUBMIT, by=WRITER).replies == [Notice.READ_ONLY]
     assert play.tick(SUBMIT).replies == [Notice.BAD_ANSWERS]
     assert play.tick((1, 1)).tick((1, 2)).shows == "needs-input"
-    assert play.tick(SUBMIT).ticket.checkpoints[-1].answers[1] == ("blue",)
+    assert play.tick(SUBMIT).ticket.review.checkpoints[-1].answers[1] == ("blue",)
     assert play.shows == "in-progress"
     assert play.tick(SUBMIT, by=AUTHOR).replies == [Notice.ALREADY_ANSWERED]
 
@@ -133,24 +136,24 @@ def test_input_and_checkpoint_never_answer_each_other():
     )
     assert play.say("/input i2 Ship").replies == [Notice.UNKNOWN_INPUT]
     assert play.say("/input I1 hold").purpose is Purpose.ACTION
-    assert [request.answers for request in play.ticket.inputs] == [{1: ("Hold",)}]
+    assert [request.answers for request in play.ticket.review.inputs] == [{1: ("Hold",)}]
     play = TicketDriver().ask().send(e.InputAsked, request=SHIP).post().say("/approve")
-    assert play.ticket.inputs[0].outcome is None
-    assert play.tick((1, 1), on=play.ticket.inputs[0]).told[-1][0] == "input"
+    assert play.ticket.review.inputs[0].outcome is None
+    assert play.tick((1, 1), on=play.ticket.review.inputs[0]).told[-1][0] == "input"
 
 
 def test_rejecting_withdraws_open_input():
     play = TicketDriver().send(e.InputAsked, request=SHIP).say("/reject")
-    assert play.ticket.inputs[0].outcome.verdict == "withdrawn"
+    assert play.ticket.review.inputs[0].outcome.verdict == "withdrawn"
 
 
 def test_an_approved_plan_switches_to_auto_and_a_second_can_follow():
     play = TicketDriver(profile="explorer")
-    assert play.running().ticket.run.mode is Mode.SPA_PLAN
+    assert play.running().ticket.agent.run.mode is Mode.SPA_PLAN
     assert play.end(summary="First").shows == "plan-ready"
-    assert play.say("/request-changes more").claim().ticket.run.mode is Mode.SPA_PLAN
-    assert play.end(summary="Second").say("/approve").claim().ticket.run.mode is Mode.AUTO
-    assert play.ticket.plan.markdown == "Second"
+    assert play.say("/request-changes more").claim().ticket.agent.run.mode is Mode.SPA_PLAN
+    assert play.end(summary="Second").say("/approve").claim().ticket.agent.run.mode is Mode.AUTO
+    assert play.ticket.agent.plan.markdown == "Second"
     assert play.finish().say("/request-changes rethink", "/set mode=flow plan").end().shows == (
         "plan-ready"
     )

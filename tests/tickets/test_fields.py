@@ -77,7 +77,8 @@ def test_work_elsewhere_takes_write_access_there(prepare, act):
     for play.facts["workplaces"], notice in UNFIT:
         play.ticket = before
         assert act(play).replies == [notice]
-        assert play.ticket.model_copy(update={"put_backs": []}) == before
+        play.ticket.moves.put_backs = []
+        assert play.ticket == before
     play.facts["workplaces"] = (API,)
     assert act(play).replies == []
 

@@ -22,14 +22,14 @@ def arrived(*labels, by=TOOL, layout="seven", **rule):
 @pytest.mark.parametrize("layout", ["seven", "five"])
 def test_a_tools_close_drops_and_never_signs_off(layout):
     play = arrived("mode:flow_plan", layout=layout, fields={"model": "small"})
-    assert play.claim().ticket.run is None
+    assert play.claim().ticket.agent.run is None
     play.send(e.Admitted).finish().close(by=TOOL)
     assert (play.labels, play.ticket.fields.model) == (["discarded"], "small")
 
 
 def test_a_rule_that_names_no_author_is_only_for_writers():
-    assert arrived(by=STRANGER, author=()).ticket.arrival is None
-    assert arrived(by=AUTHOR, author=()).ticket.arrival.rule == "alerts"
+    assert arrived(by=STRANGER, author=()).ticket.intake is None
+    assert arrived(by=AUTHOR, author=()).ticket.intake.rule == "alerts"
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_rule_that_names_no_author_is_only_for_writers():
     ],
 )
 def test_a_person_overrules_the_rule(act):
-    assert act(arrived()).send(e.Admitted).claim().ticket.run is None
+    assert act(arrived()).send(e.Admitted).claim().ticket.agent.run is None
 
 
 def test_a_backlog_label_at_opening_holds_it_too():
@@ -51,7 +51,7 @@ def test_a_backlog_label_at_opening_holds_it_too():
 
 def test_a_tool_restarts_only_what_it_closed_itself():
     play = arrived().send(e.Admitted).claim().close(by=TOOL).reopen(by=TOOL)
-    assert play.send(e.Admitted).claim().ticket.run
+    assert play.send(e.Admitted).claim().ticket.agent.run
     assert play.close().reopen(by=TOOL).send(e.Admitted).column == "Backlog"
 
 
@@ -62,7 +62,7 @@ def test_a_rejected_alert_stays_closed_in_silence():
 
 def test_an_alert_that_fires_after_its_fix_goes_to_a_person():
     play = arrived().send(e.Admitted).finish().say("/approve").reopen(by=TOOL)
-    assert (play.column, play.send(e.Admitted).claim().ticket.run) == ("In Review", None)
+    assert (play.column, play.send(e.Admitted).claim().ticket.agent.run) == ("In Review", None)
 
 
 def test_a_tool_may_label_after_opening():

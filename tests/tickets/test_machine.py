@@ -11,9 +11,10 @@ from boardbot.tickets import events as e
 from boardbot.tickets import tags, view
 from boardbot.tickets.effects import StartRun
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.questions import Question
-from boardbot.tickets.model.ticket import Check, Checks, Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import IssueText, Stage, Work
 from boardbot.tickets.policy import Limits
 from tests.tickets.driver import (
@@ -38,7 +39,7 @@ one_of = st.sampled_from
 actors = one_of([APPROVER] * 4 + [WRITER, REVIEWER, STRANGER, BOT, AUTOMATION])
 delays = one_of([0, 0, 0, 0, 15, 45])
 QUESTIONS = (Question(text="Which?", kind="one", options=("red", "blue")),)
-BOOKKEEPING = {"told_read_only", "timeline"}
+BOOKKEEPING = {"timeline": True, "display": {"told_read_only"}}
 
 
 class Watched(TicketDriver):
@@ -61,20 +62,20 @@ class Watched(TicketDriver):
         if self.ticket.stage is Stage.PARKED:
             self.may_run = False
         if isinstance(event, e.AskPosted):
-            checkpoint = self.ticket.checkpoints[event.ask - 1]
+            checkpoint = self.ticket.checkpoint_numbered(event.ask)
             if checkpoint.work and not checkpoint.held:
                 self.shown.append((event.at, checkpoint.work.commit))
         return self
 
     def check_step(self, before, after, event, actor):
-        if before.rejection:
-            assert (after.rejection, after.stage) == (before.rejection, Stage.DROPPED)
+        if before.review.rejection:
+            assert (after.review.rejection, after.stage) == (before.review.rejection, Stage.DROPPED)
         if StartRun() in self.effects:
             assert isinstance(event, e.Claimed) and not before.agent_running
-            assert after.request and after.run.fence > before.fences
-            assert self.may_run or any(c.request and c.outcome for c in after.checkpoints)
-        elif after.run:
-            assert after.run.started_at == before.run.started_at
+            assert after.request and after.agent.run.fence > before.agent.fences
+            assert self.may_run or any(c.request and c.outcome for c in after.review.checkpoints)
+        elif after.agent.run:
+            assert after.agent.run.started_at == before.agent.run.started_at
         active = (Stage.QUEUED, Stage.RUNNING)
         if after.stage in active and before.stage not in active:
             assert actor in TRUSTED or isinstance(event, e.ChecksReported | e.ConflictFound)
@@ -83,25 +84,28 @@ class Watched(TicketDriver):
             if before.checkpoint and before.checkpoint.request:
                 assert "approve" in [command.name for command in event.commands]
         is_merge = isinstance(event, e.PullChanged) and event.pull.state == "merged"
-        signed = after.sign_off and not before.sign_off and not is_merge
-        if signed or (after.merge and not before.merge):
+        signed = after.review.sign_off and not before.review.sign_off and not is_merge
+        if signed or (after.code.merge and not before.code.merge):
             assert actor in APPROVERS and not before.agent_running
             assert not (before.checkpoint and before.checkpoint.held)
-            if after.work and not after.merged:
+            if after.code.work and not after.merged:
                 seen = [commit for at, commit in self.shown if at <= event.at]
-                assert seen[-1:] == [after.work.commit] and event.moved_to is None
-                assert not after.merge or after.merge.commit == after.work.commit
+                assert seen[-1:] == [after.code.work.commit] and event.moved_to is None
+                assert not after.code.merge or after.code.merge.commit == after.code.work.commit
         if isinstance(event, e.Commanded) and not actor.is_bot:
             assert self.replies or self.reactions
             if True not in self.reactions:
                 self.check_refusal(before, after)
 
     def check_refusal(self, before, after):
-        ignored = set(BOOKKEEPING)
         if {Notice.BRANCH_MOVED, Notice.STALE_ANSWER} & set(self.replies) and after.checkpoint:
-            assert (after.fields, after.notes, after.merge) == (before.fields, before.notes, None)
+            assert (after.fields, after.agent.notes, after.code.merge) == (
+                before.fields,
+                before.agent.notes,
+                None,
+            )
             return  # a fresh checkpoint may have been raised
-        assert after.model_dump(exclude=ignored) == before.model_dump(exclude=ignored)
+        assert after.model_dump(exclude=BOOKKEEPING) == before.model_dump(exclude=BOOKKEEPING)
 
 
 class Machine(RuleBasedStateMachine):
@@ -120,7 +124,7 @@ class Machine(RuleBasedStateMachine):
     def facts(self, delay):
         play = self.play
         ticket, facts = play.ticket, {"at": play.now + timedelta(seconds=10 - delay)}
-        if ticket.open_pull and play.head and play.head != ticket.work:
+        if ticket.open_pull and play.head and play.head != ticket.code.work:
             facts["moved_to"] = play.head
         return facts
 
@@ -155,25 +159,25 @@ class Machine(RuleBasedStateMachine):
     @rule(how=one_of(["commit", "commit", "words", "crash", "ask", "go on"]), push=st.booleans())
     def work(self, how, push):
         play = self.play.claim()
-        if play.ticket.run and how != "go on":
+        if play.ticket.agent.run and how != "go on":
             if how == "ask":
                 checkpoint = Checkpoint(purpose=Purpose.QUESTIONS, questions=QUESTIONS)
                 play.agent(e.Raised, checkpoint=checkpoint)
             play.agent(
                 e.RunEnded,
-                summary=f"Turn {play.ticket.fences}",
+                summary=f"Turn {play.ticket.agent.fences}",
                 work=self.new_commit() if how == "commit" else None,
                 unpushed=("cart.py",),
                 failure=Cause.FAILED if how == "crash" else None,
             )
-        if play.ticket.handover and push:
-            play.head = play.ticket.handover.work
+        if play.ticket.code.pending_push and push:
+            play.head = play.ticket.code.pending_push.work
             play.push()
 
-    @precondition(lambda self: self.play.ticket.pull)
+    @precondition(lambda self: self.play.ticket.code.pull)
     @rule(what=one_of(["push", "red", "stuck", "closed", "open", "merged"]), delay=delays)
     def pull_request(self, what, delay):
-        play, commit = self.play, self.play.ticket.work.commit
+        play, commit = self.play, self.play.ticket.code.work.commit
         if what == "push":
             play.head = self.new_commit()
         elif what == "red":
@@ -202,14 +206,14 @@ class Machine(RuleBasedStateMachine):
         labels, ticket = self.play.labels, self.play.ticket
         assert len([label for label in labels if label != "reviewed"]) == 1
         assert "reviewed" not in labels or "done" in labels
-        assert all(checkpoint.outcome for checkpoint in ticket.checkpoints[:-1])
+        assert all(checkpoint.outcome for checkpoint in ticket.review.checkpoints[:-1])
         assert not ticket.checkpoint or ticket.checkpoint.stage is ticket.stage
         assert not ticket.agent_running or ticket.stage is Stage.RUNNING
-        assert not (ticket.run and ticket.handover)
+        assert not (ticket.agent.run and ticket.code.pending_push)
 
     @invariant()
     def survives_storage(self):
-        assert Ticket.model_validate_json(self.play.ticket.model_dump_json()) == self.play.ticket
+        assert Ticket.model_validate_json(self.play.ticket.to_stored()) == self.play.ticket
 
     @invariant()
     def is_not_stuck(self):

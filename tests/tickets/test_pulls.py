@@ -2,8 +2,8 @@ import pytest
 
 from boardbot.tickets import events as e
 from boardbot.tickets.model.checkpoints import Cause, Purpose
+from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import Check, Checks
 from tests.tickets.driver import PULL, START, STRANGER, A, B, TicketDriver
 
 every_sign_off = pytest.mark.parametrize(
@@ -31,9 +31,12 @@ def held():
 
 def test_an_issue_becomes_a_merge_of_the_commit_that_was_shown():
     play = TicketDriver().finish().say("/approve")
-    assert (play.ticket.branch, play.ticket.merge) == ("boardbot/7-add-a-cart-total", None)
-    assert play.say("/merge").ticket.merge.commit == A.commit
-    assert play.pull("merged").ticket.merge is None
+    assert (play.ticket.code.branch, play.ticket.code.merge) == (
+        "boardbot/7-add-a-cart-total",
+        None,
+    )
+    assert play.say("/merge").ticket.code.merge.commit == A.commit
+    assert play.pull("merged").ticket.code.merge is None
     assert play.say("/merge").replies == [Notice.ALREADY_MERGED]
 
 
@@ -44,19 +47,19 @@ def test_a_moved_branch_is_shown_before_it_is_signed_off(sign_off):
     assert sign_off(play).replies == [Notice.BRANCH_MOVED]
     del play.facts["moved_to"]
     assert sign_off(play).replies == [Notice.STALE_ANSWER]
-    assert sign_off(play.post()).ticket.merge.commit == B.commit
+    assert sign_off(play.post()).ticket.code.merge.commit == B.commit
 
 
 @every_sign_off
 def test_nothing_is_signed_off_while_a_commit_is_held(sign_off):
     play = sign_off(held())
-    assert (len(play.replies), play.purpose, play.ticket.merge) == (1, Purpose.PUSH, None)
+    assert (len(play.replies), play.purpose, play.ticket.code.merge) == (1, Purpose.PUSH, None)
 
 
 def test_a_held_commit_is_pushed_only_on_approval():
     assert held().drag("In Review").purpose is Purpose.PUSH
-    assert held().say("/deny").ticket.handover is None
-    assert held().drag("In Progress").ticket.handover is None
+    assert held().say("/deny").ticket.code.pending_push is None
+    assert held().drag("In Progress").ticket.code.pending_push is None
     checkpoint = held().say("/approve").push().ticket.checkpoint
     assert (checkpoint.purpose, checkpoint.work) == (Purpose.REVIEW, B)
     assert (
@@ -80,7 +83,7 @@ def test_a_review_of_an_older_commit_approves_nothing():
 
 def test_red_checks_withdraw_the_merge_and_go_back_until_the_cap():
     play = red(TicketDriver(limits={"repairs": 1}).finish(A).say("/merge"), A)
-    assert (play.labels, play.ticket.merge) == (["in-progress"], None)
+    assert (play.labels, play.ticket.code.merge) == (["in-progress"], None)
     assert red(play.finish(B), A).shows == "in-review"
     assert red(play, B).ticket.checkpoint.cause is Cause.CHECKS
 
@@ -89,7 +92,7 @@ def test_a_merge_that_times_out_can_be_tried_again():
     delayed = {"commit": A.commit, "waits_for": "checks"}
     play = TicketDriver().finish().say("/merge").send(e.MergeDelayed, **delayed)
     assert play.wait(days=1).send(e.MergeDelayed, **delayed).post().shows == "blocked"
-    assert play.say("/approve").ticket.merge.commit == A.commit
+    assert play.say("/approve").ticket.code.merge.commit == A.commit
     assert play.say("/stop").shows == "in-review"
 
 
@@ -106,7 +109,10 @@ def test_requested_changes_call_off_a_merge_that_waits():
         .say("/merge")
         .send(e.MergeDelayed, commit=A.commit, waits_for="checks")
     )
-    assert (play.say("/request-changes more").shows, play.ticket.merge) == ("in-progress", None)
+    assert (play.say("/request-changes more").shows, play.ticket.code.merge) == (
+        "in-progress",
+        None,
+    )
 
 
 def test_a_failed_merge_whose_pull_is_closed_can_still_be_signed_off():
@@ -124,10 +130,10 @@ def test_the_pull_moves_the_ticket():
 
 def test_late_news_of_a_pull():
     play = TicketDriver().finish().pull("open").pull("closed", at=START)
-    assert (play.shows, play.ticket.pull.state) == ("in-review", "open")
+    assert (play.shows, play.ticket.code.pull.state) == ("in-review", "open")
     assert play.pull("merged", at=START).pull("open").ticket.merged
     play = TicketDriver().finish().say("/request-changes more").pull("closed", at=START)
-    assert (play.shows, play.ticket.pull.state) == ("in-progress", "closed")
+    assert (play.shows, play.ticket.code.pull.state) == ("in-progress", "closed")
 
 
 def test_a_push_does_not_reopen_a_closed_pull():
@@ -137,4 +143,7 @@ def test_a_push_does_not_reopen_a_closed_pull():
 
 def test_work_after_a_merge_gets_a_new_branch():
     play = TicketDriver().finish().pull("merged").say("/start").claim()
-    assert (play.ticket.branch, play.ticket.pull) == ("boardbot/7-add-a-cart-total-2", None)
+    assert (play.ticket.code.branch, play.ticket.code.pull) == (
+        "boardbot/7-add-a-cart-total-2",
+        None,
+    )

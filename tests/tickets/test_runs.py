@@ -4,9 +4,9 @@ import pytest
 
 from boardbot.tickets import events as e
 from boardbot.tickets.effects import Answer, MoveSubtask
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import Spend
 from boardbot.tickets.model.values import IssueText, Stage
 from tests.tickets.driver import START, TicketDriver
 
@@ -37,14 +37,14 @@ def test_the_cap_on_runs_and_its_allowance():
 def test_spend_stops_a_run_and_approval_grants_another_cap(cap):
     play = TicketDriver().running().agent(e.Spent, spend=cap, spent_today=cap).post()
     assert play.ticket.checkpoint.cause is Cause.TICKET_SPEND
-    assert play.say("/approve").claim().ticket.run
+    assert play.say("/approve").claim().ticket.agent.run
     assert play.agent(e.Spent, spend=cap, spent_today=cap).shows == "blocked"
 
 
 def test_the_daily_cap_holds_the_queue_until_midnight():
     play = TicketDriver().claim(spent_today=Spend(usd=50))
-    assert (play.shows, play.claim().ticket.run) == ("todo", None)
-    assert play.wait(hours=12).claim().ticket.run
+    assert (play.shows, play.claim().ticket.agent.run) == ("todo", None)
+    assert play.wait(hours=12).claim().ticket.agent.run
 
 
 def test_going_past_the_daily_cap_is_granted_for_one_run():
@@ -55,8 +55,8 @@ def test_going_past_the_daily_cap_is_granted_for_one_run():
 
 def test_a_usage_limit_pauses_and_spends_no_run():
     play = TicketDriver().end(paused_until=START + timedelta(hours=1))
-    assert (play.claim().ticket.run, play.ticket.budget.runs) == (None, 0)
-    assert play.wait(hours=1).claim().ticket.run
+    assert (play.claim().ticket.agent.run, play.ticket.budget.runs) == (None, 0)
+    assert play.wait(hours=1).claim().ticket.agent.run
 
 
 def test_a_question_outlives_the_limits_that_its_turn_then_meets():
@@ -66,7 +66,10 @@ def test_a_question_outlives_the_limits_that_its_turn_then_meets():
 
 
 def test_no_change_is_an_answer():
-    assert (TicketDriver().end().shows, TicketDriver().end().ticket.pull) == ("in-review", None)
+    assert (TicketDriver().end().shows, TicketDriver().end().ticket.code.pull) == (
+        "in-review",
+        None,
+    )
     play = TicketDriver(layout="five").end()
     assert play.labels == ["done"] and Answer(text="Added.") in play.effects
 
@@ -101,7 +104,7 @@ def with_subtask():
 
 
 def test_subtasks_follow_their_parent():
-    assert [subtask.stage for subtask in with_subtask().ticket.subtasks] == [Stage.RUNNING]
+    assert [subtask.stage for subtask in with_subtask().ticket.family.subtasks] == [Stage.RUNNING]
     for play, stage in (
         (with_subtask().say("/stop"), Stage.QUEUED),
         (with_subtask().say("/reject"), Stage.DROPPED),
@@ -112,7 +115,7 @@ def test_subtasks_follow_their_parent():
 
 def test_a_subtask_is_never_run_or_decided_by_itself():
     play = TicketDriver(opening={"origin": "agent", "parent": 3})
-    assert play.claim().ticket.run is None
+    assert play.claim().ticket.agent.run is None
     assert play.say("/start").replies == play.drag("Done").replies == [Notice.ON_THE_PARENT]
     assert play.send(e.ParentMoved, stage=Stage.DONE).shows == "done"
 

@@ -97,7 +97,7 @@ def at(layout, stage):
 
 def check(play, layout, stage, cell, case):
     if cell in "x.":
-        ignored = {"put_backs", "told_read_only", "decided_at"}
+        ignored = {"moves": {"put_backs", "decided_at"}, "display": {"told_read_only"}}
         before = at(layout, stage).ticket.model_dump(exclude=ignored)
         assert play.ticket.model_dump(exclude=ignored) == before, case
     else:

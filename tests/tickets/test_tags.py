@@ -133,15 +133,15 @@ def test_the_runner_passes_over_assigned_and_blocked_tickets_until_start():
         TicketDriver().send(e.Blockers, open_issues=("#3",)),
         TicketDriver("todo", layout="five"),
     ):
-        assert play.claim().ticket.run is None
-        assert play.say("/start").claim().ticket.run
-    assert TicketDriver("todo", layout="five", auto_claim=True).claim().ticket.run
+        assert play.claim().ticket.agent.run is None
+        assert play.say("/start").claim().ticket.agent.run
+    assert TicketDriver("todo", layout="five", auto_claim=True).claim().ticket.agent.run
 
 
 def test_late_news_does_not_undo_newer_news():
     play = TicketDriver().send(e.Assigned, assignees=()).send(e.Locked, locked=False)
     play.send(e.Assigned, assignees=("writer",), at=START).send(e.Locked, locked=True, at=START)
-    assert (play.ticket.assignees, play.ticket.locked) == ((), False)
+    assert (play.ticket.github.assignees, play.ticket.github.locked) == ((), False)
 
 
 def test_late_acts_do_not_undo_newer_ones():

@@ -9,9 +9,9 @@ from boardbot.tickets import events as e
 from boardbot.tickets import view
 from boardbot.tickets.effects import Answer, CreateIssue
 from boardbot.tickets.issue_form import read_form
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import Spend
 from boardbot.tickets.model.ticket_types import CheckResult, Start, Step, SubIssue
 from boardbot.tickets.model.values import IssueText, Mode, Stage
 from boardbot.tickets.rules.types.epics import JOIN_AFTER, starts
@@ -116,7 +116,7 @@ def test_the_column_is_a_field(layout):
 
 
 def test_the_type_changes_only_before_work():
-    assert TicketDriver().say("/set type=epic").claim().ticket.run is None
+    assert TicketDriver().say("/set type=epic").claim().ticket.agent.run is None
     assert TicketDriver().say("/set type=loop").replies == [Notice.NO_SCHEDULE]
     assert TicketDriver().running().say("/set type=chat").replies == [Notice.TYPE_IS_FIXED]
     assert TicketDriver().finish().say("/set type=goal").replies == [Notice.FIELD_IS_FIXED]
@@ -124,7 +124,7 @@ def test_the_type_changes_only_before_work():
 
 def test_a_loop_is_what_an_authorised_person_saw():
     play = TicketDriver(by=STRANGER, opening={"text": text("loop", **LOOP)}).claim().wait(days=2)
-    assert (play.ticket.loop, play.ticket.run, play.replies) == (None, None, [])
+    assert (play.ticket.loop, play.ticket.agent.run, play.replies) == (None, None, [])
     play.say("/start").claim()
     play.send(e.Edited, by=STRANGER, text=text("loop", schedule="* * * * *", steps="Leak"))
     assert due(play).ticket.definition.schedule == "0 9 * * *"
@@ -181,9 +181,9 @@ def test_a_loop_rests_while_three_of_its_changes_wait():
             effect for effect in due(play).end(work=A).effects if type(effect) is CreateIssue
         ]
         play.send(e.ChangeMoved, key=made.key, number=number)
-    assert due(due(play)).claim().ticket.run is None
+    assert due(due(play)).claim().ticket.agent.run is None
     assert [r.number or r.outcome for r in play.ticket.loop.results] == [20, 21, 22, "skipped"]
-    assert due(play.send(e.ChangeMoved, number=21, ended=True)).claim().ticket.run
+    assert due(play.send(e.ChangeMoved, number=21, ended=True)).claim().ticket.agent.run
 
 
 @pytest.mark.parametrize("kind", ["loop", "goal", "epic", "chat"])
@@ -213,15 +213,15 @@ def test_a_goals_check_overrules_the_agent_and_spend_caps_it():
 
 def test_a_chat_answers_what_was_said_during_its_turn():
     play = opened("chat", request="Hello").claim()
-    assert not play.ticket.run.writes
-    assert play.send(e.Remarked, by=APPROVER, body="And?").end().claim().ticket.run
-    assert play.end().send(e.Remarked, by=STRANGER, body="Me too").claim().ticket.run is None
+    assert not play.ticket.agent.run.writes
+    assert play.send(e.Remarked, by=APPROVER, body="And?").end().claim().ticket.agent.run
+    assert play.end().send(e.Remarked, by=STRANGER, body="Me too").claim().ticket.agent.run is None
     assert play.say("/add-to-board").say("/add-to-board").replies == [Notice.ALREADY_ON_BOARD]
 
 
 def test_an_epic_follows_its_parts_to_review_and_back():
     play = opened("epic").say("/start").claim()
-    assert play.send(e.SubIssuesSeen, parts=()).purpose is None and play.ticket.fences == 0
+    assert play.send(e.SubIssuesSeen, parts=()).purpose is None and play.ticket.agent.fences == 0
     done, waiting = SubIssue(number=8, ended=True), SubIssue(number=9, ended=False, blocked_by=(7,))
     assert play.send(e.SubIssuesSeen, parts=(done,)).purpose is Purpose.REVIEW
     assert play.send(e.SubIssuesSeen, parts=(done, waiting)).replies == [Notice.DEPENDENCY_CYCLE]
@@ -247,8 +247,8 @@ def test_only_a_started_epic_starts_a_part_that_is_added():
 @pytest.mark.parametrize("completed", [True, False])
 def test_a_reopened_chat_goes_on(completed):
     play = opened("chat", request="Hello").end().close(completed=completed).reopen()
-    assert play.claim().ticket.run is None
-    assert play.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.run
+    assert play.claim().ticket.agent.run is None
+    assert play.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.agent.run
 
 
 def test_headings_in_someones_own_text_set_nothing():

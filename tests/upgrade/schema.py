@@ -4,6 +4,7 @@ Classes are not named in the snapshot, so they can be renamed and moved. Keys an
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter
 
 from boardbot.agents.git.workspace import _State
 from boardbot.jobs.job_types import Job
-from boardbot.store.last_synced import LastSynced
+from boardbot.store.last_synced import ArchivedComment, LastSynced
 from boardbot.store.outbox import EFFECT_TYPES
 from boardbot.store.repositories import Repository
 from boardbot.sync.poll.board import BoardCursor
@@ -20,16 +21,20 @@ from boardbot.sync.poll.repository import Cursors
 from boardbot.sync.read.boards import BoardRecord
 from boardbot.tickets.decide import EVENT_TYPES
 from boardbot.tickets.intake_rules import RuleHistory
-from boardbot.tickets.model.ticket import Spend, Ticket
+from boardbot.tickets.model.agent import Spend
+from boardbot.tickets.model.groups import groups_of
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.web.pages.sessions import Session
 
 SNAPSHOT = Path(__file__).with_name("schema.json")
+_GROUP = re.compile(rf"^ticket\.({'|'.join(groups_of(Ticket))})\.")  # not stored: see `Grouped`
 STORED = {
     "ticket": Ticket,
     "repository": Repository,
     "job": Job,
     "workspace": _State,
     "record:shown": LastSynced,
+    "record:shown-comment": ArchivedComment,
     "record:board": BoardRecord,
     "record:board-cursor": BoardCursor,
     "record:cursors": Cursors,
@@ -48,7 +53,11 @@ def shape(stored=STORED):
     for name, model in stored.items():
         schema = TypeAdapter(model).json_schema(mode="serialization")
         _describe(name, schema, schema.get("$defs", {}), found, ())
-    return {path: entry | {"takes": sorted(entry["takes"])} for path, entry in found.items()}
+    return {
+        _GROUP.sub("ticket.", path): entry | {"takes": sorted(entry["takes"])}
+        for path, entry in found.items()
+        if not _GROUP.fullmatch(f"{path}.")
+    }
 
 
 def _describe(path, schema, definitions, found, within):

@@ -1,6 +1,7 @@
 """Stored JSON may only gain keys and values."""
 
 import json
+import re
 from typing import Literal
 
 import pytest
@@ -8,6 +9,9 @@ from pydantic import create_model
 
 from boardbot.tickets.decide import EVENT_TYPES
 from boardbot.tickets.effects import Effect
+from boardbot.tickets.model.groups import groups_of
+from boardbot.tickets.model.ticket import Ticket
+from tests.tickets.driver import TicketDriver
 from tests.upgrade.schema import SNAPSHOT, breaks, shape
 
 VERDICT = (Literal["approved", "rejected"], "approved")
@@ -54,3 +58,11 @@ def shape_with(name, **fields):
 )
 def test_what_counts_as_a_break(fields, expected):
     assert list(breaks(shape_with("Old", verdict=VERDICT), shape_with("New", **fields))) == expected
+
+
+def test_a_stored_ticket_has_the_keys_of_the_snapshot_once_each():
+    models = [Ticket, *groups_of(Ticket).values()]
+    keys = [field.alias or name for model in models for name, field in model.model_fields.items()]
+    assert len(keys) == len(set(keys))
+    stored = {f"ticket.{key}" for key in json.loads(TicketDriver().ticket.to_stored())}
+    assert stored == {path for path in shape() if re.fullmatch(r"ticket\.\w+", path)}

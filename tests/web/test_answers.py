@@ -60,7 +60,7 @@ async def test_a_run_is_stopped_and_input_is_answered_apart_from_its_checkpoint(
     assert (await writer.submits(issue, form)).status_code == 422
     await writer.submits(issue, form | {"option-1": "1"})
     ticket = await team.ticket(issue)
-    assert (ticket.inputs[0].answers, issue.column) == ({1: ("Later",)}, "Pending Action")
+    assert (ticket.review.inputs[0].answers, issue.column) == ({1: ("Later",)}, "Pending Action")
     assert "Later" in issue.reply()
     assert "Input needed" not in await writer.reads("/")
 

@@ -18,8 +18,9 @@ from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
 from boardbot.ticket_service import TicketService
 from boardbot.tickets import tags
 from boardbot.tickets.events import Event, Raised, SessionOpened, Spent
+from boardbot.tickets.model.agent import Session, Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
-from boardbot.tickets.model.ticket import Session, Spend, Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
@@ -46,11 +47,11 @@ class Attempt:
         policy: Policy,
         access: Access,
     ) -> None:
-        assert ticket.run
+        assert ticket.agent.run
         self.ticket = ticket
         self.policy = policy
-        self.fence = ticket.run.fence
-        self.writes = ticket.run.writes
+        self.fence = ticket.agent.run.fence
+        self.writes = ticket.agent.run.writes
         self.transcript = Transcript(
             self.redact, lambda lines: ticket_service.record(ticket.id, self.fence, lines)
         )
@@ -136,7 +137,7 @@ class Attempt:
         )
 
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
-        ticket, policy, session = self.ticket, self.policy, self.ticket.session
+        ticket, policy, session = self.ticket, self.policy, self.ticket.agent.session
         base = prepared.checkout.footing.base_branch
         resumable = session and session.agent == agent.name and not prepared.moved
 
@@ -154,7 +155,7 @@ class Attempt:
             run_token=self._access.token,
             read_only=not self.writes,
             ask_kinds=policy.tools.ask,
-            allowed_tools=ticket.allowed_tools,
+            allowed_tools=ticket.agent.allowed_tools,
             listener=self,
         )
         self.heard_at = time.monotonic()
@@ -172,7 +173,7 @@ class Attempt:
     async def _hands_over(self) -> bool:
         """Whether the turn's end puts its work before people, given the tools that it called."""
         ticket = await retry_on_db_outage(self._tickets.ticket, self.ticket.id)
-        run = ticket.run if ticket else None
+        run = ticket.agent.run if ticket else None
         if run is None or run.fence != self.fence:
             return False
         if run.raised and run.raised.purpose not in (Purpose.REVIEW, Purpose.INTERIM):

@@ -18,7 +18,7 @@ async def run(
     said: Callable[[str, str], None],
     redact: Callable[[str], str],
 ) -> None:
-    assert ticket.run
+    assert ticket.agent.run
     command = ticket.definition.check
     said("notice", f"$ {command}\n")
     # Of several lines, each must pass.
@@ -29,5 +29,6 @@ async def run(
         output = f"`{redact(command)}` failed with exit code {ran.code}.\n\n{output}".strip()
     result = CheckResult(passed=ran.code == 0, output=output)
     await ticket_service.apply(
-        ticket.id, GoalChecked(at=ticket_service.clock(), fence=ticket.run.fence, result=result)
+        ticket.id,
+        GoalChecked(at=ticket_service.clock(), fence=ticket.agent.run.fence, result=result),
     )

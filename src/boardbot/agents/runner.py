@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
@@ -20,13 +21,14 @@ from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.github import GitHubError, RetryLater
 from boardbot.redaction import Redactor
-from boardbot.store import tickets
+from boardbot.store import history, tickets
 from boardbot.store.database import is_outage, retry_on_db_outage
 from boardbot.store.leases import LeaseLost
 from boardbot.ticket_service import TicketService
 from boardbot.tickets.events import RunBegan, RunEnded
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Spend, Ticket
+from boardbot.tickets.model.ticket import Ticket
 
 log = structlog.get_logger()
 
@@ -104,14 +106,16 @@ class Runner:
 
     async def _begin(self, ticket_id: str) -> Attempt | None:
         ticket = await self._tickets.ticket(ticket_id)
-        if ticket is None or ticket.run is None or ticket.gone:
+        if ticket is None or ticket.agent.run is None or ticket.github.gone:
             return None
-        began = RunBegan(at=self._tickets.clock(), fence=ticket.run.fence)
+        began = RunBegan(at=self._tickets.clock(), fence=ticket.agent.run.fence)
         ticket = (await self._tickets.apply(ticket_id, began)).ticket
-        if ticket.run is None or ticket.run.starts == 0:  # replaced by a run with its own job
+        run = ticket.agent.run
+        if run is None or run.starts == 0:  # replaced by a run with its own job
             return None
+        ticket = await self._tickets.database.read(partial(history.whole, ticket=ticket))
         policy = (await self._tickets.repository(ticket.issue.repository_id)).policy
-        access = Access(self._mcp_url(), self._tokens.issue(ticket_id, ticket.run.fence))
+        access = Access(self._mcp_url(), self._tokens.issue(ticket_id, run.fence))
         return Attempt(self._tickets, self._redactor, ticket, policy, access)
 
     async def _supervise(self, attempt: Attempt, workspace: Workspace) -> bool:
@@ -168,13 +172,18 @@ class Runner:
                 await retry_on_db_outage(self._tickets.ticket, attempt.ticket.id),
                 time.monotonic(),
             )
-            if not ticket or ticket.gone or not ticket.run or ticket.run.fence != attempt.fence:
+            if (
+                not ticket
+                or ticket.github.gone
+                or not ticket.agent.run
+                or ticket.agent.run.fence != attempt.fence
+            ):
                 return None
             if doings != (doings := _doings(ticket)):
                 attempt.heard_at = now
             overdue = now - began >= limits.run_minutes * 60
             silent = attempt.turn and now - attempt.heard_at >= limits.silence_minutes * 60
-            if attempt.turn and ticket.run.raised:
+            if attempt.turn and ticket.agent.run.raised:
                 raised_at = raised_at or now
                 if silent or now - raised_at >= self._grace_seconds:
                     attempt.end_turn()
@@ -221,9 +230,9 @@ class Runner:
 
 def _doings(ticket: Ticket) -> object:
     """The parts of a ticket that its agent's tool calls change."""
-    run = ticket.run
+    run = ticket.agent.run
     own = (run.progress, run.tag, run.raised) if run else None
-    return own, ticket.subtasks, len(ticket.inputs), ticket.created_titles
+    return own, ticket.family.subtasks, len(ticket.review.inputs), ticket.family.created_titles
 
 
 def _explain(error: Exception) -> tuple[Cause, str]:

@@ -5,7 +5,8 @@ from boardbot.markdown.document import Document, grouped
 from boardbot.messages import phrases
 from boardbot.messages.links import Site
 from boardbot.tickets.model.checkpoints import Checkpoint
-from boardbot.tickets.model.ticket import Check, Checks, Ticket
+from boardbot.tickets.model.code import Check, Checks
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import FileChange
 
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
@@ -21,7 +22,7 @@ def show_work(page: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site
     if checkpoint.held:
         facts = [f"Commit {escape.code(work.commit[:7])}, not pushed"]
     else:
-        pull = None if checkpoint.outcome else ticket.pull
+        pull = None if checkpoint.outcome else ticket.code.pull
         facts = [f"Pull request {phrases.pull(pull, site)}"] if pull else []
         facts.append(f"{'commit' if facts else 'Commit'} {phrases.commit(work.commit, site)}")
     added = sum(file.added or 0 for file in work.files)
@@ -31,7 +32,7 @@ def show_work(page: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site
     if unlisted := len(work.files) - len(rows):
         rows.append(escape.table_row(f"and {phrases.count(unlisted, 'more file')}", ""))
     page.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
-    checks = ticket.checks
+    checks = ticket.code.checks
     if checks and checks.results and checks.commit == work.commit and not checkpoint.outcome:
         facts.append(_verdict(checks))
         if not checks.names("pending"):

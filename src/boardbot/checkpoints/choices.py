@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from boardbot.markdown.document import bullets
 from boardbot.messages import phrases
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
-from boardbot.tickets.model.ticket import Spend, Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules.budget import EXTRA_ROUNDS, EXTRA_RUNS
 

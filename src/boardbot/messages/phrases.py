@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 from boardbot.markdown import escape
 from boardbot.messages.links import Site
 from boardbot.tickets.commands import COMMANDS
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.model.ticket import Pull, Spend, Ticket
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 
 PREFIX = "boardbot"

@@ -21,7 +21,7 @@ def pull_body(ticket: Ticket, site: Site) -> str:
     issue = f"{site.repository if is_elsewhere else ''}#{ticket.issue.number}"
     return paragraphs(
         f"Closes {issue}",
-        _fitted(ticket.summary, f"The rest is on {issue}."),
+        _fitted(ticket.code.summary, f"The rest is on {issue}."),
         "___",
         f"An agent wrote this for {issue}, which has the checkpoints and the record. "
         "boardbot hears commands and reviews here too.",

@@ -224,7 +224,7 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
             url = site.comment_url(ticket.issue.number, checkpoint.posted.comment_id)
             name = escape.link(name, url)
     stands = situation(ticket, policy, site)
-    if ticket.stage is Stage.DONE and not ticket.merged and not ticket.merge:
+    if ticket.stage is Stage.DONE and not ticket.merged and not ticket.code.merge:
         stands += " Reopening the issue returns it to review."
     column = view.column(ticket, policy)
     waits = f" The ticket waits in Backlog until someone says {phrases.command('start', policy)}."

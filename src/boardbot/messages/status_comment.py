@@ -10,8 +10,9 @@ from boardbot.messages.links import Site
 from boardbot.messages.status_line import situation
 from boardbot.messages.timeline import timeline_line
 from boardbot.tickets import view
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Ask
-from boardbot.tickets.model.ticket import NoteKind, Subtask, Ticket
+from boardbot.tickets.model.ticket import Subtask, Ticket
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.policy import Policy
 
@@ -21,24 +22,25 @@ MAX_URL = 4000  # GitHub refuses addresses of about twice this
 def record_page(ticket: Ticket, policy: Policy, site: Site) -> Document:
     page = Document()
     page.say(f"### Status: {view.column(ticket, policy)}", situation(ticket, policy, site))
-    if ticket.rejection:
-        page.quote(ticket.rejection.note, "The whole reason")
+    if ticket.review.rejection:
+        page.quote(ticket.review.rejection.note, "The whole reason")
         fresh = escape.link("open a new issue from this one", new_issue_url(ticket, site))
         page.say(f"To try again, {fresh}.")
-    if ticket.run and ticket.run.progress.strip():
-        page.say(f"> {escape.plain(ticket.run.progress, 500)}")
+    if ticket.agent.run and ticket.agent.run.progress.strip():
+        page.say(f"> {escape.plain(ticket.agent.run.progress, 500)}")
     # A link to a checkpoint would cost one more edit, once that has been posted.
     page.say(*waiting_lists(ticket, None), facts(ticket, policy, site))
     ticket_types.show_progress(page, ticket, policy)
     _show_subtasks(page, ticket, policy)
-    if ticket.other_pulls:
-        others = (f"- {phrases.pull(pull, site)}, {pull.state}" for pull in ticket.other_pulls)
-        page.fold(f"Linked pull requests ({len(ticket.other_pulls)})", grouped(others))
+    if ticket.code.other_pulls:
+        others = (f"- {phrases.pull(pull, site)}, {pull.state}" for pull in ticket.code.other_pulls)
+        page.fold(f"Linked pull requests ({len(ticket.code.other_pulls)})", grouped(others))
     if ticket.request and ticket.request != ticket.text:
         frozen = sanitize.fences(f"{ticket.request.title}\n\n{ticket.request.body}")
         page.fold("The request as the agent has it (the issue has since been edited)", frozen)
-    _show_feedback(page, ticket)
-    page.fold("Timeline", grouped(timeline_line(entry, site) for entry in ticket.timeline))
+    _show_feedback(page, ticket, site)
+    lines = grouped(timeline_line(entry, site) for entry in ticket.timeline)
+    page.fold("Timeline", [*_left_out(ticket.archived.timeline, ticket, site), *lines])
     return page
 
 
@@ -54,7 +56,7 @@ def waiting_lists(ticket: Ticket, link_on: Site | None) -> list[str]:
     inputs = [
         entry(input_subject(request).removeprefix("Input needed: "), request)
         + (f": {about}" if (about := escape.plain(request.text, 80)) else "")
-        for request in ticket.inputs
+        for request in ticket.review.inputs
         if request.outcome is None
     ]
     return [*blocks, "**Input needed**", bullets(inputs)] if inputs else blocks
@@ -62,8 +64,10 @@ def waiting_lists(ticket: Ticket, link_on: Site | None) -> list[str]:
 
 def facts(ticket: Ticket, policy: Policy, site: Site) -> str:
     found = ticket_types.facts(ticket, policy)
-    if ticket.pull and not ticket.own_pull:
-        found.append(f"Pull request {phrases.pull(ticket.pull, site)}, {ticket.pull.state}")
+    if ticket.code.pull and not ticket.code.pull_ticket:
+        found.append(
+            f"Pull request {phrases.pull(ticket.code.pull, site)}, {ticket.code.pull.state}"
+        )
     if (mode := view.mode(ticket, policy)) is not Mode.AUTO:
         found.append(f"Mode `{mode}`")
     for name in ("repo", "base", "agent", "model", "thinking"):
@@ -98,15 +102,23 @@ def _show_subtasks(page: Document, ticket: Ticket, policy: Policy) -> None:
         title = escape.plain(subtask.request.title, 100)
         return f"- {name} {title} · {policy.board.columns[subtask.stage]}"
 
-    done = sum(subtask.stage is Stage.DONE for subtask in ticket.subtasks)
-    title = f"Subtasks ({done} of {len(ticket.subtasks)} done)"
-    page.fold(title, grouped(map(line, ticket.subtasks)), is_open=not ticket.stage.ended)
+    done = sum(subtask.stage is Stage.DONE for subtask in ticket.family.subtasks)
+    title = f"Subtasks ({done} of {len(ticket.family.subtasks)} done)"
+    page.fold(title, grouped(map(line, ticket.family.subtasks)), is_open=not ticket.stage.ended)
 
 
-def _show_feedback(page: Document, ticket: Ticket) -> None:
-    feedback = [note for note in ticket.notes if note.kind is NoteKind.FEEDBACK]
-    blocks = []
+def _show_feedback(page: Document, ticket: Ticket, site: Site) -> None:
+    feedback = [note for note in ticket.agent.notes if note.kind is NoteKind.FEEDBACK]
+    blocks = _left_out(ticket.archived.feedback, ticket, site)
     for note in feedback:
         blocks.append(f"{phrases.person(note.by)} · {phrases.moment(note.at)}")
         blocks += map(sanitize.quoted, sanitize.blocks(note.text))
-    page.fold(f"Request-changes history ({len(feedback)})", blocks)
+    page.fold(f"Request-changes history ({ticket.archived.feedback + len(feedback)})", blocks)
+
+
+def _left_out(count: int, ticket: Ticket, site: Site) -> list[str]:
+    if not count:
+        return []
+    url = site.page_url(ticket.id)
+    where = f" The {escape.link('ticket page', url)} has all." if url else ""
+    return [f"For length, this leaves out the first {count:,}.{where}"]

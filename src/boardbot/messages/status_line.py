@@ -3,7 +3,8 @@
 from boardbot.markdown import escape
 from boardbot.messages import phrases, ticket_types
 from boardbot.messages.links import Site
-from boardbot.tickets.model.ticket import Hold, Merge, Ticket
+from boardbot.tickets.model.code import Merge
+from boardbot.tickets.model.ticket import Hold, Ticket
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.policy import Policy
 
@@ -23,14 +24,14 @@ _MAX_BLOCKERS = 10
 
 def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
     start = phrases.command("start", policy)
-    if ticket.rejection:
-        return f"{phrases.decision(ticket.rejection)}. This is final."
-    if ticket.gone:
-        return _GONE[ticket.gone]
-    if ticket.parent:
-        return f"A subtask of #{ticket.parent}, where its work and decisions are."
-    if ticket.hold:
-        return _held(ticket.hold, start)
+    if ticket.review.rejection:
+        return f"{phrases.decision(ticket.review.rejection)}. This is final."
+    if ticket.github.gone:
+        return _GONE[ticket.github.gone]
+    if ticket.family.parent:
+        return f"A subtask of #{ticket.family.parent}, where its work and decisions are."
+    if ticket.queue.hold:
+        return _held(ticket.queue.hold, start)
     if ticket.checkpoint:
         return f"Waiting for an answer from {phrases.approvers(ticket, policy)}."
     if said := ticket_types.situation(ticket, policy):
@@ -60,37 +61,39 @@ def _held(hold: Hold, start: str) -> str:
 
 def _queued(ticket: Ticket, policy: Policy, start: str) -> str:
     reasons = []
-    if ticket.assignees:
-        reasons.append(f"assigned to {phrases.series([*map(phrases.person, ticket.assignees)])}")
-    if ticket.blocked_by:
-        blockers = [escape.escaped(name) for name in ticket.blocked_by[:_MAX_BLOCKERS]]
-        more = ["more"] if len(ticket.blocked_by) > len(blockers) else []
+    if ticket.github.assignees:
+        reasons.append(
+            f"assigned to {phrases.series([*map(phrases.person, ticket.github.assignees)])}"
+        )
+    if ticket.github.blocked_by:
+        blockers = [escape.escaped(name) for name in ticket.github.blocked_by[:_MAX_BLOCKERS]]
+        more = ["more"] if len(ticket.github.blocked_by) > len(blockers) else []
         reasons.append(f"blocked by {phrases.series(blockers + more)}")
     if reasons:
         return (
             f"No agent takes this while it is {' and '.join(reasons)}. {start} starts one anyway."
         )
-    if not policy.claims_from_queue and not ticket.released:
+    if not policy.claims_from_queue and not ticket.queue.released:
         return f"Ready. Move it to {policy.board.columns[Stage.RUNNING]}, or say {start}."
     return "Waiting for a free slot. The oldest ticket goes first."
 
 
 def _running(ticket: Ticket, policy: Policy) -> str:
-    if ticket.handover:
+    if ticket.code.pending_push:
         return "The agent has finished its turn, and its work is being pushed."
-    if ticket.run is None:
+    if ticket.agent.run is None:
         return "Waiting its turn: the run starts as soon as a slot is free."
-    doing = "working" if ticket.run.mode is Mode.AUTO else "planning"
+    doing = "working" if ticket.agent.run.mode is Mode.AUTO else "planning"
     return f"The agent is {doing}. {phrases.command('stop', policy)} ends the run."
 
 
 def _done(ticket: Ticket, policy: Policy, site: Site) -> str:
-    by = ticket.sign_off.by if ticket.sign_off else ""
+    by = ticket.review.sign_off.by if ticket.review.sign_off else ""
     signed = f"Signed off by {phrases.person(by)}" if by else "Finished"
     if ticket.merged:
         return f"{signed}, and merged."
-    if ticket.merge:
-        return f"{signed}. {_merging(ticket.merge, site)}"
+    if ticket.code.merge:
+        return f"{signed}. {_merging(ticket.code.merge, site)}"
     if ticket.open_pull:
         merge = phrases.command("merge", policy)
         return f"{signed}. The pull request is still open: {merge} merges it."

@@ -1,5 +1,7 @@
 """Every comment that boardbot posts. A body depends on nothing but the arguments."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from boardbot.checkpoints.comment import checkpoint_page, input_page
@@ -27,8 +29,13 @@ class ManagedComment:
     settled: bool = False  # it belongs to one that is answered or withdrawn
 
 
-def managed_comments(ticket: Ticket, policy: Policy, site: Site) -> list[ManagedComment]:
-    """A ticket's standing comments as they should read now, in the order to post them."""
+def managed_comments(
+    ticket: Ticket, policy: Policy, site: Site, archived: Sequence[Checkpoint] = ()
+) -> list[ManagedComment]:
+    """The comments that boardbot keeps up to date, as they should read now and in posting order.
+
+    Of the ticket's archived checkpoints, only those given are rendered.
+    """
 
     def parts(
         page: Document, key: str, name: str, ask: Checkpoint | InputRequest | None = None
@@ -43,15 +50,21 @@ def managed_comments(ticket: Ticket, policy: Policy, site: Site) -> list[Managed
             ),
         ]
 
-    has_record = ticket.on_record and view.is_shown(ticket)
+    has_record = ticket.display.has_status_comment and view.is_shown(ticket)
     found = parts(record_page(ticket, policy, site), "status", "Status") if has_record else []
-    for checkpoint in ticket.checkpoints:
+    for checkpoint in (*archived, *ticket.review.checkpoints):
         page = checkpoint_page(checkpoint, ticket, policy, site)
         found += parts(page, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)
-    for request in ticket.inputs:
+    for request in ticket.review.inputs:
         page = input_page(request, ticket, policy)
         found += parts(page, f"input-{request.id}", "Input needed", request)
     return found
+
+
+def checkpoint_number(key: str) -> int | None:
+    """The checkpoint that the managed comment with this key shows, if any."""
+    found = re.match(r"checkpoint-(\d+)", key)
+    return int(found[1]) if found else None
 
 
 def answer(effect: Answer, site: Site) -> list[str]:

@@ -67,8 +67,8 @@ SENTENCES = {
 def situation(ticket: Ticket, policy: Policy) -> str | None:
     """Where a ticket with no open checkpoint stands, if its type or origin has a say in that."""
     start, stage = phrases.command("start", policy), ticket.stage
-    if ticket.arrival and stage is Stage.PARKED:
-        return _arrival(ticket.arrival, start)
+    if ticket.intake and stage is Stage.PARKED:
+        return _arrival(ticket.intake, start)
     if ticket.epic and stage in (Stage.PARKED, Stage.QUEUED, Stage.RUNNING):
         return _epic(ticket.epic, start)
     if ticket.loop and stage is Stage.PARKED:
@@ -119,7 +119,7 @@ def facts(ticket: Ticket, policy: Policy) -> list[str]:
         found.append(f"{ticket.goal.rounds} of {view.round_cap(ticket, policy)} rounds used")
     if definition.check:
         found.append(f"Check {escape.code(definition.check)}")
-    if ticket.own_pull and ticket.own_pull.read_only:
+    if ticket.code.pull_ticket and ticket.code.pull_ticket.read_only:
         found.append("Read only: nothing is pushed to this branch")
     return found
 

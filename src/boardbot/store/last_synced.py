@@ -13,6 +13,13 @@ class SyncedComment(BaseModel):
     seen_at: AwareDatetime | None = None  # the last edit by someone else that was dealt with
 
 
+class ArchivedComment(BaseModel):
+    """The comment of an archived checkpoint, which needs no write unless someone changes it."""
+
+    key: str
+    comment: SyncedComment
+
+
 class SyncedCard(BaseModel):
     board_id: str
     field_id: str
@@ -47,3 +54,15 @@ def get(tx: Tx, ticket_id: str) -> LastSynced:
 
 def save(tx: Tx, ticket_id: str, shown: LastSynced) -> None:
     kv.save(tx, f"shown:{ticket_id}", shown)
+
+
+def archive_comment(tx: Tx, ticket_id: str, key: str, comment: SyncedComment) -> None:
+    kv.save(tx, f"shown:{ticket_id}:{comment.id}", ArchivedComment(key=key, comment=comment))
+
+
+def archived_comment(tx: Tx, ticket_id: str, comment_id: int) -> dict[str, SyncedComment]:
+    """The comment under its key, or nothing if no archived comment has this id."""
+    if saved := kv.read(tx, f"shown:{ticket_id}:{comment_id}"):
+        found = ArchivedComment.model_validate(saved)
+        return {found.key: found.comment}
+    return {}

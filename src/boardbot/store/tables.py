@@ -80,6 +80,16 @@ tickets = sa.Table(
     sa.Index("tickets_by_repository", "repository_id", "stage"),
 )
 
+# A ticket's older entries of each kind, numbered from 1. The newer ones are in its own row.
+history = sa.Table(
+    "history",
+    metadata,
+    sa.Column("ticket_id", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("data", sa.Text, nullable=False),
+)
+
 outbox = sa.Table(
     "outbox",
     metadata,

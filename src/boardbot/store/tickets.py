@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
+from boardbot.store import history
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox, tickets
 from boardbot.tickets import view
@@ -41,12 +42,16 @@ def gone_stage(stage: Stage) -> str:
 
 
 def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
-    pull, work = ticket.pull, ticket.work
+    pull, work = ticket.code.pull, ticket.code.work
     watched = (
-        ticket.open_pull and not ticket.gone and (ticket.stage is Stage.REVIEW or ticket.merge)
+        ticket.open_pull
+        and not ticket.github.gone
+        and (ticket.stage is Stage.REVIEW or ticket.code.merge)
     )
     checks = (
-        ticket.checks if ticket.checks and work and ticket.checks.commit == work.commit else None
+        ticket.code.checks
+        if ticket.code.checks and work and ticket.code.checks.commit == work.commit
+        else None
     )
     patience = _CHECKS_MAY_RUN if checks and checks.names("pending") else _CHECKS_MAY_START
     row = {
@@ -54,17 +59,19 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "repository_id": ticket.issue.repository_id,
         "number": ticket.issue.number,
         "node_id": ticket.issue.node_id,
-        "stage": gone_stage(ticket.stage) if ticket.gone else ticket.stage.value,
-        "ready_at": ticket.ready_at if view.wants_slot(ticket, policy) else None,
-        "running": ticket.run is not None,
-        "blocked": bool(ticket.blocked_by) and ticket.stage is Stage.QUEUED and not ticket.gone,
-        "over": ticket.stage.ended or bool(ticket.gone),
+        "stage": gone_stage(ticket.stage) if ticket.github.gone else ticket.stage.value,
+        "ready_at": ticket.queue.ready_at if view.wants_slot(ticket, policy) else None,
+        "running": ticket.agent.run is not None,
+        "blocked": bool(ticket.github.blocked_by)
+        and ticket.stage is Stage.QUEUED
+        and not ticket.github.gone,
+        "over": ticket.stage.ended or bool(ticket.github.gone),
         "pull_id": make_ticket_id(pull.repository_id, pull.number) if pull else None,
         "head": work.commit if work and ticket.open_pull else None,
         "watched_in": ticket.work_repository_id if watched else None,
         "checks_due_until": now + patience if watched else None,
         "updated_at": now,
-        "data": ticket.model_dump_json(),
+        "data": history.archive(tx, ticket).to_stored(),
     }
     tx.put(tickets, row)
 

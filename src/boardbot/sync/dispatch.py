@@ -61,7 +61,7 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
     if issue.state != "open" and known.state == "open":  # else it is we who have yet to reopen it
         await context.tickets.request(Job.RECONCILE, repository.id)  # to hear who closed it
         return False
-    if issue.people_assigned != ticket.assignees:
+    if issue.people_assigned != ticket.github.assignees:
         await context.tickets.apply(
             ticket.id, Assigned(at=issue.updated_at, assignees=issue.people_assigned)
         )

@@ -88,7 +88,9 @@ def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
         opening.opened(draft, event)
     elif _is_superseded(ticket, event):
         return Decision(ticket, [ToolResult(text="This run is over. Stop now.", is_error=True)])
-    elif isinstance(event, e.Opened) or (ticket.gone and not isinstance(event, e.Reinstalled)):
+    elif isinstance(event, e.Opened) or (
+        ticket.github.gone and not isinstance(event, e.Reinstalled)
+    ):
         return Decision(ticket, [])
     else:
         draft = Draft(ticket.model_copy(deep=True), policy, event.at, by)
@@ -100,4 +102,4 @@ def _is_superseded(ticket: Ticket, event: e.Event) -> bool:
     # Money is spent even by a run that was stopped.
     if not isinstance(event, e.RunEvent) or isinstance(event, e.Spent):
         return False
-    return ticket.run is None or ticket.run.fence != event.fence
+    return ticket.agent.run is None or ticket.agent.run.fence != event.fence

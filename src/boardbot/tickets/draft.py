@@ -7,12 +7,11 @@ from datetime import datetime
 from typing import Self
 
 from boardbot.tickets.effects import Effect, Reply
+from boardbot.tickets.model.agent import Note, NoteKind
 from boardbot.tickets.model.notices import Notice, TimelineKind
 from boardbot.tickets.model.questions import Fault
-from boardbot.tickets.model.ticket import Note, NoteKind, Ticket, TimelineEntry
+from boardbot.tickets.model.ticket import Ticket, TimelineEntry
 from boardbot.tickets.policy import Policy
-
-MAX_TIMELINE = 1000
 
 
 class Refusal(Exception):
@@ -79,27 +78,27 @@ class Draft:
         )
 
     def log(self, what: TimelineKind, detail: str = "") -> None:
-        timeline = self.ticket.timeline
-        timeline.append(TimelineEntry(what=what, at=self.at, by=self.by, detail=detail))
-        del timeline[1:-MAX_TIMELINE]
+        self.ticket.timeline.append(TimelineEntry(what=what, at=self.at, by=self.by, detail=detail))
 
     def tell_agent(self, kind: NoteKind, text: str = "", about: str = "") -> None:
-        self.ticket.notes.append(Note(kind=kind, at=self.at, by=self.by, text=text, about=about))
+        self.ticket.agent.notes.append(
+            Note(kind=kind, at=self.at, by=self.by, text=text, about=about)
+        )
 
     def is_late(self) -> bool:
         """Whether a person has decided something since this act was made."""
-        return self.ticket.decided_at is not None and self.at < self.ticket.decided_at
+        return self.ticket.moves.decided_at is not None and self.at < self.ticket.moves.decided_at
 
     def require_current(self) -> None:
         if self.is_late():
             raise Refusal(Notice.SUPERSEDED)
 
     def mark_decided(self) -> None:
-        self.ticket.decided_at = max(self.second, self.ticket.decided_at or self.second)
+        self.ticket.moves.decided_at = max(self.second, self.ticket.moves.decided_at or self.second)
 
     def accept_if_newer(self, fact: str) -> bool:
         """Whether this event is the latest word on a fact. If so, older ones are late from now."""
-        if self.second < self.ticket.known_at.get(fact, self.second):
+        if self.second < self.ticket.github.known_at.get(fact, self.second):
             return False
-        self.ticket.known_at[fact] = self.second
+        self.ticket.github.known_at[fact] = self.second
         return True

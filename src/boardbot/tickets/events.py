@@ -6,8 +6,10 @@ from pydantic import AwareDatetime
 
 from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import Command, Misreading
+from boardbot.tickets.model.agent import Session, Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
-from boardbot.tickets.model.ticket import Checks, Fields, Issue, MergeWait, Pull, Session, Spend
+from boardbot.tickets.model.code import Checks, MergeWait, Pull
+from boardbot.tickets.model.ticket import Fields, Issue
 from boardbot.tickets.model.ticket_types import (
     Changes,
     CheckResult,

@@ -32,7 +32,7 @@ def access(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> bool:
 
 def branch(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     """Whether the act may sign work off, or be the close that comes with a merge."""
-    if not ticket.work or not ticket.open_pull:
+    if not ticket.code.work or not ticket.open_pull:
         return False
     if isinstance(act, e.Closed):
         return True
@@ -52,14 +52,14 @@ def own_pull(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     """Whether the act may have an agent read a pull request that is never checked out."""
     starts = _says(act, _STARTING) or _target(act, policy) in (Stage.QUEUED, Stage.RUNNING)
     heard = may_move(act.by) or is_approver(act.by, policy)
-    return starts and heard and bool(ticket.own_pull and ticket.own_pull.read_only)
+    return starts and heard and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
 
 
 def repositories(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:
     """The repositories that the act names in a `repo` field, or would set an agent to work in."""
     labels = act.labels if isinstance(act, e.Opened) else ()
     labels = (act.label,) if isinstance(act, e.Labeled) else labels
-    labels += tuple(ticket.unread_labels) if ticket else ()
+    labels += tuple(ticket.github.unread_labels) if ticket else ()
     settings = [setting for label in labels if (setting := fields.from_label(label, policy))]
     for command in act.commands if isinstance(act, e.Commanded) else ():
         if command.name == "set":

@@ -15,15 +15,15 @@ IssueState = Literal["open", "completed", "not_planned"]
 
 
 def stage_label(ticket: Ticket) -> str:
-    if ticket.rejection:
+    if ticket.review.rejection:
         return "rejected"
     if ticket.stage is Stage.WAITING and ticket.checkpoint:
         return ticket.checkpoint.label
-    return ticket.hand_label or STAGE_LABELS[ticket.stage]
+    return ticket.moves.hand_label or STAGE_LABELS[ticket.stage]
 
 
 def labels(ticket: Ticket, policy: Policy) -> list[str]:
-    names = [stage_label(ticket), *(["reviewed"] if ticket.sign_off else [])]
+    names = [stage_label(ticket), *(["reviewed"] if ticket.review.sign_off else [])]
     return [policy.label_prefix + name for name in names]
 
 
@@ -39,11 +39,13 @@ def issue_state(ticket: Ticket) -> IssueState:
 
 def is_shown(ticket: Ticket) -> bool:
     """Whether boardbot keeps its labels, its card and its status comment."""
-    return ticket.on_board or ticket.rejection is not None
+    return ticket.display.on_board or ticket.review.rejection is not None
 
 
 def is_read_only(ticket: Ticket) -> bool:
-    return ticket.type is TicketType.CHAT or bool(ticket.own_pull and ticket.own_pull.read_only)
+    return ticket.type is TicketType.CHAT or bool(
+        ticket.code.pull_ticket and ticket.code.pull_ticket.read_only
+    )
 
 
 def can_plan(ticket: Ticket) -> bool:
@@ -79,22 +81,28 @@ def round_cap(ticket: Ticket, policy: Policy) -> int:
 
 def wants_slot(ticket: Ticket, policy: Policy) -> bool:
     """Whether the runner should claim this ticket."""
-    if ticket.gone or ticket.hold or ticket.parent or ticket.agent_running or not ticket.request:
+    if (
+        ticket.github.gone
+        or ticket.queue.hold
+        or ticket.family.parent
+        or ticket.agent_running
+        or not ticket.request
+    ):
         return False
     if ticket.epic or next_tick(ticket):
         return False
     if ticket.stage is Stage.QUEUED:
-        claims = policy.claims_from_queue or ticket.released
-        return claims and not ticket.assignees and not ticket.blocked_by
+        claims = policy.claims_from_queue or ticket.queue.released
+        return claims and not ticket.github.assignees and not ticket.github.blocked_by
     return ticket.stage is Stage.RUNNING
 
 
 def wake_at(ticket: Ticket) -> datetime | None:
     """When the ticket next needs a `Tick`."""
     times = (
-        ticket.hold.until if ticket.hold else None,
-        ticket.merge.look_again_at if ticket.merge else None,
-        ticket.put_backs_resume_at,
+        ticket.queue.hold.until if ticket.queue.hold else None,
+        ticket.code.merge.look_again_at if ticket.code.merge else None,
+        ticket.moves.put_backs_resume_at,
         next_tick(ticket),
     )
-    return None if ticket.gone else min((time for time in times if time), default=None)
+    return None if ticket.github.gone else min((time for time in times if time), default=None)

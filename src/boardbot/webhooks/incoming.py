@@ -12,8 +12,9 @@ from boardbot.tickets import tags
 from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import COMMANDS, Command, Misreading
 from boardbot.tickets.layouts import squeeze
+from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import Issue, Pull, make_ticket_id
+from boardbot.tickets.model.ticket import Issue, make_ticket_id
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import Policy
 from boardbot.webhooks import payloads

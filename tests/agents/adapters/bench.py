@@ -10,7 +10,8 @@ from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
 from boardbot.tickets.decide import decide
-from boardbot.tickets.model.ticket import Issue, Spend
+from boardbot.tickets.model.agent import Spend
+from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import Policy
 from tests.needs import require

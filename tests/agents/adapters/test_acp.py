@@ -11,8 +11,8 @@ from boardbot.agents.adapters.acp import session
 from boardbot.agents.adapters.turn import GENTLY
 from boardbot.agents.catalog import Agent
 from boardbot.agents.definitions import Definition
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, ToolUse
-from boardbot.tickets.model.ticket import Spend
 from tests.agents.adapters.bench import NOW, Heard, clock, processes_in, stop_once, turn_for
 from tests.agents.adapters.offline import SYSTEM_PATH
 

@@ -4,8 +4,9 @@ import pytest
 
 from boardbot.agents import prompts
 from boardbot.agents.prompts.untrusted import visible_markdown
+from boardbot.tickets.model.agent import Note, NoteKind
 from boardbot.tickets.model.plans import Graph, Node, Plan
-from boardbot.tickets.model.ticket import Note, NoteKind, Subtask
+from boardbot.tickets.model.ticket import Subtask
 from boardbot.tickets.model.values import IssueText, Mode
 from boardbot.tickets.policy import Policy
 from tests.agents.adapters.bench import NOW, running_ticket
@@ -13,8 +14,8 @@ from tests.agents.adapters.bench import NOW, running_ticket
 
 def ticket_with(*notes, heard=0, **request):
     ticket = running_ticket(**request)
-    ticket.notes = [Note(kind=kind, at=NOW, by="ana", text=text) for kind, text in notes]
-    ticket.notes_heard, ticket.run.notes_upto = heard, len(notes)
+    ticket.agent.notes = [Note(kind=kind, at=NOW, by="ana", text=text) for kind, text in notes]
+    ticket.agent.notes_heard, ticket.agent.run.notes_upto = heard, len(notes)
     return ticket
 
 
@@ -29,12 +30,12 @@ def trusted_part(prompt):
 def test_a_new_conversation_is_told_everything_and_all_of_it_is_marked():
     ticket = ticket_with(("agent", "Added it"), ("feedback", "Round it"), heard=2, body="In euros")
     ticket.text = IssueText(title="Edited later")
-    ticket.plan = Plan(
+    ticket.agent.plan = Plan(
         markdown="Sum the lines",
         graph=Graph(nodes=[Node(id="a", label="Open cart")]),
         html="<p>The page<!-- unseen --></p>",
     )
-    ticket.subtasks = [Subtask(key="S1", request=IssueText(title="Tax"))]
+    ticket.family.subtasks = [Subtask(key="S1", request=IssueText(title="Tax"))]
     prompt = render(ticket)
     told = ["Add a cart total", "In euros", "Sum the lines", "Open cart", "The page", "Added it"]
     for text in [*told, "Round it", "S1 (To Do): Tax"]:
@@ -47,7 +48,7 @@ def test_a_new_conversation_is_told_everything_and_all_of_it_is_marked():
 
 def test_a_resumed_conversation_is_told_only_what_is_new():
     ticket = ticket_with(("comment", "OLD"), ("agent", "MINE"), ("feedback", "NEW"), heard=1)
-    ticket.notes.append(Note(kind="comment", at=NOW, text="LATE"))
+    ticket.agent.notes.append(Note(kind="comment", at=NOW, text="LATE"))
     assert re.findall("OLD|MINE|NEW|LATE|cart total", render(ticket, resumed=True)) == ["NEW"]
 
 

@@ -8,8 +8,8 @@ from boardbot.agents.catalog import Catalog
 from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.mcp.server import BoardTools
 from boardbot.redaction import Redactor
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Spend
 from tests.agents.adapters.bench import MemoryDesk, clock, processes_in, stop_once, turn_for
 from tests.agents.adapters.offline import offline
 from tests.agents.adapters.pinned import AGENTS, environ_for
@@ -55,7 +55,7 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert (checkout / "cart.py").read_text() == "TOTAL = 0\n"
         assert list((checkout / ".git/refs/heads").iterdir())
         assert not (checkout / "hooked").exists()
-        assert ticket_service.current.run.raised.questions[0].text == "Which currency?"
+        assert ticket_service.current.agent.run.raised.questions[0].text == "Which currency?"
         assert not processes_in(checkout)
         first = heard.total(result)
         shared["session_id"] = heard.session_id

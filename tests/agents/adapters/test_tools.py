@@ -47,7 +47,7 @@ async def call(ticket_service, name, /, **arguments):
 
 
 @pytest.fixture
-def desk():
+def ticket_service():
     return MemoryDesk()
 
 
@@ -71,7 +71,7 @@ async def test_only_the_live_runs_token_is_let_in(ticket_service, token):
 
 
 async def test_a_token_lapses_with_its_run(ticket_service):
-    ticket_service.current.run = None
+    ticket_service.current.agent.run = None
     assert (await post(ticket_service, "tools/list", {})).status_code == 401
 
 
@@ -88,7 +88,7 @@ async def test_a_token_lapses_with_its_run(ticket_service):
 )
 async def test_a_checkpoint_is_recorded_once(ticket_service, name, arguments, expected):
     assert await call(ticket_service, name, **arguments) is None
-    assert ticket_service.current.run.raised.model_dump(include=set(expected)) == expected
+    assert ticket_service.current.agent.run.raised.model_dump(include=set(expected)) == expected
     assert "already recorded" in await call(ticket_service, name, **arguments)
 
 
@@ -106,30 +106,30 @@ async def test_a_checkpoint_is_recorded_once(ticket_service, name, arguments, ex
 async def test_questions_are_read_in_any_common_shape(ticket_service, given, kind, options):
     assert await call(ticket_service, "ask_questions", questions=given) is None
     question = Question(text="Which?", kind=kind, options=options)
-    assert ticket_service.current.run.raised.questions == (question,)
+    assert ticket_service.current.agent.run.raised.questions == (question,)
 
 
 async def test_input_is_asked_with_buttons_or_a_form_and_raises_no_checkpoint(ticket_service):
     await call(ticket_service, "request_input", description="Ship?", buttons=["Now", "Later"])
     await call(ticket_service, "request_input", description="Names", questions=["Which?"])
-    approval, form = ticket_service.current.inputs
+    approval, form = ticket_service.current.review.inputs
     assert (approval.kind, approval.text, form.kind) == ("approval", "Ship?", "form")
     assert [(q.kind, q.options) for q in approval.questions] == [("one", ("Now", "Later"))]
     assert approval.id != form.id
-    assert ticket_service.current.run.raised is None
+    assert ticket_service.current.agent.run.raised is None
 
 
 async def test_subtasks_tickets_and_tags(ticket_service):
     await call(ticket_service, "create_subtask", title="Tax", body="Add it")
     await call(ticket_service, "create_ticket", title="Old\nbug")
     await call(ticket_service, "tag_ticket", tag="In Progress", subtask="S1")
-    assert ticket_service.current.subtasks[0].stage is Stage.RUNNING
-    ticket_service.current.subtasks[0].number = 12
+    assert ticket_service.current.family.subtasks[0].stage is Stage.RUNNING
+    ticket_service.current.family.subtasks[0].number = 12
     await call(ticket_service, "tag_ticket", tag="done", subtask=12)
     await call(ticket_service, "tag_ticket", tag="blocked", subtask="")
     ticket = ticket_service.current
-    assert (ticket.subtasks[0].stage, ticket.run.tag) == (Stage.DONE, "blocked")
-    assert ticket.created_titles == ["Old bug"]
+    assert (ticket.family.subtasks[0].stage, ticket.agent.run.tag) == (Stage.DONE, "blocked")
+    assert ticket.family.created_titles == ["Old bug"]
 
 
 async def test_a_graph_is_validated_and_can_be_fixed():
@@ -138,7 +138,7 @@ async def test_a_graph_is_validated_and_can_be_fixed():
     assert "no edge leads" in await call(ticket_service, "submit_plan", graph={"nodes": NODES})
     graph = {"nodes": NODES, "edges": [{"from": 1, "to": 2}]}
     assert await call(ticket_service, "submit_plan", graph=json.dumps(graph)) is None
-    assert ticket_service.current.run.raised.plan.graph.edges[0].target == "2"
+    assert ticket_service.current.agent.run.raised.plan.graph.edges[0].target == "2"
 
 
 @pytest.mark.parametrize(
@@ -167,8 +167,8 @@ async def test_secrets_are_redacted_at_any_depth(ticket_service):
     await call(
         ticket_service, "ask_questions", questions=[{"text": "?", "options": ["sk-model-key"]}]
     )
-    assert ticket_service.current.run.progress == "Using [redacted]"
-    assert ticket_service.current.run.raised.questions[0].options == ("[redacted]",)
+    assert ticket_service.current.agent.run.progress == "Using [redacted]"
+    assert ticket_service.current.agent.run.raised.questions[0].options == ("[redacted]",)
 
 
 async def test_an_oversized_request_is_refused(ticket_service):

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Protocol
 
 from boardbot.agents.sandbox.bubblewrap import TicketSandbox
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, ToolUse
-from boardbot.tickets.model.ticket import Spend
 
 GENTLY = "gently"  # a turn cancelled with this message may take a moment to learn what it spent
 

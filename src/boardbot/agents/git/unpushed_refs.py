@@ -21,12 +21,15 @@ def overtaken_ref(key: str, turn: str) -> str:
 
 async def inherit(ticket: Ticket, mirror: Mirror, pack_store: PackStore | None, ref: str) -> None:
     """A tick's commits are kept in its loop's name. Move them to the ticket that carries them."""
-    if ticket.from_loop is None:
+    if ticket.family.from_loop is None:
         return
-    first = ticket.checkpoints[0] if ticket.checkpoints else ticket.handover
+    first = ticket.review.checkpoints[0] if ticket.review.checkpoints else ticket.code.pending_push
     if first is None or first.work is None:
         return
-    loop, tip = make_ticket_id(ticket.issue.repository_id, ticket.from_loop), first.work.commit
+    loop, tip = (
+        make_ticket_id(ticket.issue.repository_id, ticket.family.from_loop),
+        first.work.commit,
+    )
     if pack_store:
         await pack_store.hand_down(loop, tip, ticket.id, ref)
     elif await mirror.has(tip):

@@ -17,8 +17,9 @@ from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.unpushed_refs import forget_copies, inherit, kept_ref, overtaken_ref
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Purpose, Verdict
-from boardbot.tickets.model.ticket import NoteKind, Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Value, Work
 
 log = structlog.get_logger()
@@ -75,14 +76,14 @@ class Workspace:
         self._ticket_id = ticket_id
         self._sandbox = sandbox
         self._redactor = redactor
-        self._depot = pack_store
+        self._pack_store = pack_store
         self._folder = data_dir / "workspaces" / ticket_id
         self._state_file = self._folder / "state.json"
         self._turn = state.turn if (state := self._load()) else ""
 
     async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
-        assert ticket.branch
-        line = (remote.repository_id, ticket.branch, base)
+        assert ticket.code.branch
+        line = (remote.repository_id, ticket.code.branch, base)
         state = self._load()
         old = state.footing if state else None
         same = old is not None and (old.repository_id, old.branch, old.base_branch) == line
@@ -98,21 +99,21 @@ class Workspace:
         if not same:
             self._state_file.unlink(missing_ok=True)
             await remove(self._folder / "checkout")
-        if ticket.loop and ticket.session is None:
+        if ticket.loop and ticket.agent.session is None:
             await self._renew_home()
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
-        ref = kept_ref(self._ticket_id, ticket.branch, base)
-        await inherit(ticket, mirror, self._depot, ref)
-        if self._depot:
-            self._turn = await self._depot.begin_turn(self._ticket_id)
+        ref = kept_ref(self._ticket_id, ticket.code.branch, base)
+        await inherit(ticket, mirror, self._pack_store, ref)
+        if self._pack_store:
+            self._turn = await self._pack_store.begin_turn(self._ticket_id)
             await forget_copies(self._ticket_id, mirror, refs)
-            await self._depot.restore(mirror, ref)
-        if self._depot or ticket.from_loop:
+            await self._pack_store.restore(mirror, ref)
+        if self._pack_store or ticket.family.from_loop:
             refs = await mirror.refs()
         footing = await self._footing(ticket, mirror, refs, remote.repository_id, base)
-        merge = [ticket.branch] if footing.pushed not in (None, footing.start) else []
+        merge = [ticket.code.branch] if footing.pushed not in (None, footing.start) else []
         resolving = _is_told(ticket, NoteKind.CONFLICT)
         merge += [base] if resolving else []
         checkout = self._checkout(footing)
@@ -204,7 +205,7 @@ class Workspace:
             await remove(self._folder)
         if state:
             mirror = Mirror(self._data_dir, state.footing.repository_id)
-            if self._depot and mirror.path.exists():
+            if self._pack_store and mirror.path.exists():
                 await forget_copies(self._ticket_id, mirror, await mirror.refs())
             await mirror.tidy()
 
@@ -224,17 +225,17 @@ class Workspace:
     async def _footing(
         self, ticket: Ticket, mirror: Mirror, refs: dict[str, str], repository_id: int, base: str
     ) -> StartPoint:
-        assert ticket.branch
+        assert ticket.code.branch
         base_commit = refs[f"refs/heads/{base}"]
-        pushed = refs.get(f"refs/heads/{ticket.branch}")
-        shown = ticket.work.commit if ticket.work else None
+        pushed = refs.get(f"refs/heads/{ticket.code.branch}")
+        shown = ticket.code.work.commit if ticket.code.work else None
         if shown and shown != pushed and not await mirror.git.has(shown):
             shown = None
-        kept = refs.get(kept_ref(self._ticket_id, ticket.branch, base))
+        kept = refs.get(kept_ref(self._ticket_id, ticket.code.branch, base))
         title = " ".join((ticket.request or ticket.text).title.replace("\0", "").split())
         return StartPoint(
             repository_id=repository_id,
-            branch=ticket.branch,
+            branch=ticket.code.branch,
             base_branch=base,
             base=base_commit,
             pushed=pushed,
@@ -255,20 +256,20 @@ class Workspace:
         ref = kept_ref(self._ticket_id, footing.branch, footing.base_branch)
         if commits:
             tip = commits[-1].id
-            if self._depot:
+            if self._pack_store:
                 pack = await checkout.mirror.pack(tip, footing.base, MAX_PACK_BYTES)
-                await self._depot.put(self._ticket_id, self._turn, ref, tip, pack)
+                await self._pack_store.put(self._ticket_id, self._turn, ref, tip, pack)
             await checkout.mirror.keep(ref, tip)
         elif footing.start not in (footing.base, footing.pushed):
-            if self._depot:
-                await self._depot.settle(ref, footing.start)
+            if self._pack_store:
+                await self._pack_store.settle(ref, footing.start)
             await checkout.mirror.forget(ref)
 
     async def _is_stale(self, state: _State | None) -> bool:
         """Whether the ticket's last turn was not in this checkout."""
-        if self._depot is None:
+        if self._pack_store is None:
             return False
-        return not (state and await self._depot.is_latest(self._ticket_id, state.turn))
+        return not (state and await self._pack_store.is_latest(self._ticket_id, state.turn))
 
     def _checkout(self, footing: StartPoint) -> Checkout:
         mirror = Mirror(self._data_dir, footing.repository_id)
@@ -320,7 +321,7 @@ async def _unresolved(
 
 async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit]) -> bool:
     """Whether these commits have some of a held push that nobody approved."""
-    held = next((c for c in reversed(ticket.checkpoints) if c.purpose is Purpose.PUSH), None)
+    held = next((c for c in reversed(ticket.review.checkpoints) if c.purpose is Purpose.PUSH), None)
     if not (held and held.work and held.outcome) or held.outcome.verdict is Verdict.APPROVED:
         return False
     if held.work.commit in {commit.id for commit in commits}:
@@ -330,4 +331,6 @@ async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit
 
 def _is_told(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:
     """Whether this is among the things that the agent has yet to act on."""
-    return any((n.kind, n.about) == (kind, about) for n in ticket.notes[ticket.notes_heard :])
+    return any(
+        (n.kind, n.about) == (kind, about) for n in ticket.notes_after(ticket.agent.notes_heard)
+    )

@@ -44,12 +44,12 @@ class WorkspaceManager:
         self._data_dir = data_dir.resolve()
         self._sandbox = sandbox
         self._redactor = redactor
-        self._depot = pack_store
+        self._pack_store = pack_store
         self.remote = remote
 
     @property
     def are_shared(self) -> bool:
-        return self._depot is not None
+        return self._pack_store is not None
 
     def present(self) -> list[str]:
         """The ids of the tickets that have a folder on this machine."""
@@ -59,7 +59,9 @@ class WorkspaceManager:
     async def open(self, ticket_id: str) -> AsyncIterator[Workspace]:
         """A ticket's workspace, once nobody else is using it."""
         async with file_lock(self._data_dir / "locks" / ticket_id):
-            yield Workspace(self._data_dir, ticket_id, self._sandbox, self._redactor, self._depot)
+            yield Workspace(
+                self._data_dir, ticket_id, self._sandbox, self._redactor, self._pack_store
+            )
 
     async def base(self, ticket: Ticket, policy: Policy) -> str:
         at_home = ticket.work_repository_id == ticket.issue.repository_id
@@ -68,31 +70,31 @@ class WorkspaceManager:
 
     async def describe(self, ticket: Ticket, policy: Policy) -> Work | None:
         """The ticket's branch as GitHub has it now. None if there is no such branch."""
-        if ticket.branch is None:
+        if ticket.code.branch is None:
             return None
         remote = await self.remote(ticket.work_repository_id)
         mirror = Mirror(self._data_dir, remote.repository_id)
         await mirror.fetch(remote)
         refs = await mirror.refs()
-        if not (tip := refs.get(f"refs/heads/{ticket.branch}")):
+        if not (tip := refs.get(f"refs/heads/{ticket.code.branch}")):
             return None
         return await _against(mirror, refs, await self.base(ticket, policy), tip)
 
     async def publish(self, ticket: Ticket, policy: Policy) -> Work:
         """Push the handover's work, merging in what people pushed meanwhile."""
-        assert ticket.handover and ticket.branch
+        assert ticket.code.pending_push and ticket.code.branch
         remote = await self.remote(ticket.work_repository_id)
         mirror = Mirror(self._data_dir, remote.repository_id)
-        base, work = await self.base(ticket, policy), ticket.handover.work
-        ref = kept_ref(ticket.id, ticket.branch, base)
+        base, work = await self.base(ticket, policy), ticket.code.pending_push.work
+        ref = kept_ref(ticket.id, ticket.code.branch, base)
         try:
-            await inherit(ticket, mirror, self._depot, ref)
-            if self._depot and not await mirror.has(work.commit):
+            await inherit(ticket, mirror, self._pack_store, ref)
+            if self._pack_store and not await mirror.has(work.commit):
                 await mirror.fetch(remote)
-                await self._depot.restore(mirror, ref)
+                await self._pack_store.restore(mirror, ref)
             tip = await self._push(ticket, mirror, remote, base, work.commit)
-            if self._depot:
-                await self._depot.settle(ref, work.commit)
+            if self._pack_store:
+                await self._pack_store.settle(ref, work.commit)
             await mirror.forget(ref, only_at=work.commit)
             if tip == work.commit:
                 return work
@@ -110,26 +112,26 @@ class WorkspaceManager:
     async def _push(
         self, ticket: Ticket, mirror: Mirror, remote: Remote, base: str, commit: str
     ) -> str:
-        assert ticket.branch
+        assert ticket.code.branch
         if not await mirror.has(commit):
             raise GitRefused(
                 f"Commit {commit[:7]} is no longer in boardbot's data folder: "
                 "request changes to have the work done again."
             )
         for _ in range(_PUSH_ROUNDS):
-            rejection = await mirror.push(remote, commit, ticket.branch)
+            rejection = await mirror.push(remote, commit, ticket.code.branch)
             if rejection is None:
                 return commit
             await mirror.fetch(remote)
             refs = await mirror.refs()
-            theirs = refs.get(f"refs/heads/{ticket.branch}")
+            theirs = refs.get(f"refs/heads/{ticket.code.branch}")
             if theirs and await mirror.git.is_ancestor(commit, theirs):
                 return theirs
             if theirs is None or await mirror.git.is_ancestor(theirs, commit):
                 raise GitRefused(rejection)
             footing = StartPoint(
                 repository_id=remote.repository_id,
-                branch=ticket.branch,
+                branch=ticket.code.branch,
                 base_branch=base,
                 base=refs.get(f"refs/heads/{base}", theirs),
                 pushed=theirs,

@@ -35,7 +35,7 @@ class BoardTools:
     def __init__(
         self, ticket_service: "TicketService", tokens: RunTokens, redactor: Redactor
     ) -> None:
-        self._desk = ticket_service
+        self._tickets = ticket_service
         self._tokens = tokens
         self._redactor = redactor
         self._sessions = StreamableHTTPSessionManager(
@@ -74,8 +74,8 @@ class BoardTools:
         run = self._tokens.read(token.strip()) if scheme.lower() == "bearer" else None
         if run is None:
             return None
-        ticket = await retry_on_db_outage(self._desk.ticket, run[0], seconds=RESTART_SECONDS)
-        return run if ticket and ticket.run and ticket.run.fence == run[1] else None
+        ticket = await retry_on_db_outage(self._tickets.ticket, run[0], seconds=RESTART_SECONDS)
+        return run if ticket and ticket.agent.run and ticket.agent.run.fence == run[1] else None
 
     async def _call_tool(
         self, context: ServerRequestContext[Any, Request], params: types.CallToolRequestParams
@@ -99,7 +99,7 @@ class BoardTools:
             return _error(_explain(name, error))
         except RecursionError:
             return _error("The arguments are nested too deeply.")
-        decision = await self._desk.apply(ticket_id, call.event(self._desk.clock(), fence))
+        decision = await self._tickets.apply(ticket_id, call.event(self._tickets.clock(), fence))
         results = (effect for effect in decision.effects if isinstance(effect, ToolResult))
         return next(results, _error("This ticket no longer exists. Stop now."))
 

@@ -6,7 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
-from boardbot.tickets.model.ticket import Note, NoteKind, Ticket
+from boardbot.tickets.model.agent import Note, NoteKind
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Step
 from boardbot.tickets.policy import Policy
 
@@ -15,6 +16,7 @@ MAX_WHOLE = 70_000  # more than GitHub lets an issue or a comment hold
 MAX_NOTE = 20_000
 MAX_HISTORY = 100_000
 _NOTE_OVERHEAD = 200  # its heading and marking
+_MOST_NOTES = MAX_HISTORY // _NOTE_OVERHEAD
 _LOGS = (NoteKind.FAILED, NoteKind.VERIFY, NoteKind.CHECKS, NoteKind.CONFLICT, NoteKind.UNMET)
 _DECISIONS = (NoteKind.FEEDBACK, NoteKind.ANSWERS, NoteKind.INPUT, NoteKind.DENIED)
 
@@ -35,10 +37,10 @@ _templates.filters.update(
 
 
 def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
-    """The prompt for the ticket's run. A resumed conversation is told only what is new."""
-    run = ticket.run
-    notes = ticket.notes[: run.notes_upto if run else None]
-    heard = ticket.notes_heard
+    """The prompt for the run of a whole ticket. A resumed conversation is told only what is new."""
+    run = ticket.agent.run
+    notes = ticket.agent.notes[: run.notes_upto if run else None]
+    heard = ticket.agent.notes_heard
     if resumed:
         notes, heard = [note for note in notes[heard:] if note.kind is not NoteKind.AGENT], 0
     history = _within_bounds(notes, heard)
@@ -72,7 +74,7 @@ def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
 
     kept: dict[int, Note] = {}
     room = MAX_HISTORY
-    for index in sorted(range(len(notes)), key=importance, reverse=True):
+    for index in sorted(range(len(notes)), key=importance, reverse=True)[:_MOST_NOTES]:
         if room < _NOTE_OVERHEAD:
             break
         note = _cleaned(notes[index], MAX_WHOLE if index in feedback else MAX_NOTE)

@@ -136,7 +136,7 @@ async def _unchanged_is_free(trial: Trial) -> bool:
 
 
 async def _edits_name_their_editor(trial: Trial) -> bool:
-    posted = (await trial.ticket()).checkpoints[0].posted
+    posted = (await trial.ticket()).review.checkpoints[0].posted
     assert posted
     path = f"{trial.repository.path}/issues/comments/{posted.comment_id}"
     history = await edits(trial.client, (await trial.client.get(path))["node_id"])
@@ -157,10 +157,10 @@ async def _commands_get_a_reaction(trial: Trial) -> bool:
 
 async def _another_commit_is_not_merged(trial: Trial) -> bool:
     ticket = await trial.ticket()
-    assert ticket.pull and ticket.checkpoints[0].work
-    path = f"{trial.repository.path}/pulls/{ticket.pull.number}/merge"
+    assert ticket.code.pull and ticket.review.checkpoints[0].work
+    path = f"{trial.repository.path}/pulls/{ticket.code.pull.number}/merge"
     try:
-        await trial.client.put(path, {"sha": ticket.checkpoints[0].work.commit})
+        await trial.client.put(path, {"sha": ticket.review.checkpoints[0].work.commit})
     except RequestRejected as refusal:
         return _expect(refusal.status in (405, 409), f"it answers {refusal}")
     raise RequestRejected(200, "it was merged")

@@ -149,7 +149,7 @@ async def _story(report: Report, service: Service, trial: Trial) -> None:
 def _in_review(ticket: Ticket) -> object:
     return (
         ticket.stage is Stage.REVIEW
-        and ticket.pull
+        and ticket.code.pull
         and ticket.checkpoint
         and ticket.checkpoint.posted
     )
@@ -171,8 +171,10 @@ async def _obstacle(service: Service, ticket: Ticket) -> str:
     causes = [job.error for job in jobs if job.error]
     if ticket.checkpoint and ticket.checkpoint.cause:
         causes.append(ticket.checkpoint.text)
-    if ticket.merge:
-        causes.append(f"The merge waits for {ticket.merge.waits_for}. {ticket.merge.detail}")
+    if ticket.code.merge:
+        causes.append(
+            f"The merge waits for {ticket.code.merge.waits_for}. {ticket.code.merge.detail}"
+        )
     return (
         " ".join(" ".join(causes).split()) or "GitHub was slow, or is limiting the App. Try later."
     )
@@ -187,7 +189,7 @@ async def _clean_up(
         ticket = (
             await service.tickets.apply(key, e.Gone(at=service.tickets.clock(), how="deleted"))
         ).ticket
-        branches += [ticket.branch] if ticket.branch else []
+        branches += [ticket.code.branch] if ticket.code.branch else []
         if not ticket.merged:
             await client.patch(trial.path, {"state": "closed", "state_reason": "not_planned"})
         if ticket.open_pull:

@@ -90,7 +90,7 @@ async def _prepare(
     if not repository.active:
         return [], []
     ticket = await context.database.read(partial(_settled_ticket, key))
-    if ticket and ticket.gone:
+    if ticket and ticket.github.gone:
         return [], []
     repository = await configured(context, repository)
     facts = Facts(context, repository, ticket, waiting.polled)
@@ -113,7 +113,7 @@ def _is_left_alone(event: e.Event, policy: Policy) -> bool:
 def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
     """A quick answer can overtake our own note that its checkpoint was posted."""
     unclear, ticket = last_synced.get(tx, key).unclear, tickets.get(tx, key)
-    checkpoint = ticket.checkpoint if ticket and not ticket.gone else None
+    checkpoint = ticket.checkpoint if ticket and not ticket.github.gone else None
     if checkpoint and checkpoint.posted is None and f"checkpoint-{checkpoint.id}" in unclear:
         raise RetryLater(0.5, "a checkpoint is being posted")
     return ticket

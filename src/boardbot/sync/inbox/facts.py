@@ -140,13 +140,13 @@ class Facts:
         return opened.model_copy(update={"labels": tuple(dict.fromkeys(own + unexplained))})
 
     async def _with_branch(self, act: A, ticket: Ticket) -> tuple[list[e.Event], A]:
-        assert ticket.work
+        assert ticket.code.work
         pull = await read_pull(self.context, ticket)
         if pull.standing == "merged":
             return [incoming.pull_changed(ticket.work_repository_id, pull)], act
-        if pull.head.sha != ticket.work.commit:
+        if pull.head.sha != ticket.code.work.commit:
             work = await branch_now(self.context, ticket, self.repository.policy)
-            if work and work.commit != ticket.work.commit:
+            if work and work.commit != ticket.code.work.commit:
                 return [], act.model_copy(update={"moved_to": work})
         return [], act
 

@@ -36,16 +36,16 @@ async def tell_family(sync: TicketSync, ticket: Ticket) -> None:
 
 
 async def tell_loop(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.from_loop:
+    if ticket.family.from_loop:
         moved = e.ChangeMoved(at=sync.now, number=ticket.issue.number, ended=ticket.stage.ended)
         await sync.context.tickets.apply(
-            make_ticket_id(sync.repository.id, ticket.from_loop), moved
+            make_ticket_id(sync.repository.id, ticket.family.from_loop), moved
         )
 
 
 async def watch_epic(context: Context, key: str) -> datetime | None:
     ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
-    if ticket is None or ticket.epic is None or ticket.gone or ticket.stage.ended:
+    if ticket is None or ticket.epic is None or ticket.github.gone or ticket.stage.ended:
         await ticket_service.database.write(lambda tx: epics.forget(tx, repository_of(key), key))
         return None
     repository = await ticket_service.repository(ticket.issue.repository_id)

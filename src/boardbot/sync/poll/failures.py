@@ -122,7 +122,7 @@ class _Watch:
         )
         key = make_ticket_id(repository.id, issue.number)
         ticket = sync.context.tickets.apply_in(tx, key, opened).ticket
-        if ticket.arrival:
+        if ticket.intake:
             intake.admit(sync.context, tx, repository, ticket)
 
 

@@ -43,16 +43,16 @@ async def read_issue(
 
 
 async def read_pull(context: Context, ticket: Ticket) -> payloads.PullRequest:
-    assert ticket.pull
-    repository = await context.tickets.repository(ticket.pull.repository_id)
-    path = f"{repository.path}/pulls/{ticket.pull.number}"
+    assert ticket.code.pull
+    repository = await context.tickets.repository(ticket.code.pull.repository_id)
+    path = f"{repository.path}/pulls/{ticket.code.pull.number}"
     found = await read_cached(context, context.client(repository), f"{ticket.id}:pull", path)
     return payloads.PullRequest.model_validate(found)
 
 
 async def watch_blockers(context: Context, key: str) -> None:
     ticket = await context.tickets.ticket(key)
-    if ticket is None or ticket.gone:
+    if ticket is None or ticket.github.gone:
         return
     repository = await context.tickets.repository(ticket.issue.repository_id)
     path = f"{repository.path}/issues/{ticket.issue.number}/dependencies/blocked_by"
@@ -69,15 +69,19 @@ async def watch_blockers(context: Context, key: str) -> None:
 
 async def watch_pull(context: Context, key: str) -> datetime | None:
     ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
-    if ticket is None or ticket.gone or ticket.pull is None or ticket.merged:
+    if ticket is None or ticket.github.gone or ticket.code.pull is None or ticket.merged:
         return None
-    repository = await ticket_service.repository(ticket.pull.repository_id)
+    repository = await ticket_service.repository(ticket.code.pull.repository_id)
     pull = await read_pull(context, ticket)
-    if pull.standing != ticket.pull.state:
+    if pull.standing != ticket.code.pull.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.
         seen = IncomingEvent(key, incoming.pull_changed(repository.id, pull), polled=True)
         await ticket_service.database.write(lambda tx: ticket_service.receive(tx, [seen]))
-    if pull.standing != "open" or ticket.work is None or pull.head.sha != ticket.work.commit:
+    if (
+        pull.standing != "open"
+        or ticket.code.work is None
+        or pull.head.sha != ticket.code.work.commit
+    ):
         return None
     if pull.mergeable is False:
         await ticket_service.apply(
@@ -92,10 +96,10 @@ async def watch_pull(context: Context, key: str) -> datetime | None:
 
 
 async def reviews_of(context: Context, ticket: Ticket) -> list[IncomingEvent]:
-    assert ticket.pull
-    repository = await context.tickets.repository(ticket.pull.repository_id)
+    assert ticket.code.pull
+    repository = await context.tickets.repository(ticket.code.pull.repository_id)
     policy = await context.database.read(lambda tx: repositories.policy_for(tx, ticket.id))
-    number = ticket.pull.number
+    number = ticket.code.pull.number
     seen = [
         incoming.reviewed(
             ticket.id, number, payloads.Review.model_validate(review), policy, polled=True
@@ -110,7 +114,7 @@ async def reviews_of(context: Context, ticket: Ticket) -> list[IncomingEvent]:
 async def watch_card(context: Context, key: str) -> None:
     ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
     card = (await ticket_service.database.read(lambda tx: last_synced.get(tx, key))).card
-    if ticket is None or ticket.gone or card is None:
+    if ticket is None or ticket.github.gone or card is None:
         return
     repository = await ticket_service.repository(ticket.issue.repository_id)
     where = await board_of(context, repository)

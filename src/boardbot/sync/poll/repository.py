@@ -24,7 +24,8 @@ from boardbot.sync.write.labels import define_labels
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets
 from boardbot.tickets.access import Actor
-from boardbot.tickets.model.ticket import Pull, Ticket, make_ticket_id
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.webhooks import incoming
 from boardbot.webhooks import payloads as p
 from boardbot.webhooks.handlers import is_ticket
@@ -149,7 +150,7 @@ class _Poll:
         is_own = issue.user.login == self.own_login
         if ticket and is_its_pull:
             self.pulls_changed.add(ticket.id)
-            if ticket.own_pull:
+            if ticket.code.pull_ticket:
                 await self._as_issue(ticket, issue)
             try:
                 self.seen += await reviews_of(self.context, ticket)
@@ -171,7 +172,7 @@ class _Poll:
     async def _look_for_checkpoint(self, ticket: Ticket) -> None:
         """No list shows that a comment was deleted."""
         posted = ticket.checkpoint.posted if ticket.checkpoint else None
-        if posted is None or ticket.gone:
+        if posted is None or ticket.github.gone:
             return
         path = f"{self.repository.path}/issues/comments/{posted.comment_id}"
         try:
@@ -195,7 +196,7 @@ class _Poll:
     async def _comment(self, comment: p.Comment) -> None:
         ticket, on_pull = await self._ticket_at(comment.number)
         if comment.user.login == self.own_login:
-            if ticket and (ticket.own_pull or not on_pull):
+            if ticket and (ticket.code.pull_ticket or not on_pull):
                 await self._own_comment(ticket, comment)
         elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
             key = ticket.id if ticket else make_ticket_id(self.repository.id, comment.number)
@@ -205,9 +206,14 @@ class _Poll:
 
     async def _own_comment(self, ticket: Ticket, comment: p.Comment) -> None:
         """A tick counts only if one person made every edit since boardbot's own last."""
-        known = await self.context.database.read(lambda tx: last_synced.get(tx, ticket.id))
-        name = next((name for name, c in known.comments.items() if c.id == comment.id), None)
-        if name is None or known.comments[name].digest == digest(comment.body):
+        known = await self.context.database.read(
+            lambda tx: (
+                last_synced.archived_comment(tx, ticket.id, comment.id)
+                | last_synced.get(tx, ticket.id).comments
+            )
+        )
+        name = next((name for name, c in known.items() if c.id == comment.id), None)
+        if name is None or known[name].digest == digest(comment.body):
             return
         editors: list[Actor] = []
         history = []
@@ -219,7 +225,7 @@ class _Poll:
         for edit in history:
             if edit.login == self.own_login:
                 editors = []
-            elif edit.at >= (known.comments[name].seen_at or edit.at):
+            elif edit.at >= (known[name].seen_at or edit.at):
                 editors.append(Actor(login=edit.login or "", is_bot=edit.is_bot or not edit.login))
         if not editors:
             return  # our own edit, not yet noted
@@ -237,9 +243,9 @@ def _differences(ticket: Ticket, issue: p.Issue) -> list[e.Event]:
     found: list[e.Event] = []
     if issue.text != ticket.text:
         found.append(e.Edited(at=at, by=Actor(login=""), text=issue.text))
-    if issue.people_assigned != ticket.assignees:
+    if issue.people_assigned != ticket.github.assignees:
         found.append(e.Assigned(at=at, assignees=issue.people_assigned))
-    if issue.locked != ticket.locked:
+    if issue.locked != ticket.github.locked:
         found.append(e.Locked(at=at, locked=issue.locked))
     return found
 

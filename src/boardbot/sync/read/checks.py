@@ -9,7 +9,8 @@ from boardbot.sync.context import Context
 from boardbot.sync.read.cached import read_cached
 from boardbot.tickets.events import ChecksReported
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Check, Checks, Ticket
+from boardbot.tickets.model.code import Check, Checks
+from boardbot.tickets.model.ticket import Ticket
 
 LOG_TAIL = 4000
 MAX_LOGS = 3
@@ -20,8 +21,8 @@ _LOG_NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.M
 
 
 async def read_checks(context: Context, repository: Repository, ticket: Ticket) -> ChecksReported:
-    assert ticket.work
-    commit = ticket.work.commit
+    assert ticket.code.work
+    commit = ticket.code.work.commit
     path = f"{repository.path}/commits/{commit}"
     runs = await _listed(context, repository, ticket, f"{path}/check-runs", "check_runs")
     statuses = await _listed(context, repository, ticket, f"{path}/status", "statuses")
@@ -37,7 +38,7 @@ async def read_checks(context: Context, repository: Repository, ticket: Ticket) 
     ]
     checks = Checks(commit=commit, results=tuple(sorted(results, key=lambda check: check.name)))
     details = []
-    if f"{Cause.CHECKS}:{commit}" not in ticket.repaired:
+    if f"{Cause.CHECKS}:{commit}" not in ticket.code.repaired:
         for run in [run for run in runs if run["conclusion"] in _FAILED][:MAX_LOGS]:
             details.append(f"{run['name']}:\n{await _log_tail(context, repository, run)}")
     details += [

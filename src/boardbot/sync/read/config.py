@@ -78,7 +78,7 @@ def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: T
             ticket = tickets.get(tx, key)
             if (
                 ticket
-                and not ticket.gone
+                and not ticket.github.gone
                 and (not ticket.stage.ended or _moves_cards(before.policy, policy))
             ):
                 ticket_service.store(tx, ticket, ticket, policy)

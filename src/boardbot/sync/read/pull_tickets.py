@@ -5,7 +5,8 @@ from typing import Any
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.tickets import events as e
-from boardbot.tickets.model.ticket import Pull, Ticket
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import PullTicket
 from boardbot.tickets.model.values import FileChange, Work
 from boardbot.tickets.policy import Policy
@@ -40,7 +41,7 @@ async def read_own_pull(context: Context, repository: Repository, number: int) -
 
 async def branch_now(context: Context, ticket: Ticket, policy: Policy) -> Work | None:
     """What the ticket's pull request holds on GitHub."""
-    if ticket.own_pull and ticket.own_pull.read_only:
+    if ticket.code.pull_ticket and ticket.code.pull_ticket.read_only:
         repository = await context.tickets.repository(ticket.issue.repository_id)
         return (await read_own_pull(context, repository, ticket.issue.number)).work
     return await context.workspaces.describe(ticket, policy)

@@ -9,12 +9,14 @@ from functools import partial
 from boardbot.github import Client, RequestRejected, RetryLater, Urgency
 from boardbot.markdown.checkboxes import digest
 from boardbot.messages import ticket_comments as words
+from boardbot.store import history
 from boardbot.store.last_synced import SyncedComment
 from boardbot.sync.write.issue_locks import past_lock
 from boardbot.sync.write.ticket_sync import Json, TicketSync
 from boardbot.tickets import view
 from boardbot.tickets.effects import Answer, React, Reply
 from boardbot.tickets.events import AskPosted
+from boardbot.tickets.model.checkpoints import Checkpoint
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Posted
 
@@ -27,7 +29,10 @@ mutation($subject: ID!, $content: ReactionContent!) {
 
 async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
     """New comments go first: someone is waiting for them, and an edit can wait."""
-    standing = await asyncio.to_thread(words.managed_comments, ticket, sync.policy, sync.site)
+    archived = await _unsynced_archived(sync, ticket)
+    standing = await asyncio.to_thread(
+        words.managed_comments, ticket, sync.policy, sync.site, archived
+    )
     for comment in standing:
         known = sync.shown.comments.get(comment.key)
         if known is None or known.id is None:
@@ -44,6 +49,25 @@ async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
                 await sync.client.delete(f"{sync.repository.path}/issues/comments/{surplus}")
         del sync.shown.comments[key]
         await sync.save()
+    for comment in standing:
+        known = sync.shown.comments.get(comment.key)
+        is_written = known and known.digest == digest(sync.marked(comment.key, comment.body))
+        if is_written and _archived_number(comment.key, ticket):
+            await sync.archive_comment(comment.key)
+
+
+async def _unsynced_archived(sync: TicketSync, ticket: Ticket) -> list[Checkpoint]:
+    """The archived checkpoints whose comments may still need a write."""
+    keys = (*sync.shown.comments, *sync.shown.unclear)
+    numbers = {number for key in keys if (number := _archived_number(key, ticket))}
+    if not numbers:
+        return []
+    return await sync.context.database.read(lambda tx: history.checkpoints(tx, ticket.id, numbers))
+
+
+def _archived_number(key: str, ticket: Ticket) -> int | None:
+    number = words.checkpoint_number(key)
+    return number if number and number <= ticket.archived.checkpoints else None
 
 
 async def _post(sync: TicketSync, ticket: Ticket, comment: words.ManagedComment) -> None:
@@ -103,8 +127,8 @@ async def _edit(
 
 def _headline(ticket: Ticket) -> str:
     """While an agent runs, only a change in this is worth an edit at once."""
-    open_inputs = [request.id for request in ticket.inputs if request.outcome is None]
-    return f"{ticket.stage} {ticket.agent_running} {len(ticket.checkpoints)} {open_inputs}"
+    open_inputs = [request.id for request in ticket.review.inputs if request.outcome is None]
+    return f"{ticket.stage} {ticket.agent_running} {ticket.checkpoint_count} {open_inputs}"
 
 
 async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:

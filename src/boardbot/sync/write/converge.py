@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from functools import partial
 
 from boardbot.agents.git.command import GitError
 from boardbot.github import RequestRejected, RetryLater
@@ -36,7 +37,7 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
 
 async def converge(context: Context, key: str) -> datetime | None:
     sync, ticket = await context.database.read(lambda tx: _set_scene(context, tx, key))
-    if not sync.repository.active or (ticket and ticket.gone):
+    if not sync.repository.active or (ticket and ticket.github.gone):
         await sync.save(*sync.effects)
         if ticket:
             await epics.tell_loop(sync, ticket)
@@ -61,7 +62,7 @@ async def converge(context: Context, key: str) -> datetime | None:
             failure = error
         # Writes are scarce: where the ticket has moved on, spend none on how it stood before.
         ticket = await context.tickets.ticket(key) or ticket
-        if ticket.stage is not stage or ticket.gone:
+        if ticket.stage is not stage or ticket.github.gone:
             return None  # that change has asked for another pass
     if failure:
         raise failure
@@ -87,6 +88,11 @@ async def _forget_what_changed(sync: TicketSync) -> None:
             known.state = None
         elif recheck.what == "column" and known.card:
             known.card.column = None
+        elif recheck.what == "comment":
+            find = partial(
+                last_synced.archived_comment, ticket_id=sync.key, comment_id=recheck.comment_id
+            )
+            known.comments = await sync.context.database.read(find) | known.comments
         for comment in known.comments.values():
             if recheck.what == "comment" and comment.id == recheck.comment_id:
                 comment.digest, comment.seen_at, known.headline = recheck.digest, recheck.at, ""

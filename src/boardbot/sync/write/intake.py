@@ -18,7 +18,7 @@ from boardbot.tickets.model.values import Stage
 
 
 async def admit_when_due(sync: TicketSync, ticket: Ticket) -> None:
-    context, due_at = sync.context, ticket.arrival.due_at if ticket.arrival else None
+    context, due_at = sync.context, ticket.intake.due_at if ticket.intake else None
     if due_at is None:
         return
     if due_at > sync.now:
@@ -35,9 +35,9 @@ async def admit_when_due(sync: TicketSync, ticket: Ticket) -> None:
 def _admit_if_heard_out(sync: TicketSync, tx: Tx) -> None:
     """An unread close, of this ticket or of the one that it seems to repeat, must count first."""
     ticket = tickets.get(tx, sync.key)
-    if ticket and ticket.arrival and ticket.arrival.due_at and ticket.arrival.due_at <= sync.now:
-        ledger = ledger_of(tx, sync.repository, ticket.arrival.rule)
-        held_by = holder(tx, sync.repository, ledger, ticket.arrival.key) or ticket
+    if ticket and ticket.intake and ticket.intake.due_at and ticket.intake.due_at <= sync.now:
+        ledger = ledger_of(tx, sync.repository, ticket.intake.rule)
+        held_by = holder(tx, sync.repository, ledger, ticket.intake.key) or ticket
         if inbox.next_for(tx, ticket.id) or inbox.next_for(tx, held_by.id):
             raise RetryLater(1, "events are waiting")
         admit(sync.context, tx, sync.repository, ticket)
@@ -45,8 +45,8 @@ def _admit_if_heard_out(sync: TicketSync, tx: Tx) -> None:
 
 def admit(context: Context, tx: Tx, repository: Repository, ticket: Ticket) -> None:
     """In one transaction with the rule's ledger, so that tickets cannot overtake each other."""
-    assert ticket.arrival
-    name, key, now = ticket.arrival.rule, ticket.arrival.key, context.clock()
+    assert ticket.intake
+    name, key, now = ticket.intake.rule, ticket.intake.key, context.clock()
     rule, ledger = intake_rules.rule_named(name, repository.policy), ledger_of(tx, repository, name)
     held_by = holder(tx, repository, ledger, key)
     event = Admitted(

@@ -34,7 +34,7 @@ async def lock_again(sync: TicketSync, ticket: Ticket) -> None:
 
 async def _is_tools(sync: TicketSync) -> bool:
     context, ticket = sync.context, await sync.context.tickets.ticket(sync.key)
-    if ticket is None or ticket.arrival is None:
+    if ticket is None or ticket.intake is None:
         return False
     line = await last_event(context, sync.repository, ticket.issue.number, "locked")
     if line is None:

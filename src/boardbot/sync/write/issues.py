@@ -17,7 +17,7 @@ from boardbot.webhooks import incoming, payloads
 async def create_issues(sync: TicketSync, ticket: Ticket) -> None:
     for seq, effect in list(sync.effects.items()):
         if isinstance(effect, CreateIssue):
-            events = () if ticket.rejection else await _create(sync, ticket, effect)
+            events = () if ticket.review.rejection else await _create(sync, ticket, effect)
             await sync.save(seq, events=events)
 
 
@@ -44,7 +44,7 @@ async def _create(
         issue,
         origin="agent",
         parent=number if effect.as_subtask else None,
-        depth=parent.depth + 1,
+        depth=parent.family.depth + 1,
         changes=effect.changes,
         from_loop=number if effect.changes else None,
         fields=parent.fields,

@@ -54,7 +54,7 @@ async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
 
 
 async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.own_pull:
+    if ticket.code.pull_ticket:
         return  # only a merge or `/reject` closes someone's pull request
     shown, wanted = sync.shown, view.issue_state(ticket)
     if shown.state is None:

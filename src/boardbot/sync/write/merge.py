@@ -8,7 +8,8 @@ from boardbot.sync.read.pull_tickets import branch_now
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import events as e
-from boardbot.tickets.model.ticket import Merge, MergeWait, Pull, Ticket
+from boardbot.tickets.model.code import Merge, MergeWait, Pull
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.webhooks import incoming
 
 _METHODS = {
@@ -19,10 +20,10 @@ _METHODS = {
 
 
 async def merge(sync: TicketSync, ticket: Ticket) -> None:
-    if sync.shown.queued and (ticket.merge is None or ticket.merge.waiting_since is None):
+    if sync.shown.queued and (ticket.code.merge is None or ticket.code.merge.waiting_since is None):
         await merge_queue.leave(sync, ticket)  # the merge that put it there was withdrawn
-    if ticket.merge and ticket.pull and ticket.merge.look_again_at is None:
-        await _Attempt(sync, ticket, ticket.merge, ticket.pull).run()
+    if ticket.code.merge and ticket.code.pull and ticket.code.merge.look_again_at is None:
+        await _Attempt(sync, ticket, ticket.code.merge, ticket.code.pull).run()
 
 
 class _Attempt:
@@ -34,7 +35,11 @@ class _Attempt:
 
     async def run(self) -> None:
         sync, context, commit = self.scene, self.scene.context, self.merge.commit
-        base = self.ticket.own_pull.base if self.ticket.own_pull else sync.shown.pull_base
+        base = (
+            self.ticket.code.pull_ticket.base
+            if self.ticket.code.pull_ticket
+            else sync.shown.pull_base
+        )
         try:
             pull = await read_pull(context, self.ticket)
             if pull.standing != "open":
@@ -77,7 +82,11 @@ class _Attempt:
         if await self.scene.has_unread_events():
             raise RetryLater(1, "an event that is waiting may call the merge off")
         current = await self.scene.context.tickets.ticket(self.ticket.id)
-        if current is None or current.merge is None or current.merge.commit != self.merge.commit:
+        if (
+            current is None
+            or current.code.merge is None
+            or current.code.merge.commit != self.merge.commit
+        ):
             return  # it was withdrawn while we looked
         try:
             await self.client.put(f"{self.path}/merge", request)

@@ -10,14 +10,15 @@ from boardbot.messages.pull_body import pull_body, pull_title
 from boardbot.sync.write.ticket_sync import Json, TicketSync
 from boardbot.tickets.events import Published, PublishFailed, PullChanged
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Pull, Ticket
+from boardbot.tickets.model.code import Pull
+from boardbot.tickets.model.ticket import Ticket
 
 
 async def publish(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.handover is None:
+    if ticket.code.pending_push is None:
         await _adopt_stray_pull(sync, ticket)
         return
-    commit = ticket.handover.work.commit
+    commit = ticket.code.pending_push.work.commit
     try:
         work = await sync.context.workspaces.publish(ticket, sync.policy)
         pull = ticket.open_pull or await _open_pull(sync, ticket)
@@ -41,7 +42,7 @@ def _open_on_branch(
 ) -> AsyncIterator[Json]:
     # Naming the owner leaves out forks that have a branch of the same name.
     repository = sync.work_repository
-    head = f"{repository.owner}:{ticket.branch}"
+    head = f"{repository.owner}:{ticket.code.branch}"
     return sync.work_client.pages(f"{repository.path}/pulls", head=head, state="open")
 
 
@@ -50,7 +51,7 @@ async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
     request = {
         "title": sync.context.redactor.redact(pull_title(ticket)),
         "body": sync.marked(name, pull_body(ticket, sync.site)),
-        "head": ticket.branch,
+        "head": ticket.code.branch,
         "base": await sync.context.workspaces.base(ticket, sync.policy),
     }
     sync.shown.pull_base = request["base"]
@@ -85,7 +86,7 @@ def _pull(sync: TicketSync, pull: Json) -> Pull:
 
 
 async def close_rejected(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.rejection and (pull := ticket.open_pull):
+    if ticket.review.rejection and (pull := ticket.open_pull):
         repository = sync.work_repository
         try:
             await sync.work_client.patch(

@@ -74,6 +74,16 @@ class TicketSync:
         for seq in done:
             self.effects.pop(seq, None)
 
+    async def archive_comment(self, name: str) -> None:
+        """Stop comparing a comment that will not change again."""
+        comment = self.shown.comments.pop(name)
+
+        def write(tx: Tx) -> None:
+            last_synced.archive_comment(tx, self.key, name, comment)
+            last_synced.save(tx, self.key, self.shown)
+
+        await self.context.database.write(write)
+
     async def report(self, event: Event) -> None:
         await self.save(events=((self.key, event),))
 

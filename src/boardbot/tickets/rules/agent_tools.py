@@ -60,7 +60,7 @@ def tagged(draft: Draft, event: e.Tagged) -> None:
         subtasks.move(draft, subtask, table[tag])
         draft.emit(ToolResult(text=f"Moved to {draft.policy.board.columns[table[tag]]}."))
     else:
-        known = ", ".join(subtask.key for subtask in draft.ticket.subtasks) or "none"
+        known = ", ".join(subtask.key for subtask in draft.ticket.family.subtasks) or "none"
         _fail(draft, f"This ticket has no subtask {event.subtask!r}. Its subtasks: {known}.")
 
 
@@ -75,7 +75,7 @@ def input_wanted(draft: Draft, event: e.InputWanted) -> None:
 
 def issue_wanted(draft: Draft, event: e.IssueWanted) -> None:
     if event.as_subtask and (
-        draft.ticket.loop or draft.ticket.own_pull or live_run(draft).read_only
+        draft.ticket.loop or draft.ticket.code.pull_ticket or live_run(draft).read_only
     ):
         _fail(draft, "This ticket takes no subtasks. For separate work, call create_ticket.")
     elif event.as_subtask:
@@ -85,7 +85,7 @@ def issue_wanted(draft: Draft, event: e.IssueWanted) -> None:
 
 
 def _create_subtask(draft: Draft, event: e.IssueWanted) -> None:
-    existing = draft.ticket.subtasks
+    existing = draft.ticket.family.subtasks
     # A resumed agent may repeat a call whose answer it never heard.
     subtask = next((s for s in existing if s.request.title == event.request.title), None)
     if subtask is None:
@@ -99,9 +99,9 @@ def _create_subtask(draft: Draft, event: e.IssueWanted) -> None:
 
 
 def _create_ticket(draft: Draft, event: e.IssueWanted) -> None:
-    created = draft.ticket.created_titles
+    created = draft.ticket.family.created_titles
     if event.request.title not in created:
-        if len(created) >= MAX_TICKETS or draft.ticket.depth >= MAX_DEPTH:
+        if len(created) >= MAX_TICKETS or draft.ticket.family.depth >= MAX_DEPTH:
             limits = f"{MAX_TICKETS} from one ticket, {MAX_DEPTH} generations deep"
             _fail(draft, f"No more tickets: agents may create {limits}.")
             return

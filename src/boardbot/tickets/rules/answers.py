@@ -5,6 +5,7 @@ from functools import partial
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
 from boardbot.tickets.model import questions
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import (
     Ask,
     Cause,
@@ -13,8 +14,9 @@ from boardbot.tickets.model.checkpoints import (
     Purpose,
     Verdict,
 )
+from boardbot.tickets.model.code import PendingPush
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import NoteKind, PendingPush, Ticket
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Mode, Stage, Work
 from boardbot.tickets.rules import budget, fields, signoff, stages
 
@@ -45,7 +47,7 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
 
 
 def _show_again(draft: Draft, checkpoint: Checkpoint, work: Work) -> None:
-    draft.ticket.work = work
+    draft.ticket.code.work = work
     stages.ask(draft, checkpoint.model_copy(update={"work": work}))
 
 
@@ -53,7 +55,7 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
     if ticket.merged:
         raise Refusal(Notice.ALREADY_MERGED)
-    if ticket.merge:
+    if ticket.code.merge:
         raise Refusal(Notice.ALREADY_MERGING)
     if ticket.checkpoint or ticket.stage not in (Stage.REVIEW, Stage.DONE):
         checkpoint = _addressed(draft, event)
@@ -75,7 +77,7 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
     if not feedback.strip():
         raise Refusal(Notice.FEEDBACK_REQUIRED)
     # Two waits have no checkpoint: a delayed merge, and a review set by hand.
-    is_waiting = (ticket.merge and ticket.merge.waits_for) or ticket.stage is Stage.REVIEW
+    is_waiting = (ticket.code.merge and ticket.code.merge.waits_for) or ticket.stage is Stage.REVIEW
     if ticket.checkpoint or not is_waiting:
         _addressed(draft, event)
     else:
@@ -116,7 +118,7 @@ def submit(draft: Draft, checkpoint: Checkpoint) -> None:
 
 
 def asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
-    return [*ticket.checkpoints, *ticket.inputs]
+    return [*ticket.review.checkpoints, *ticket.review.inputs]
 
 
 def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
@@ -149,7 +151,7 @@ def answers_as_text(ask: Ask) -> str:
 def _addressed(draft: Draft, event: Commanded) -> Checkpoint:
     """The open checkpoint, provided that this command can have been meant for it."""
     ticket = draft.ticket
-    seen = [c for c in ticket.checkpoints if _was_seen(c, event)]
+    seen = [c for c in ticket.review.checkpoints if _was_seen(c, event)]
     outcome = seen[-1].outcome if seen else None
     checkpoint = ticket.checkpoint
     if checkpoint and seen and outcome is None:
@@ -184,18 +186,18 @@ def _go_ahead(draft: Draft, checkpoint: Checkpoint, note: str) -> None:
         return
     stages.enter(draft, Stage.RUNNING)
     if checkpoint.held and checkpoint.work:
-        ticket.handover = PendingPush(work=checkpoint.work, then=checkpoint.held)
+        ticket.code.pending_push = PendingPush(work=checkpoint.work, then=checkpoint.held)
         return
     ticket.request = ticket.request or checkpoint.request
     if checkpoint.purpose is Purpose.PLAN:
-        ticket.plan = checkpoint.plan
+        ticket.agent.plan = checkpoint.plan
         ticket.fields = ticket.fields.model_copy(update={"mode": Mode.AUTO})
         draft.tell_agent(NoteKind.PLAN_APPROVED, note)
         return
     if checkpoint.mode:
         ticket.fields = ticket.fields.model_copy(update={"mode": checkpoint.mode})
     if checkpoint.tool:
-        ticket.allowed_tools.append(checkpoint.tool)
+        ticket.agent.allowed_tools.append(checkpoint.tool)
     if checkpoint.cause:
         budget.grant(draft, checkpoint.cause)
     draft.tell_agent(NoteKind.APPROVED, note, _subject(checkpoint))

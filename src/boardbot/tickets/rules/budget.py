@@ -2,8 +2,8 @@
 
 from boardbot.tickets import view
 from boardbot.tickets.draft import Draft
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Spend
 from boardbot.tickets.model.values import TicketType
 from boardbot.tickets.policy import Limits
 

@@ -29,8 +29,8 @@ def comment_changed(draft: Draft, event: CommentChanged) -> None:
     if not ask or not ask.questions or event.by.is_bot or not (event.ticked or event.unticked):
         return
     if not may_approve(event.by, ticket, draft.policy):
-        if draft.by not in ticket.told_read_only:
-            ticket.told_read_only.append(draft.by)
+        if draft.by not in ticket.display.told_read_only:
+            ticket.display.told_read_only.append(draft.by)
             draft.refuse(Refusal(Notice.READ_ONLY, who="approvers"), command="answer")
     elif refusal := work_repo.barred(ticket, event):
         draft.refuse(refusal, command="answer")

@@ -8,9 +8,9 @@ from boardbot.tickets.commands import COMMANDS, Command
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React
 from boardbot.tickets.events import Commanded, Remarked
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.ticket import NoteKind
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks, work_repo
 from boardbot.tickets.rules.types import chats, loops
@@ -72,10 +72,12 @@ def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None
         if feedback and work_repo.reaches_agent(draft.ticket, event):
             draft.tell_agent(NoteKind.COMMENT, feedback)
         # Whoever objects to work that is signed off must hear that the sign-off stands.
-        if not (feedback and refusal.notice is Notice.ALREADY_ANSWERED and draft.ticket.sign_off):
+        if not (
+            feedback and refusal.notice is Notice.ALREADY_ANSWERED and draft.ticket.review.sign_off
+        ):
             return
     if refusal.notice is Notice.READ_ONLY and not may_move(event.by):
-        told = draft.ticket.told_read_only
+        told = draft.ticket.display.told_read_only
         if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:
             draft.emit(React(source=event.source, accepted=False))
             return
@@ -99,7 +101,7 @@ def _start(draft: Draft, event: Commanded, text: str) -> None:
     if ticket.checkpoint:
         raise Refusal(Notice.ANSWER_THE_CHECKPOINT)
     is_idle_loop = view.next_tick(ticket) is not None
-    if ticket.stage is Stage.RUNNING and not (ticket.hold or ticket.epic or is_idle_loop):
+    if ticket.stage is Stage.RUNNING and not (ticket.queue.hold or ticket.epic or is_idle_loop):
         raise Refusal(Notice.ALREADY_THERE)
     moves.check_may_start(draft, event)
     if ticket.loop and is_idle_loop:
@@ -124,12 +126,12 @@ def _park(draft: Draft, event: Commanded, text: str) -> None:
 def _stop(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
     draft.require_current()
-    if ticket.merge:
+    if ticket.code.merge:
         draft.log(TimelineKind.STOPPED)
         stages.ask_for_review(draft)
         return
     about_to_run = ticket.stage is Stage.QUEUED and (
-        draft.policy.claims_from_queue or ticket.released
+        draft.policy.claims_from_queue or ticket.queue.released
     )
     if ticket.epic or (ticket.stage is not Stage.RUNNING and not about_to_run):
         raise Refusal(Notice.NOT_RUNNING)
@@ -148,8 +150,8 @@ def _reject(draft: Draft, event: Commanded, text: str) -> None:
     stages.settle(draft, Verdict.REJECTED, text)
     stages.enter(draft, Stage.DROPPED)
     inputs.withdraw_all(draft)
-    ticket.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
-    ticket.on_record = True
+    ticket.review.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
+    ticket.display.has_status_comment = True
     draft.log(TimelineKind.REJECTED)
 
 

@@ -72,18 +72,22 @@ def assign(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
 def adopt_request(draft: Draft, act: UserEvent, request: IssueText) -> None:
     """Whoever vouches for a request vouches for its form. A label or `/set` overrides that."""
     ticket, form = draft.ticket, read_form(request.body)
-    if not (ticket.arrival or ticket.own_pull or ticket.from_loop):
+    if not (ticket.intake or ticket.code.pull_ticket or ticket.family.from_loop):
         if form.is_cut_short:
             raise Refusal(Notice.FORM_CUT_SHORT)
-        given = {key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.known_at}
+        given = {
+            key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.github.known_at
+        }
         if form.is_ours or ticket.type is not TicketType.TASK:
             from_form.require_once(form, *given)
         else:  # someone else's template: only a mode by its own name is surely meant for us
             given = {k: v for k, v in given.items() if k == "mode" and _word(v) in list(Mode)}
-        changed = {k: v for k, v in given.items() if v != ticket.form_fields.get(k, "")}
+        changed = {k: v for k, v in given.items() if v != ticket.github.form_fields.get(k, "")}
         if changed:
             _change(draft, act, changed)
-        ticket.form_fields = {k: v for k, v in (ticket.form_fields | changed).items() if v}
+        ticket.github.form_fields = {
+            k: v for k, v in (ticket.github.form_fields | changed).items() if v
+        }
     from_form.define(draft, request, act.skills)
 
 
@@ -98,24 +102,26 @@ def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
         ticket.fields = ticket.fields.model_copy(update=changes)
         draft.log(TimelineKind.FIELD_SET, f"{key}={changes[key] or _RESET}")
     if ticket.type is not was and _has_work(draft):
-        raise Refusal(Notice.TYPE_IS_FIXED if ticket.run else Notice.FIELD_IS_FIXED, field="type")
-    ticket.on_board |= was is TicketType.CHAT and ticket.type is not was
+        raise Refusal(
+            Notice.TYPE_IS_FIXED if ticket.agent.run else Notice.FIELD_IS_FIXED, field="type"
+        )
+    ticket.display.on_board |= was is TicketType.CHAT and ticket.type is not was
     work_repo.require_access(ticket, act)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):
         raise Refusal(Notice.FIELD_IS_FIXED, field="repo" if moved else "base")
     if moved:
-        ticket.session = None  # the conversation was about other code
-    ticket.unread_labels = [
+        ticket.agent.session = None  # the conversation was about other code
+    ticket.github.unread_labels = [
         label
-        for label in ticket.unread_labels
+        for label in ticket.github.unread_labels
         if (setting := from_label(label, draft.policy)) and setting[0] not in settings
     ]
 
 
 def adopt_labels(draft: Draft, act: UserEvent) -> None:
     """Whoever takes a ticket out of Backlog vouches for the field labels that it came with."""
-    found = (from_label(label, draft.policy) for label in draft.ticket.unread_labels)
+    found = (from_label(label, draft.policy) for label in draft.ticket.github.unread_labels)
     settings = dict(filter(None, found))
     if not isinstance(act, Opened):
         settings.pop("column", None)  # this move says where it goes
@@ -129,7 +135,11 @@ def _word(value: str) -> str:
 
 def _has_work(draft: Draft) -> bool:
     ticket = draft.ticket
-    return ticket.agent_running or bool(ticket.work) or any(c.work for c in ticket.checkpoints)
+    return (
+        ticket.agent_running
+        or bool(ticket.code.work)
+        or any(c.work for c in ticket.review.checkpoints)
+    )
 
 
 def _read(act: UserEvent, key: str, value: str) -> dict[str, Any]:

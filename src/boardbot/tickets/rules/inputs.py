@@ -3,9 +3,9 @@
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import Commanded, InputAsked
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import InputRequest, Outcome, Verdict
 from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.ticket import NoteKind
 from boardbot.tickets.rules import answers
 
 MAX_OPEN = 20
@@ -19,16 +19,16 @@ def input_asked(draft: Draft, event: InputAsked) -> None:
 def add(draft: Draft, request: InputRequest) -> None:
     ticket = draft.ticket
     asked = ToolResult(text=f"Asked as {request.id}. A later turn will hear the answer.")
-    if any(known.id == request.id for known in ticket.inputs):
+    if any(known.id == request.id for known in ticket.review.inputs):
         draft.emit(asked)
-    elif ticket.rejection:
+    elif ticket.review.rejection:
         draft.emit(ToolResult(text="This ticket was rejected.", is_error=True))
-    elif len(_open(draft)) >= MAX_OPEN or len(ticket.inputs) >= MAX_EVER:
+    elif len(_open(draft)) >= MAX_OPEN or len(ticket.review.inputs) >= MAX_EVER:
         text = f"A ticket takes {MAX_OPEN} open input requests, and {MAX_EVER} in all."
         draft.emit(ToolResult(text=text, is_error=True))
     else:
-        ticket.inputs.append(request.model_copy(deep=True))
-        ticket.on_record = True
+        ticket.review.inputs.append(request.model_copy(deep=True))
+        ticket.display.has_status_comment = True
         draft.log(TimelineKind.INPUT_ASKED, request.id)
         draft.emit(asked)
 
@@ -36,7 +36,7 @@ def add(draft: Draft, request: InputRequest) -> None:
 def answer(draft: Draft, event: Commanded, text: str) -> None:
     given, choice = [*text.split(maxsplit=1), "", ""][:2]
     wanted = given.strip("`#:,.").casefold()
-    request = next((r for r in draft.ticket.inputs if r.id.casefold() == wanted), None)
+    request = next((r for r in draft.ticket.review.inputs if r.id.casefold() == wanted), None)
     if request is None:
         open_ids = ", ".join(request.id for request in _open(draft))
         raise Refusal(Notice.UNKNOWN_INPUT, given=given, open=open_ids)
@@ -58,4 +58,4 @@ def withdraw_all(draft: Draft) -> None:
 
 
 def _open(draft: Draft) -> list[InputRequest]:
-    return [request for request in draft.ticket.inputs if request.outcome is None]
+    return [request for request in draft.ticket.review.inputs if request.outcome is None]

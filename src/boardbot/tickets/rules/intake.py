@@ -16,18 +16,18 @@ from boardbot.tickets.rules import stages
 def arrive(draft: Draft, rule: IntakeRule, key: str | None = None) -> None:
     """The rule alone sets the fields, since tooling copies outsiders' text into its issues."""
     ticket = draft.ticket
-    ticket.fields, ticket.unread_labels = Fields(**rule.fields.model_dump()), []
-    ticket.arrival = IntakeState(
+    ticket.fields, ticket.github.unread_labels = Fields(**rule.fields.model_dump()), []
+    ticket.intake = IntakeState(
         rule=rule.name, key=key or intake_rules.duplicate_key(rule, ticket.text)
     )
     draft.log(TimelineKind.ARRIVED, rule.name)
-    _settle(draft, ticket.arrival, rule)
+    _settle(draft, ticket.intake, rule)
 
 
 def labeled_late(draft: Draft, event: e.Labeled) -> None:
     """Some tools label an issue only after opening it."""
     ticket = draft.ticket
-    is_untouched = ticket.stage is Stage.PARKED and not (ticket.arrival or ticket.decided_at)
+    is_untouched = ticket.stage is Stage.PARKED and not (ticket.intake or ticket.moves.decided_at)
     if is_untouched and draft.by == ticket.issue.author:
         rule = intake_rules.rule_for([event.label], event.by, draft.policy)
         if rule and rule.author and rule.label:
@@ -36,12 +36,12 @@ def labeled_late(draft: Draft, event: e.Labeled) -> None:
 
 def fires_again(draft: Draft, event: e.Reopened) -> bool:
     """Whether this is a tool reopening what it closed. That settles and counts like a new issue."""
-    ticket, arrival = draft.ticket, draft.ticket.arrival
+    ticket, arrival = draft.ticket, draft.ticket.intake
     if not (arrival and arrival.closed_by_tool and intake_rules.is_tooling(event.by, draft.policy)):
         return False
     if (rule := intake_rules.rule_named(arrival.rule, draft.policy)) is None:
         return False
-    returns_to = ticket.dropped_at or arrival.returns_to
+    returns_to = ticket.moves.dropped_at or arrival.returns_to
     draft.log(TimelineKind.REOPENED)
     request = ticket.request
     stages.park(draft)
@@ -51,11 +51,11 @@ def fires_again(draft: Draft, event: e.Reopened) -> bool:
 
 
 def admitted(draft: Draft, event: e.Admitted) -> None:
-    ticket, arrival = draft.ticket, draft.ticket.arrival
+    ticket, arrival = draft.ticket, draft.ticket.intake
     if arrival is None or arrival.due_at is None:
         return
     rule = intake_rules.rule_named(arrival.rule, draft.policy)
-    ticket.on_board, arrival.due_at, arrival.duplicate_of = True, None, event.duplicate_of
+    ticket.display.on_board, arrival.due_at, arrival.duplicate_of = True, None, event.duplicate_of
     arrival.over_cap = False
     if (
         rule is None
@@ -68,7 +68,7 @@ def admitted(draft: Draft, event: e.Admitted) -> None:
     if event.full_until:
         arrival.due_at, arrival.over_cap = event.full_until, True
     elif arrival.returns_to:
-        stages.ask(draft, ticket.checkpoints[arrival.returns_to - 1])
+        stages.ask(draft, ticket.checkpoint_numbered(arrival.returns_to))
     else:
         ticket.request = ticket.text
         stages.enter(draft, rule.stage)
@@ -78,4 +78,4 @@ def admitted(draft: Draft, event: e.Admitted) -> None:
 def _settle(draft: Draft, arrival: IntakeState, rule: IntakeRule) -> None:
     wait = rule.settle_minutes if rule.source == "issue" else 0  # a failure has settled already
     arrival.due_at, arrival.duplicate_of = draft.at + timedelta(minutes=wait), None
-    draft.ticket.on_board = False
+    draft.ticket.display.on_board = False

@@ -17,7 +17,7 @@ _STATE = Recheck(what="state")
 
 def closed(draft: Draft, event: e.Closed) -> None:
     ticket = draft.ticket
-    if ticket.own_pull:
+    if ticket.code.pull_ticket:
         return  # the pull request's own state says what a close means
     if ticket.stage.ended or draft.is_late():
         draft.emit(_STATE)
@@ -40,8 +40,8 @@ def closed(draft: Draft, event: e.Closed) -> None:
                 signoff.sign_off(draft, event)
         else:
             stages.drop(draft)
-            if ticket.arrival:
-                ticket.arrival.closed_by_tool = by_tool
+            if ticket.intake:
+                ticket.intake.closed_by_tool = by_tool
     except Refusal as refusal:
         put_back(draft, _STATE, refusal)
     else:
@@ -50,7 +50,7 @@ def closed(draft: Draft, event: e.Closed) -> None:
 
 
 def reopened(draft: Draft, event: e.Reopened) -> None:
-    if draft.ticket.own_pull:
+    if draft.ticket.code.pull_ticket:
         return
     if draft.ticket.stage.ended and not draft.is_late():
         if event.by.is_board_automation:
@@ -72,12 +72,12 @@ def reopened(draft: Draft, event: e.Reopened) -> None:
 
 def edited(draft: Draft, event: e.Edited) -> None:
     ticket = draft.ticket
-    if ticket.text_at and event.at < ticket.text_at:
+    if ticket.github.text_at and event.at < ticket.github.text_at:
         return
-    ticket.text, ticket.text_at = event.text, event.at
+    ticket.text, ticket.github.text_at = event.text, event.at
     # A poll does not say who edited, and some tools rewrite their issue at each notification.
     is_tool = intake_rules.is_tooling(event.by, draft.policy) or (
-        ticket.arrival and not event.by.login
+        ticket.intake and not event.by.login
     )
     if not ticket.stage.ended and not event.by.is_bot and not is_tool:
         stages.warn_edit_ignored(draft)
@@ -85,47 +85,51 @@ def edited(draft: Draft, event: e.Edited) -> None:
 
 def assigned(draft: Draft, event: e.Assigned) -> None:
     if draft.accept_if_newer("assignees"):
-        draft.ticket.assignees = event.assignees
+        draft.ticket.github.assignees = event.assignees
 
 
 def blockers(draft: Draft, event: e.Blockers) -> None:
-    draft.ticket.blocked_by = event.open_issues
+    draft.ticket.github.blocked_by = event.open_issues
 
 
 def locked(draft: Draft, event: e.Locked) -> None:
     if draft.accept_if_newer("locked"):
-        draft.ticket.locked = event.locked
+        draft.ticket.github.locked = event.locked
 
 
 def gone(draft: Draft, event: e.Gone) -> None:
     ticket = draft.ticket
     draft.log(TimelineKind.GONE, event.how)
-    ticket.merge = None
+    ticket.code.merge = None
     if event.how != "uninstalled":
         if not ticket.stage.ended:
             stages.drop(draft)
-    elif ticket.stage in (Stage.QUEUED, Stage.RUNNING) and not ticket.parent:
+    elif ticket.stage in (Stage.QUEUED, Stage.RUNNING) and not ticket.family.parent:
         # Installing again must start nothing.
         subtasks.return_in_flight(draft)
         stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED))
-    if ticket.fences and CleanUp() not in draft.effects:
+    if ticket.agent.fences and CleanUp() not in draft.effects:
         draft.emit(CleanUp())
-    ticket.gone = event.how
+    ticket.github.gone = event.how
 
 
 def reinstalled(draft: Draft, event: e.Reinstalled) -> None:
-    if draft.ticket.gone == "uninstalled":
-        draft.ticket.gone = None
+    if draft.ticket.github.gone == "uninstalled":
+        draft.ticket.github.gone = None
         draft.effects += RECHECK_ALL
 
 
 def tick(draft: Draft, event: e.Tick) -> None:
     ticket = draft.ticket
     loops.tick_if_due(draft)
-    if ticket.hold and ticket.hold.until <= event.at:
-        ticket.hold = None
-    if ticket.merge and ticket.merge.look_again_at and ticket.merge.look_again_at <= event.at:
-        ticket.merge.look_again_at = None
-    if ticket.put_backs_resume_at and ticket.put_backs_resume_at <= event.at:
-        ticket.put_backs_resume_at = None
+    if ticket.queue.hold and ticket.queue.hold.until <= event.at:
+        ticket.queue.hold = None
+    if (
+        ticket.code.merge
+        and ticket.code.merge.look_again_at
+        and ticket.code.merge.look_again_at <= event.at
+    ):
+        ticket.code.merge.look_again_at = None
+    if ticket.moves.put_backs_resume_at and ticket.moves.put_backs_resume_at <= event.at:
+        ticket.moves.put_backs_resume_at = None
         draft.effects += RECHECK_ALL

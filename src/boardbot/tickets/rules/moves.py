@@ -25,8 +25,8 @@ def labeled(draft: Draft, event: Labeled) -> None:
     name = tags.normalise(event.label)
     is_echo = draft.by == ticket.issue.author and event.at - ticket.issue.created_at <= OPENING_ECHO
     target, tag = tags.target_of(event.label, policy), tags.tag_of(event.label, policy)
-    if is_echo and name in ticket.opening_labels:
-        ticket.opening_labels.remove(name)
+    if is_echo and name in ticket.github.opening_labels:
+        ticket.github.opening_labels.remove(name)
     elif (target and target is not ticket.stage) or (
         target is Stage.PARKED and is_settling(ticket)
     ):
@@ -34,8 +34,8 @@ def labeled(draft: Draft, event: Labeled) -> None:
     elif not target and (setting := fields.from_label(event.label, policy)):
         _set_field(draft, event, *setting)
     elif tags.is_managed(event.label, policy):
-        if target and ticket.hand_label and tag in tags.WAITING_LABELS and may_move(event.by):
-            ticket.hand_label = tag
+        if target and ticket.moves.hand_label and tag in tags.WAITING_LABELS and may_move(event.by):
+            ticket.moves.hand_label = tag
         if _is_shown(draft, event.label):
             draft.emit(_LABELS)
         else:
@@ -46,12 +46,14 @@ def labeled(draft: Draft, event: Labeled) -> None:
 
 def is_settling(ticket: Ticket) -> bool:
     """Parking such a ticket changes something: its intake rule no longer starts it."""
-    return ticket.arrival is not None and ticket.arrival.due_at is not None
+    return ticket.intake is not None and ticket.intake.due_at is not None
 
 
 def unlabeled(draft: Draft, event: Unlabeled) -> None:
     ticket = draft.ticket
-    ticket.unread_labels = [label for label in ticket.unread_labels if label != event.label]
+    ticket.github.unread_labels = [
+        label for label in ticket.github.unread_labels if label != event.label
+    ]
     if _is_shown(draft, event.label):
         put_back(draft, _LABELS)
 
@@ -78,29 +80,31 @@ def dragged(draft: Draft, event: Dragged) -> None:
 def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> None:
     """Undo an act on GitHub, unless that has turned into a fight with some automation."""
     ticket = draft.ticket
-    if ticket.put_backs_resume_at:
+    if ticket.moves.put_backs_resume_at:
         return
-    ticket.put_backs = [at for at in ticket.put_backs if draft.at - at < PUT_BACK_WINDOW]
-    if len(ticket.put_backs) >= MAX_PUT_BACKS:
-        ticket.put_backs_resume_at = draft.at + PUT_BACK_WINDOW
+    ticket.moves.put_backs = [
+        at for at in ticket.moves.put_backs if draft.at - at < PUT_BACK_WINDOW
+    ]
+    if len(ticket.moves.put_backs) >= MAX_PUT_BACKS:
+        ticket.moves.put_backs_resume_at = draft.at + PUT_BACK_WINDOW
         draft.reply(Notice.PUT_BACKS_PAUSED, minutes=str(PUT_BACK_WINDOW.seconds // 60))
         return
-    ticket.put_backs.append(draft.at)
+    ticket.moves.put_backs.append(draft.at)
     draft.emit(recheck)
     if refusal:
         draft.refuse(refusal)
 
 
 def require_open_top_level_ticket(draft: Draft) -> None:
-    if draft.ticket.rejection:
+    if draft.ticket.review.rejection:
         raise Refusal(Notice.REJECTED_IS_FINAL)
-    if draft.ticket.parent:
-        raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.parent))
+    if draft.ticket.family.parent:
+        raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.family.parent))
 
 
 def check_may_start(draft: Draft, act: UserEvent) -> None:
     """What a person must be able to vouch for before a ticket goes towards an agent."""
-    if draft.ticket.own_pull and not draft.ticket.open_pull:
+    if draft.ticket.code.pull_ticket and not draft.ticket.open_pull:
         raise Refusal(Notice.PULL_IS_CLOSED)
     fields.adopt_labels(draft, act)
     work_repo.require_access(draft.ticket, act)
@@ -121,7 +125,7 @@ def move(draft: Draft, act: UserEvent, target: Stage, tag: str | None = None) ->
         draft.log(TimelineKind.MOVED, draft.policy.board.columns[target])
         if target in _STARTS:
             stages.start(draft, act, target)
-            ticket.started_at = act.at
+            ticket.moves.started_at = act.at
         else:
             _wait_by_hand(draft, act, target, tag)
     draft.mark_decided()
@@ -150,7 +154,7 @@ def _is_outdated(draft: Draft, target: Stage) -> bool:
     checkpoint = ticket.checkpoint
     if checkpoint and (checkpoint.posted is None or draft.at < checkpoint.posted.at):
         return True
-    return draft.at == ticket.started_at
+    return draft.at == ticket.moves.started_at
 
 
 def _require_allowed(draft: Draft, act: UserEvent, target: Stage) -> None:
@@ -177,7 +181,7 @@ def _wait_by_hand(draft: Draft, act: UserEvent, target: Stage, tag: str | None) 
         stages.ask_for_review(draft, act.moved_to)
     else:
         stages.enter(draft, target)
-        ticket.hand_label = tag if tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
+        ticket.moves.hand_label = tag if tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
 
 
 def _set_field(draft: Draft, act: UserEvent, key: str, value: str) -> None:

@@ -26,14 +26,14 @@ _CALMEST_FIRST = (
 
 def opened(draft: Draft, event: Opened) -> None:
     ticket, policy = draft.ticket, draft.policy
-    ticket.opening_labels = [tags.normalise(label) for label in event.labels]
-    ticket.unread_labels = [name for name in event.labels if fields.from_label(name, policy)]
-    ticket.assignees = event.assignees
-    ticket.parent, ticket.depth = event.parent, event.depth
+    ticket.github.opening_labels = [tags.normalise(label) for label in event.labels]
+    ticket.github.unread_labels = [name for name in event.labels if fields.from_label(name, policy)]
+    ticket.github.assignees = event.assignees
+    ticket.family.parent, ticket.family.depth = event.parent, event.depth
     if any(tags.is_managed(label, policy) for label in event.labels):
         draft.emit(Recheck(what="labels"))
     if event.origin == "import":
-        ticket.text_at = draft.second
+        ticket.github.text_at = draft.second
         draft.mark_decided()  # a poll may yet read labels and drags from before the import
         draft.log(TimelineKind.IMPORTED)
         if event.pull:
@@ -71,13 +71,13 @@ def _land(draft: Draft, event: Opened) -> None:
         stage, label = Stage.PARKED, ""
     draft.log(TimelineKind.OPENED, draft.policy.board.columns[stage])
     ticket.timeline.insert(0, ticket.timeline.pop())  # before the fields that it came with
-    ticket.on_board = ticket.type is not TicketType.CHAT
+    ticket.display.on_board = ticket.type is not TicketType.CHAT
     if stage in (Stage.QUEUED, Stage.RUNNING):
         stages.start(draft, event, stage)
     elif stage is not Stage.PARKED:
         stages.enter(draft, stage)
         stages.freeze(draft, event)
-        ticket.hand_label = label if label in tags.WAITING_LABELS else None
+        ticket.moves.hand_label = label if label in tags.WAITING_LABELS else None
 
 
 def _first_stage(draft: Draft, event: Opened) -> tuple[Stage, str]:

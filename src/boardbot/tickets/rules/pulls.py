@@ -5,8 +5,8 @@ from datetime import timedelta
 from boardbot.tickets import events as e
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.code import Merge, Pull
 from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.ticket import Merge, Pull
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import signoff, stages
 
@@ -17,38 +17,40 @@ MERGE_POLL_MAX = timedelta(minutes=5)
 
 def become_pull(draft: Draft, read: e.PullRead) -> None:
     ticket = draft.ticket
-    ticket.own_pull, ticket.pull, ticket.work = read.own, read.pull, read.work
-    ticket.branch = None if read.own.read_only else read.own.head
+    ticket.code.pull_ticket, ticket.code.pull, ticket.code.work = read.own, read.pull, read.work
+    ticket.code.branch = None if read.own.read_only else read.own.head
     ticket.fields = ticket.fields.model_copy(update={"base": read.own.base})
 
 
 def pull_read(draft: Draft, event: e.PullRead) -> None:
     """What an agent is about to read. A running one keeps the commit that it was given."""
     ticket = draft.ticket
-    if ticket.own_pull and not ticket.agent_running and not ticket.merge:
-        ticket.own_pull = ticket.own_pull.model_copy(update={"diff": event.own.diff})
-        ticket.work = event.work
+    if ticket.code.pull_ticket and not ticket.agent_running and not ticket.code.merge:
+        ticket.code.pull_ticket = ticket.code.pull_ticket.model_copy(
+            update={"diff": event.own.diff}
+        )
+        ticket.code.work = event.work
 
 
 def published(draft: Draft, event: e.Published) -> None:
     """The push and the pull request are facts, even if the ticket was stopped meanwhile."""
     ticket = draft.ticket
-    if ticket.work is None or ticket.work.commit != event.work.commit:
+    if ticket.code.work is None or ticket.code.work.commit != event.work.commit:
         draft.log(TimelineKind.PUSHED, event.work.commit)
     if not ticket.merged:
-        ticket.work = event.work
+        ticket.code.work = event.work
         # A pull request that is already known may have been closed since the push began.
-        if ticket.pull is None or _name(ticket.pull) != _name(event.pull):
+        if ticket.code.pull is None or _name(ticket.code.pull) != _name(event.pull):
             draft.log(TimelineKind.PULL_OPENED, event.pull.url)
-            others = [pull for pull in ticket.other_pulls if _name(pull) != _name(event.pull)]
-            ticket.other_pulls = others + ([ticket.pull] if ticket.pull else [])
-            ticket.pull = event.pull
-    if ticket.handover and ticket.handover.work.commit == event.commit:
-        stages.ask(draft, ticket.handover.then.model_copy(update={"work": event.work}))
+            others = [pull for pull in ticket.code.other_pulls if _name(pull) != _name(event.pull)]
+            ticket.code.other_pulls = others + ([ticket.code.pull] if ticket.code.pull else [])
+            ticket.code.pull = event.pull
+    if ticket.code.pending_push and ticket.code.pending_push.work.commit == event.commit:
+        stages.ask(draft, ticket.code.pending_push.then.model_copy(update={"work": event.work}))
 
 
 def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
-    handover = draft.ticket.handover
+    handover = draft.ticket.code.pending_push
     if handover is None or handover.work.commit != event.commit:
         return
     if event.cause is Cause.CONFLICT:
@@ -69,20 +71,21 @@ def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
 def pull_changed(draft: Draft, event: e.PullChanged) -> None:
     ticket, pull = draft.ticket, event.pull
     known = next(
-        (p for p in (ticket.pull, *ticket.other_pulls) if p and _name(p) == _name(pull)), None
+        (p for p in (ticket.code.pull, *ticket.code.other_pulls) if p and _name(p) == _name(pull)),
+        None,
     )
     is_news = (
         draft.accept_if_newer(_name(pull)) or pull.state == "merged"
     )  # nothing follows a merge
     if not is_news or (known and known.state in (pull.state, "merged")):
         return
-    if known is None or known is not ticket.pull:
+    if known is None or known is not ticket.code.pull:
         _list_other(draft, pull)
         return
-    ticket.pull, draft.by = pull, event.by
+    ticket.code.pull, draft.by = pull, event.by
     if pull.state == "closed":
         draft.log(TimelineKind.PULL_CLOSED)
-    if ticket.rejection or (pull.state != "merged" and draft.is_late()):
+    if ticket.review.rejection or (pull.state != "merged" and draft.is_late()):
         return
     if pull.state == "merged":
         _merged(draft)
@@ -100,10 +103,10 @@ def _name(pull: Pull) -> str:
 
 def _list_other(draft: Draft, pull: Pull) -> None:
     ticket = draft.ticket
-    others = [other for other in ticket.other_pulls if _name(other) != _name(pull)]
-    ticket.other_pulls = sorted([*others, pull], key=lambda other: other.number)
-    while len(ticket.other_pulls) > MAX_OTHER_PULLS:
-        ticket.known_at.pop(_name(ticket.other_pulls.pop(0)), None)
+    others = [other for other in ticket.code.other_pulls if _name(other) != _name(pull)]
+    ticket.code.other_pulls = sorted([*others, pull], key=lambda other: other.number)
+    while len(ticket.code.other_pulls) > MAX_OTHER_PULLS:
+        ticket.github.known_at.pop(_name(ticket.code.other_pulls.pop(0)), None)
 
 
 def _merged(draft: Draft) -> None:
@@ -112,36 +115,37 @@ def _merged(draft: Draft) -> None:
         ticket.checkpoint.outcome = Outcome(verdict=Verdict.APPROVED, by=draft.by, at=draft.at)
     if ticket.stage is not Stage.DONE:
         signoff.finish(draft)
-    ticket.merge = None
+    ticket.code.merge = None
     draft.log(TimelineKind.MERGED)
 
 
 def checks_reported(draft: Draft, event: e.ChecksReported) -> None:
     ticket = draft.ticket
-    if ticket.work is None or ticket.work.commit != event.checks.commit:
+    if ticket.code.work is None or ticket.code.work.commit != event.checks.commit:
         return
-    if ticket.merge and ticket.checks != event.checks:
-        ticket.merge.look_again_at = None
-    ticket.checks = event.checks
+    if ticket.code.merge and ticket.code.checks != event.checks:
+        ticket.code.merge.look_again_at = None
+    ticket.code.checks = event.checks
     if failed := event.checks.names("failed"):
         _repair(draft, Cause.CHECKS, f"Failed: {', '.join(failed)}\n\n{event.log}".strip())
 
 
 def conflict_found(draft: Draft, event: e.ConflictFound) -> None:
-    if draft.ticket.work and draft.ticket.work.commit == event.commit:
+    if draft.ticket.code.work and draft.ticket.code.work.commit == event.commit:
         _repair(draft, Cause.CONFLICT, "The branch conflicts with its base.")
 
 
 def _repair(draft: Draft, cause: Cause, detail: str) -> None:
     """Send a commit's fault back once, if that commit is up for review or about to merge."""
     ticket = draft.ticket
-    assert ticket.work
-    fault = f"{cause}:{ticket.work.commit}"
-    in_play = ticket.stage is Stage.REVIEW or ticket.merge
-    if ticket.own_pull and (ticket.own_pull.read_only or not ticket.fences):
+    assert ticket.code.work
+    fault = f"{cause}:{ticket.code.work.commit}"
+    in_play = ticket.stage is Stage.REVIEW or ticket.code.merge
+    if ticket.code.pull_ticket and (ticket.code.pull_ticket.read_only or not ticket.agent.fences):
         return  # nobody has handed this branch to an agent
-    if in_play and ticket.open_pull and ticket.request and fault not in ticket.repaired:
-        ticket.repaired.append(fault)
+    if in_play and ticket.open_pull and ticket.request and fault not in ticket.code.repaired:
+        same_commit = [f for f in ticket.code.repaired if f.endswith(ticket.code.work.commit)]
+        ticket.code.repaired = [*same_commit, fault]
         stages.send_back(draft, cause, detail)
 
 
@@ -155,7 +159,7 @@ def merge_delayed(draft: Draft, event: e.MergeDelayed) -> None:
     minutes = draft.policy.merge.timeout_minutes
     if waited >= timedelta(minutes=minutes):
         detail = f"It timed out after {minutes:g} minutes of waiting. {event.detail}".strip()
-        stages.block(draft, Cause.MERGE_FAILED, detail, draft.ticket.work)
+        stages.block(draft, Cause.MERGE_FAILED, detail, draft.ticket.code.work)
     else:
         merge.look_again_at = event.at + min(max(waited, MERGE_POLL_MIN), MERGE_POLL_MAX)
 
@@ -169,9 +173,9 @@ def merge_failed(draft: Draft, event: e.MergeFailed) -> None:
         draft.by = merge.by
         draft.reply(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
     else:
-        stages.block(draft, Cause.MERGE_FAILED, event.detail, draft.ticket.work)
+        stages.block(draft, Cause.MERGE_FAILED, event.detail, draft.ticket.code.work)
 
 
 def _pending(draft: Draft, commit: str) -> Merge | None:
-    merge = draft.ticket.merge
+    merge = draft.ticket.code.merge
     return merge if merge and merge.commit == commit else None

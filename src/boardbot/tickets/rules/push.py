@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.ticket import PendingPush
+from boardbot.tickets.model.code import PendingPush
 from boardbot.tickets.model.values import Stage, Work
 from boardbot.tickets.rules import stages
 
@@ -19,7 +19,7 @@ def push(draft: Draft, then: Checkpoint, work: Work, unpushed: tuple[str, ...], 
         stages.ask(draft, confirmation)
     else:
         stages.enter(draft, Stage.RUNNING)
-        draft.ticket.handover = PendingPush(work=work, then=then)
+        draft.ticket.code.pending_push = PendingPush(work=work, then=then)
 
 
 def _is_protected(path: str, patterns: tuple[str, ...]) -> bool:

@@ -6,10 +6,11 @@ from boardbot.tickets import events as e
 from boardbot.tickets import tags, view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Answer, StartRun
+from boardbot.tickets.model.agent import NoteKind, Run
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
-from boardbot.tickets.model.ticket import Hold, NoteKind, Run
+from boardbot.tickets.model.ticket import Hold
 from boardbot.tickets.model.values import Mode, Stage, TicketType
 from boardbot.tickets.rules import budget, push, stages
 from boardbot.tickets.rules.types import chats, goals, loops
@@ -27,11 +28,11 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
         return
     cause = budget.over_runs(draft) or budget.over_spend(draft, event.spent_today)
     if event.agent_paused_until:
-        ticket.hold = Hold(reason="usage_limit", until=event.agent_paused_until)
+        ticket.queue.hold = Hold(reason="usage_limit", until=event.agent_paused_until)
     elif cause is Cause.DAILY_SPEND and ticket.stage is Stage.QUEUED:
         # A whole queue waits for midnight in silence, not at a checkpoint each.
         today = event.at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        ticket.hold = Hold(reason="daily_spend", until=today + timedelta(days=1))
+        ticket.queue.hold = Hold(reason="daily_spend", until=today + timedelta(days=1))
     elif cause:
         stages.block(draft, cause)
     else:
@@ -41,18 +42,18 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
 def _begin(draft: Draft) -> None:
     ticket = draft.ticket
     stages.enter(draft, Stage.RUNNING)
-    if ticket.pull and ticket.merged:  # a merged branch takes no more work
-        ticket.other_pulls.append(ticket.pull)
-        ticket.pull = ticket.work = ticket.checks = None
-        ticket.branch = f"{view.branch_name(ticket)}-{ticket.fences + 1}"
-    ticket.branch = ticket.branch or view.branch_name(ticket)
-    ticket.fences += 1
+    if ticket.code.pull and ticket.merged:  # a merged branch takes no more work
+        ticket.code.other_pulls.append(ticket.code.pull)
+        ticket.code.pull = ticket.code.work = ticket.code.checks = None
+        ticket.code.branch = f"{view.branch_name(ticket)}-{ticket.agent.fences + 1}"
+    ticket.code.branch = ticket.code.branch or view.branch_name(ticket)
+    ticket.agent.fences += 1
     ticket.budget.runs += 1
-    ticket.run = Run(
-        fence=ticket.fences,
+    ticket.agent.run = Run(
+        fence=ticket.agent.fences,
         mode=view.mode(ticket, draft.policy),
         started_at=draft.at,
-        notes_upto=len(ticket.notes),
+        notes_upto=ticket.note_count,
         read_only=view.is_read_only(ticket),
     )
     if ticket.loop is None:  # its results are its record
@@ -61,8 +62,8 @@ def _begin(draft: Draft) -> None:
 
 
 def live_run(draft: Draft) -> Run:
-    assert draft.ticket.run, "decide() lets only the live run's events through"
-    return draft.ticket.run
+    assert draft.ticket.agent.run, "decide() lets only the live run's events through"
+    return draft.ticket.agent.run
 
 
 def run_began(draft: Draft, event: e.RunBegan) -> None:
@@ -72,20 +73,20 @@ def run_began(draft: Draft, event: e.RunBegan) -> None:
         stages.block(draft, Cause.FAILED, f"The service stopped {MAX_STARTS} times in this run.")
         return
     if run.starts > 1:
-        ticket.fences += 1
-        run.fence = ticket.fences
+        ticket.agent.fences += 1
+        run.fence = ticket.agent.fences
         draft.tell_agent(NoteKind.INTERRUPTED)
         draft.log(TimelineKind.RUN_RESUMED)
-    run.notes_upto = len(ticket.notes)
+    run.notes_upto = ticket.note_count
 
 
 def session_opened(draft: Draft, event: e.SessionOpened) -> None:
-    draft.ticket.session = event.session
+    draft.ticket.agent.session = event.session
 
 
 def spent(draft: Draft, event: e.Spent) -> None:
     draft.ticket.budget.spend += event.spend
-    run = draft.ticket.run
+    run = draft.ticket.agent.run
     # A turn that has raised its checkpoint is ending anyway, and blocking would lose the question.
     is_working = run and run.fence == event.fence and not run.raised
     if is_working and (cause := budget.over_spend(draft, event.spent_today)):
@@ -101,8 +102,10 @@ def run_ended(draft: Draft, event: e.RunEnded) -> None:
         return
     ticket.budget.pauses = 0
     if event.failure in (None, Cause.VERIFY, Cause.CONFLICT):
-        ticket.notes_heard = run.notes_upto
-        ticket.allowed_tools = ticket.allowed_tools if run.raised and run.raised.tool else []
+        ticket.agent.notes_heard = run.notes_upto
+        ticket.agent.allowed_tools = (
+            ticket.agent.allowed_tools if run.raised and run.raised.tool else []
+        )
     if words := (run.raised.text if run.raised else "") or event.summary:
         draft.tell_agent(NoteKind.AGENT, words)
     if run.raised and not shows_work:
@@ -122,8 +125,8 @@ def _pause(draft: Draft, until: datetime, providers_words: str) -> None:
         stages.block(draft, Cause.USAGE_LIMIT, providers_words)
         return
     ticket.budget.pauses += 1
-    ticket.run = None
-    ticket.hold = Hold(reason="usage_limit", until=until)
+    ticket.agent.run = None
+    ticket.queue.hold = Hold(reason="usage_limit", until=until)
     draft.log(TimelineKind.RUN_PAUSED)
 
 
@@ -168,19 +171,19 @@ def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
             if not goals.end_round(draft, goal, run, summary, claimed=claimed):
                 return
             checkpoint.evidence = run.check.output if run.check else None
-        draft.ticket.summary = summary
+        draft.ticket.code.summary = summary
         _hand_over(draft, checkpoint, event)
 
 
 def _hand_over(draft: Draft, checkpoint: Checkpoint, event: e.RunEnded) -> None:
     ticket, policy = draft.ticket, draft.policy
     if event.work is None:
-        needs_review = ticket.work or ticket.goal or live_run(draft).raised
+        needs_review = ticket.code.work or ticket.goal or live_run(draft).raised
         if policy.board.done_without_review and not needs_review:
             stages.enter(draft, Stage.DONE)
             draft.emit(Answer(text=checkpoint.text))
             draft.log(TimelineKind.FINISHED)
         else:
-            stages.ask(draft, checkpoint.model_copy(update={"work": ticket.work}))
+            stages.ask(draft, checkpoint.model_copy(update={"work": ticket.code.work}))
         return
     push.push(draft, checkpoint, event.work, event.unpushed, event.diff)

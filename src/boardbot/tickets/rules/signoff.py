@@ -3,8 +3,8 @@
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, UserEvent
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.code import Merge
 from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.ticket import Merge
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import stages, work_repo
 
@@ -24,9 +24,9 @@ def require_shown(draft: Draft, act: UserEvent) -> None:
         refusal = Refusal(Notice.BRANCH_MOVED, commit=moved_to.commit)
         raise refusal.followed_by(lambda: stages.ask_for_review(draft, moved_to))
     stale = Refusal(Notice.STALE_ANSWER)
-    seen = [c for c in ticket.checkpoints if c.posted and c.posted.at <= act.at]
-    if ticket.work:
-        commit = ticket.work.commit
+    seen = [c for c in ticket.review.checkpoints if c.posted and c.posted.at <= act.at]
+    if ticket.code.work:
+        commit = ticket.code.work.commit
         last_shown = next(filter(None, map(_pushed_commit, reversed(seen))), None)
         if last_shown != commit and not (waiting and _pushed_commit(waiting) == commit):
             raise stale.followed_by(lambda: stages.ask_for_review(draft))
@@ -49,21 +49,21 @@ def sign_off(draft: Draft, act: UserEvent, note: str = "", *, merge: bool = Fals
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = _approval(draft, note)
     finish(draft, note)
-    draft.log(TimelineKind.SIGNED_OFF, ticket.work.commit if ticket.work else "")
+    draft.log(TimelineKind.SIGNED_OFF, ticket.code.work.commit if ticket.code.work else "")
     if merge or draft.policy.merge.on_approve:
         ask_merge(draft)
 
 
 def finish(draft: Draft, note: str = "") -> None:
     stages.enter(draft, Stage.DONE)
-    draft.ticket.sign_off = _approval(draft, note)
+    draft.ticket.review.sign_off = _approval(draft, note)
 
 
 def ask_merge(draft: Draft) -> None:
     ticket = draft.ticket
-    if ticket.work and ticket.open_pull:
-        ticket.merge = Merge(commit=ticket.work.commit, by=draft.by)
-        draft.log(TimelineKind.MERGE_ASKED, ticket.work.commit)
+    if ticket.code.work and ticket.open_pull:
+        ticket.code.merge = Merge(commit=ticket.code.work.commit, by=draft.by)
+        draft.log(TimelineKind.MERGE_ASKED, ticket.code.work.commit)
 
 
 def _approval(draft: Draft, note: str) -> Outcome:

@@ -3,9 +3,9 @@
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Opened, UserEvent
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.ticket import NoteKind
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.values import Stage, TicketType, Work
 from boardbot.tickets.rules import fields, subtasks
@@ -22,25 +22,25 @@ def enter(draft: Draft, stage: Stage) -> None:
     ticket = draft.ticket
     settle(draft, Verdict.WITHDRAWN)
     if stage is not ticket.stage:
-        ticket.put_backs = []
-        ticket.ready_at = draft.at
+        ticket.moves.put_backs = []
+        ticket.queue.ready_at = draft.at
     if stage.ended and not ticket.stage.ended:
         subtasks.end_all(draft, stage)
-        if ticket.fences:
+        if ticket.agent.fences:
             draft.emit(CleanUp())
-    if ticket.run:
+    if ticket.agent.run:
         ticket.budget.past_daily_cap = False  # it was granted for that one run
     ticket.stage = stage
-    ticket.run = ticket.handover = ticket.merge = ticket.hold = None
-    ticket.hand_label = ticket.sign_off = ticket.dropped_at = None
-    ticket.on_record |= stage in (Stage.QUEUED, Stage.RUNNING)
+    ticket.agent.run = ticket.code.pending_push = ticket.code.merge = ticket.queue.hold = None
+    ticket.moves.hand_label = ticket.review.sign_off = ticket.moves.dropped_at = None
+    ticket.display.has_status_comment |= stage in (Stage.QUEUED, Stage.RUNNING)
     if ticket.epic:
         ticket.epic.start = None
         ticket.epic.started &= stage in (Stage.RUNNING, Stage.REVIEW)
-    if arrival := ticket.arrival:  # any move ends its wait under the intake rule
+    if arrival := ticket.intake:  # any move ends its wait under the intake rule
         arrival.due_at, arrival.closed_by_tool, arrival.over_cap = None, False, False
         if stage is not Stage.DROPPED:
-            ticket.on_board, arrival.returns_to = True, None
+            ticket.display.on_board, arrival.returns_to = True, None
 
 
 def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
@@ -54,17 +54,20 @@ def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
 def ask(draft: Draft, checkpoint: Checkpoint) -> None:
     ticket = draft.ticket
     enter(draft, checkpoint.stage)
-    fresh = {"id": len(ticket.checkpoints) + 1, "posted": None, "outcome": None}
-    ticket.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
-    ticket.on_record = True
+    fresh = {"id": ticket.checkpoint_count + 1, "posted": None, "outcome": None}
+    ticket.review.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
+    ticket.display.has_status_comment = True
     draft.log(TimelineKind.ASKED, checkpoint.purpose)
 
 
 def ask_for_review(draft: Draft, work: Work | None = None) -> None:
     ticket = draft.ticket
-    ticket.work = work or ticket.work
-    if ticket.work or ticket.summary or ticket.epic:
-        ask(draft, Checkpoint(purpose=Purpose.REVIEW, text=ticket.summary, work=ticket.work))
+    ticket.code.work = work or ticket.code.work
+    if ticket.code.work or ticket.code.summary or ticket.epic:
+        ask(
+            draft,
+            Checkpoint(purpose=Purpose.REVIEW, text=ticket.code.summary, work=ticket.code.work),
+        )
     else:
         enter(draft, Stage.REVIEW)
 
@@ -95,10 +98,10 @@ def start(draft: Draft, act: UserEvent, stage: Stage) -> None:
     if not freeze(draft, act):
         ask_to_confirm_text(draft, act)
         return
-    if ticket.checkpoint and ticket.fences:
+    if ticket.checkpoint and ticket.agent.fences:
         draft.tell_agent(NoteKind.RETRY, about=ticket.checkpoint.text)
     enter(draft, stage)
-    would_run = stage is Stage.RUNNING or draft.policy.claims_from_queue or ticket.released
+    would_run = stage is Stage.RUNNING or draft.policy.claims_from_queue or ticket.queue.released
     if ticket.epic and would_run and not isinstance(act, Opened):
         ticket.epic.start = Start(by=draft.by, at=draft.at)
     # Landing in To Do, as any new issue may, is nobody's word about the sub-issues to come.
@@ -113,8 +116,8 @@ def freeze(draft: Draft, act: UserEvent) -> bool:
         return True
     if act.edited_by or _unconfirmed(draft):
         return False
-    if act.text and (ticket.text_at is None or ticket.text_at < draft.second):
-        ticket.text, ticket.text_at = act.text, draft.second
+    if act.text and (ticket.github.text_at is None or ticket.github.text_at < draft.second):
+        ticket.text, ticket.github.text_at = act.text, draft.second
     fields.adopt_request(draft, act, act.text or ticket.text)
     ticket.request = act.text or ticket.text
     warn_edit_ignored(draft)
@@ -123,8 +126,12 @@ def freeze(draft: Draft, act: UserEvent) -> bool:
 
 def warn_edit_ignored(draft: Draft) -> None:
     ticket = draft.ticket
-    if ticket.request not in (None, ticket.text) and not ticket.told_frozen and not ticket.epic:
-        ticket.told_frozen = True
+    if (
+        ticket.request not in (None, ticket.text)
+        and not ticket.display.told_frozen
+        and not ticket.epic
+    ):
+        ticket.display.told_frozen = True
         draft.reply(Notice.REQUEST_IS_FROZEN)
 
 
@@ -144,8 +151,8 @@ def park(draft: Draft) -> None:
     subtasks.return_in_flight(draft)
     enter(draft, Stage.PARKED)
     ticket = draft.ticket
-    ticket.request = ticket.session = None  # the next run must read the request afresh
-    ticket.told_frozen = ticket.released = False
+    ticket.request = ticket.agent.session = None  # the next run must read the request afresh
+    ticket.display.told_frozen = ticket.queue.released = False
     if ticket.loop:
         ticket.loop.next_at = ticket.loop.step = None
 
@@ -153,18 +160,18 @@ def park(draft: Draft) -> None:
 def drop(draft: Draft) -> None:
     checkpoint = draft.ticket.checkpoint
     enter(draft, Stage.DROPPED)
-    draft.ticket.dropped_at = checkpoint.id if checkpoint else None
+    draft.ticket.moves.dropped_at = checkpoint.id if checkpoint else None
     draft.log(TimelineKind.DROPPED)
 
 
 def reopen(draft: Draft) -> None:
     ticket = draft.ticket
     draft.log(TimelineKind.REOPENED)
-    if ticket.type is TicketType.CHAT and ticket.request and not ticket.dropped_at:
+    if ticket.type is TicketType.CHAT and ticket.request and not ticket.moves.dropped_at:
         enter(draft, Stage.WAITING)  # it has no work to review: the conversation goes on
     elif ticket.stage is Stage.DONE:
         ask_for_review(draft)
-    elif ticket.dropped_at:
-        ask(draft, ticket.checkpoints[ticket.dropped_at - 1])
+    elif ticket.moves.dropped_at:
+        ask(draft, ticket.checkpoint_numbered(ticket.moves.dropped_at))
     else:
         park(draft)

@@ -11,7 +11,7 @@ from boardbot.tickets.model.values import Stage
 def find(ticket: Ticket, name: str) -> Subtask | None:
     """By its id, such as `S1`, or by its issue's number."""
     name = name.strip().removeprefix("#").upper()
-    return next((s for s in ticket.subtasks if name in (s.key, str(s.number))), None)
+    return next((s for s in ticket.family.subtasks if name in (s.key, str(s.number))), None)
 
 
 def move(draft: Draft, subtask: Subtask, stage: Stage) -> None:
@@ -21,13 +21,13 @@ def move(draft: Draft, subtask: Subtask, stage: Stage) -> None:
 
 
 def return_in_flight(draft: Draft) -> None:
-    for subtask in draft.ticket.subtasks:
+    for subtask in draft.ticket.family.subtasks:
         if subtask.stage is Stage.RUNNING:
             move(draft, subtask, Stage.QUEUED)
 
 
 def end_all(draft: Draft, stage: Stage) -> None:
-    for subtask in draft.ticket.subtasks:
+    for subtask in draft.ticket.family.subtasks:
         if not subtask.stage.ended:
             move(draft, subtask, stage)
 

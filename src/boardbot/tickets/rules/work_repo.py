@@ -33,7 +33,7 @@ def require_access(ticket: Ticket, act: UserEvent) -> None:
 
 def reaches_agent(ticket: Ticket, act: UserEvent) -> bool:
     """Whether this person's remarks are passed on."""
-    return may_move(act.by) and not ticket.rejection and not barred(ticket, act)
+    return may_move(act.by) and not ticket.review.rejection and not barred(ticket, act)
 
 
 def _unfit(place: WorkRepo) -> Refusal | None:

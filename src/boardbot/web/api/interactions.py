@@ -114,7 +114,7 @@ async def _one(service: Service, request: Request) -> Response:
 def _described(tx: Tx, key: str, input_id: str) -> dict[str, Any]:
     ticket = tickets.get(tx, key)
     assert ticket
-    request = next(request for request in ticket.inputs if request.id == input_id)
+    request = next(request for request in ticket.review.inputs if request.id == input_id)
     outcome = request.outcome
     answered = outcome is not None and outcome.verdict is Verdict.ANSWERED
     answers = request.answers if answered else {}  # a half-filled form is nobody's answer yet
@@ -125,7 +125,11 @@ def _described(tx: Tx, key: str, input_id: str) -> dict[str, Any]:
         "issue": ticket.issue.number,
         "kind": request.kind,
         "description": request.text,
-        "status": "answered" if answered else "withdrawn" if outcome or ticket.gone else "open",
+        "status": "answered"
+        if answered
+        else "withdrawn"
+        if outcome or ticket.github.gone
+        else "open",
         "buttons": request.questions[0].options if is_approval else [],
         "choice": answers[1][0] if is_approval and answered else None,
         "questions": [

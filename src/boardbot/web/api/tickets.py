@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from boardbot import ticket_json
 from boardbot.service import Service
-from boardbot.store import listing, repositories, tickets
+from boardbot.store import history, listing, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.tickets.model.values import Stage
 from boardbot.web.api.common import ApiError, query_as, repository_id_of, with_token
@@ -54,6 +54,7 @@ async def _one(service: Service, request: Request) -> Response:
         ticket = tickets.get(tx, request.path_params["id"].replace("\0", ""))
         if ticket is None:
             raise ApiError(404, "There is no such ticket.")
-        return ticket_json.record(ticket, repositories.require(tx, ticket.issue.repository_id))
+        repository = repositories.require(tx, ticket.issue.repository_id)
+        return ticket_json.record(history.whole(tx, ticket), repository)
 
     return JSONResponse(await service.tickets.database.read(find))

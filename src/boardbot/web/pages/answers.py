@@ -118,7 +118,7 @@ async def _counted(portal: PageContext, visit: TicketRequest, form: Form) -> boo
     named = form.get("input") or whole_number(form, "checkpoint")
     ask = next((each for each in asks(ticket) if each.id == named), None) if ticket else None
     if ask is None:  # `/stop`, which answers nothing
-        return ticket is not None and ticket.run is None
+        return ticket is not None and ticket.agent.run is None
     outcome = ask.outcome
     return bool(
         outcome and outcome.by == visit.session.login and outcome.verdict is not Verdict.WITHDRAWN

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from boardbot.github import GitHubError
 from boardbot.messages.links import Site
 from boardbot.service import Service
-from boardbot.store import repositories, tickets
+from boardbot.store import history, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.access import Actor, may_approve
@@ -108,10 +108,16 @@ class PageContext:
 
         def load(tx: Tx) -> tuple[Ticket, Repository, Repository]:
             ticket = tickets.get(tx, key) if _TICKET_ID.fullmatch(key) else None
-            if ticket is None or ticket.gone:  # a deleted or moved issue may have been private
+            if (
+                ticket is None or ticket.github.gone
+            ):  # a deleted or moved issue may have been private
                 raise Problem(*_NO_TICKET)
             repository = repositories.require(tx, ticket.issue.repository_id)
-            return ticket, repository, repositories.require(tx, ticket.work_repository_id)
+            return (
+                history.whole(tx, ticket),
+                repository,
+                repositories.require(tx, ticket.work_repository_id),
+            )
 
         ticket, repository, workplace = await self.tickets.database.read(load)
         access = there = await self.rights.of(session.login, repository, afresh=afresh)

@@ -20,10 +20,12 @@ NOT_TAKEN = "That was not taken"
 def command_in(form: Form, ticket: Ticket, checkpoint_id: int) -> Command:
     name = form.get("command", "")
     if name == "answer":
-        shown = next((each for each in ticket.checkpoints if each.id == checkpoint_id), None)
+        shown = next((each for each in ticket.review.checkpoints if each.id == checkpoint_id), None)
         text = _answers(form, shown)
     elif name == "input":
-        request = next((each for each in ticket.inputs if each.id == form.get("input")), None)
+        request = next(
+            (each for each in ticket.review.inputs if each.id == form.get("input")), None
+        )
         text = f"{form.get('input')} {_answers(form, request)}"
     elif name in _WITH_A_NOTE:
         text = "\n\n".join(_notes(form))

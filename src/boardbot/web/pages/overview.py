@@ -61,7 +61,7 @@ class Scope:
         for ticket in overview.waiting(tx, within):
             key = ticket.issue.repository_id
             asks = [phrases.subject(ticket.checkpoint)] if ticket.checkpoint else []
-            if any(request.outcome is None for request in ticket.inputs):
+            if any(request.outcome is None for request in ticket.review.inputs):
                 asks.append("Input needed")
             if asks and may_approve(self.actors[key], ticket, policies[key]):
                 found.append((ticket, asks))

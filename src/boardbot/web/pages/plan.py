@@ -26,7 +26,7 @@ async def show(portal: PageContext, request: Request, session: Session) -> Respo
         await portal.visit(request, session),
         whole_number(request.path_params, "number"),
     )
-    plan = next((each.plan for each in visit.ticket.checkpoints if each.id == wanted), None)
+    plan = next((each.plan for each in visit.ticket.review.checkpoints if each.id == wanted), None)
     if plan is None or not plan.html:
         raise Problem(404, "No such plan")
     # Only the page around it can stop it from navigating to another site.

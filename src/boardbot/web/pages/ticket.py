@@ -76,7 +76,7 @@ async def _transcript(
 def _values(visit: TicketRequest) -> dict[str, Any]:
     ticket, policy, site = visit.ticket, visit.repository.policy, visit.site
     checkpoint = ticket.checkpoint
-    decided = [each for each in ticket.checkpoints if each.outcome][-MAX_HISTORY:]
+    decided = [each for each in ticket.review.checkpoints if each.outcome][-MAX_HISTORY:]
     return {
         "session": visit.session,
         "visit": visit,
@@ -86,8 +86,8 @@ def _values(visit: TicketRequest) -> dict[str, Any]:
         "checkpoint": checkpoint,
         "subject": checkpoint and wording.subject(checkpoint, ticket, policy, site),
         "offers": checkpoint and offers(checkpoint, ticket, policy),
-        "inputs": [request for request in ticket.inputs if request.outcome is None],
-        "answered": [request for request in ticket.inputs if request.outcome][-MAX_HISTORY:],
+        "inputs": [request for request in ticket.review.inputs if request.outcome is None],
+        "answered": [request for request in ticket.review.inputs if request.outcome][-MAX_HISTORY:],
         "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,

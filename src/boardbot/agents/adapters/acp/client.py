@@ -11,9 +11,9 @@ from boardbot.agents.adapters.acp.spend import Meter
 from boardbot.agents.adapters.output import Output, storable
 from boardbot.agents.adapters.turn import Turn
 from boardbot.agents.definitions import Definition
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import ToolUse
 from boardbot.tickets.model.plans import MAX_MARKDOWN
-from boardbot.tickets.model.ticket import Spend
 
 _CALLS_REMEMBERED = 32
 _CALL_FIELDS = ("kind", "title", "name", "raw_input")

@@ -20,8 +20,8 @@ from boardbot.agents.adapters.launch import NOT_RUNNABLE, Launch
 from boardbot.agents.adapters.output import AgentFault, Output, exit_words, explained
 from boardbot.agents.adapters.turn import GENTLY, Turn, TurnResult
 from boardbot.agents.mcp.tools import SERVER_NAME
+from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import Spend
 
 CANCEL_SECONDS = 5  # for an agent to stop when asked
 EXIT_SECONDS = 3  # for it to save its conversation and exit

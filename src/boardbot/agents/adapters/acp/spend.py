@@ -8,7 +8,7 @@ from pathlib import Path
 
 from acp.schema import Cost, Usage
 
-from boardbot.tickets.model.ticket import Spend
+from boardbot.tickets.model.agent import Spend
 
 _FILE = ".boardbot-cost"
 

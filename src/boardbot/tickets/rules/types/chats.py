@@ -3,8 +3,8 @@
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.events import Commanded
+from boardbot.tickets.model.agent import NoteKind, Run
 from boardbot.tickets.model.notices import Notice
-from boardbot.tickets.model.ticket import NoteKind, Run
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.rules import stages
 
@@ -18,11 +18,11 @@ def heard(draft: Draft) -> None:
 
 def answered(draft: Draft, run: Run, text: str) -> None:
     draft.emit(Answer(text=text))
-    has_more = any(n.kind is NoteKind.COMMENT for n in draft.ticket.notes[run.notes_upto :])
+    has_more = any(n.kind is NoteKind.COMMENT for n in draft.ticket.notes_after(run.notes_upto))
     stages.enter(draft, Stage.RUNNING if has_more else Stage.WAITING)
 
 
 def add_to_board(draft: Draft, event: Commanded, text: str) -> None:
-    if draft.ticket.on_board:
+    if draft.ticket.display.on_board:
         raise Refusal(Notice.ALREADY_ON_BOARD)
-    draft.ticket.on_board = True
+    draft.ticket.display.on_board = True

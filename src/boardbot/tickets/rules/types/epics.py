@@ -23,7 +23,7 @@ def parts_seen(draft: Draft, event: e.SubIssuesSeen) -> None:
     was_over, is_over = _all_ended(epic.parts), _all_ended(event.parts)
     is_started = epic.start is not None and epic.start == event.passed_on
     epic.parts, epic.start = event.parts, None if is_started else epic.start
-    ticket.on_record |= bool(event.parts)
+    ticket.display.has_status_comment |= bool(event.parts)
     cycle = _cycle(ticket.issue.number, event)
     if cycle and set(cycle) != set(epic.cycle):
         draft.reply(Notice.DEPENDENCY_CYCLE, cycle=" → ".join(f"#{number}" for number in cycle))
@@ -53,9 +53,9 @@ def starts(epic: Epic, parts: list[SubIssue], now: datetime) -> dict[int, Start]
 def released(draft: Draft, event: e.Released) -> None:
     """A start of the epic vouches for no text but what people with write access wrote."""
     ticket = draft.ticket
-    if draft.is_late() or ticket.parent or not may_move(event.by):
+    if draft.is_late() or ticket.family.parent or not may_move(event.by):
         return
-    is_ready = ticket.stage is Stage.PARKED and event.author_can_write and not ticket.arrival
+    is_ready = ticket.stage is Stage.PARKED and event.author_can_write and not ticket.intake
     if not is_ready and ticket.stage is not Stage.QUEUED:
         return
     try:
@@ -63,7 +63,7 @@ def released(draft: Draft, event: e.Released) -> None:
             moves.check_may_start(draft, event)
             if is_ready:
                 draft.log(TimelineKind.MOVED, draft.policy.board.columns[Stage.QUEUED])
-            ticket.released = True
+            ticket.queue.released = True
             stages.start(draft, event, Stage.QUEUED)
     except Refusal as refusal:
         draft.refuse(refusal)

@@ -3,15 +3,15 @@
 from boardbot.tickets import events as e
 from boardbot.tickets import view
 from boardbot.tickets.draft import Draft
+from boardbot.tickets.model.agent import NoteKind, Run
 from boardbot.tickets.model.checkpoints import Cause
-from boardbot.tickets.model.ticket import NoteKind, Run
 from boardbot.tickets.model.ticket_types import Goal
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import stages
 
 
 def checked(draft: Draft, event: e.GoalChecked) -> None:
-    if run := draft.ticket.run:
+    if run := draft.ticket.agent.run:
         run.check = event.result
 
 

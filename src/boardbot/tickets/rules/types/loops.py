@@ -4,8 +4,8 @@ from boardbot.tickets import events as e
 from boardbot.tickets import schedule, view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CreateIssue
+from boardbot.tickets.model.agent import Budget, NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.ticket import Budget, NoteKind
 from boardbot.tickets.model.ticket_types import Changes, Loop, TickResult
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import push, stages
@@ -41,17 +41,20 @@ def begin_tick(draft: Draft, loop: Loop) -> None:
     _plan_next(draft, loop)
     loop.step, loop.ticks = 0, loop.ticks + 1
     ticket.budget = Budget(earlier_spend=used.total_spend)
-    ticket.notes = [n for n in ticket.notes if n.kind in _STANDING][-_MAX_STANDING_NOTES:]
-    ticket.notes_heard, ticket.session, ticket.ready_at = 0, None, draft.at
+    ticket.agent.notes = [n for n in ticket.agent.notes if n.kind in _STANDING][
+        -_MAX_STANDING_NOTES:
+    ]
+    ticket.archived = ticket.archived.model_copy(update={"notes": 0, "feedback": 0})
+    ticket.agent.notes_heard, ticket.agent.session, ticket.queue.ready_at = 0, None, draft.at
 
 
 def step_finished(draft: Draft, loop: Loop, summary: str, event: e.RunEnded) -> None:
     ticket = draft.ticket
     stages.enter(draft, Stage.RUNNING)
     loop.last_result, loop.step = summary[:_MAX_LATEST], (loop.step or 0) + 1
-    ticket.session = None
-    ticket.notes = [note for note in ticket.notes if note.kind is not NoteKind.AGENT]
-    ticket.notes_heard = len(ticket.notes)
+    ticket.agent.session = None
+    ticket.agent.notes = [note for note in ticket.agent.notes if note.kind is not NoteKind.AGENT]
+    ticket.agent.notes_heard = len(ticket.agent.notes)
     if loop.step < len(ticket.definition.steps):
         return
     loop.step = None
@@ -60,7 +63,7 @@ def step_finished(draft: Draft, loop: Loop, summary: str, event: e.RunEnded) -> 
         loop.deliveries += 1
         result = result.model_copy(update={"outcome": "changed", "key": f"C{loop.deliveries}"})
         # The next tick starts from the base again, on a branch that holds none of this.
-        ticket.branch = f"{view.branch_name(ticket)}-{loop.deliveries + 1}"
+        ticket.code.branch = f"{view.branch_name(ticket)}-{loop.deliveries + 1}"
         changes = Changes(
             summary=summary, work=event.work, unpushed=event.unpushed, diff=event.diff
         )
@@ -72,9 +75,13 @@ def step_finished(draft: Draft, loop: Loop, summary: str, event: e.RunEnded) -> 
 def carry_changes(draft: Draft, event: e.Opened, changes: Changes) -> None:
     """A new ticket takes a tick's commits to review, on the word of whoever started the loop."""
     ticket = draft.ticket
-    ticket.from_loop, ticket.request, ticket.summary = event.from_loop, event.text, changes.summary
+    ticket.family.from_loop, ticket.request, ticket.code.summary = (
+        event.from_loop,
+        event.text,
+        changes.summary,
+    )
     ticket.fields = event.fields.model_copy(update={"type": None, "mode": Mode.AUTO})
-    ticket.branch = view.branch_name(ticket)
+    ticket.code.branch = view.branch_name(ticket)
     review = Checkpoint(purpose=Purpose.REVIEW, text=changes.summary)
     push.push(draft, review, changes.work, changes.unpushed, changes.diff)
 

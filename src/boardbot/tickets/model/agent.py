@@ -1,0 +1,100 @@
+"""A ticket's agent: its run, its conversation and what it has spent."""
+
+from enum import StrEnum
+
+from pydantic import AwareDatetime, BaseModel
+
+from boardbot.tickets.model.checkpoints import Checkpoint, ToolUse
+from boardbot.tickets.model.groups import Group
+from boardbot.tickets.model.plans import Plan
+from boardbot.tickets.model.ticket_types import CheckResult
+from boardbot.tickets.model.values import Mode, Value
+
+
+class Spend(Value):
+    usd: float = 0
+    tokens: int = 0  # only those that came with no price
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(usd=self.usd + other.usd, tokens=self.tokens + other.tokens)
+
+
+class NoteKind(StrEnum):
+    COMMENT = "comment"
+    FEEDBACK = "feedback"
+    ANSWERS = "answers"
+    INPUT = "input"
+    APPROVED = "approved"
+    DENIED = "denied"
+    PLAN_APPROVED = "plan_approved"
+    RETRY = "retry"
+    STOPPED = "stopped"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+    VERIFY = "verify"
+    CHECKS = "checks"
+    CONFLICT = "conflict"
+    UNMET = "unmet"
+    AGENT = "agent"
+
+
+class Note(Value):
+    """One step of the conversation that the agent is told about."""
+
+    kind: NoteKind
+    at: AwareDatetime
+    by: str = ""
+    text: str = ""
+    about: str = ""  # what was asked, where this is an answer
+
+
+class Run(BaseModel):
+    fence: int  # calls and results that carry another number are refused
+    mode: Mode
+    started_at: AwareDatetime
+    notes_upto: int
+    starts: int = 0
+    progress: str = ""
+    raised: Checkpoint | None = None
+    tag: str | None = None
+    read_only: bool = False  # whatever the mode
+    check: CheckResult | None = None  # of a goal
+
+    @property
+    def writes(self) -> bool:
+        return self.mode is Mode.AUTO and not self.read_only
+
+
+class Session(Value):
+    agent: str
+    id: str
+
+
+class Budget(BaseModel):
+    """What a ticket has used, and what people have granted past the limits."""
+
+    runs: int = 0
+    failures: int = 0
+    repairs: int = 0
+    pauses: int = 0  # at a provider's usage limit, in a row
+    spend: Spend = Spend()
+    earlier_spend: Spend = Spend()  # of a loop's past ticks, which no cap counts
+    extra_runs: int = 0
+    extra_spend: Spend = Spend()
+    past_daily_cap: bool = False
+
+    @property
+    def total_spend(self) -> Spend:
+        return self.earlier_spend + self.spend
+
+
+class AgentState(Group):
+    """The run under way, and the conversation that later runs continue."""
+
+    run: Run | None = None
+    fences: int = 0  # the last fencing number that was given to a run
+    session: Session | None = None
+    notes: list[Note] = []
+    notes_heard: int = 0  # how many notes the agent has been given, archived ones included
+    plan: Plan | None = None  # once approved
+    allowed_tools: list[ToolUse] = []

@@ -1,4 +1,4 @@
-# The GitHub App that boardbot runs as. docs/github-app.md says why each permission is needed.
+# The GitHub App that boardbot runs as. docs/configure/setup.md says why each permission is needed.
 name: boardbot
 description: Issues are tickets, coding agents work them, people sign off.
 url: https://github.com/settings/apps

@@ -1,1 +1,1 @@
-"""The measurements in docs/performance.md. Start them with `benchmarks/run`."""
+"""The measurements in docs/develop/performance.md. Start them with `benchmarks/run`."""

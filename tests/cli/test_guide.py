@@ -19,7 +19,7 @@ from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import FileChange, IssueText, Work
 from boardbot.tickets.policy import Policy
 
-GUIDE = Path(__file__).parents[2] / "docs/reviewing.md"
+GUIDE = Path(__file__).parents[2] / "docs/use/reviewing.md"
 AT = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 RUN = {"at": AT, "fence": 1}
 WORK = Work(

@@ -10,9 +10,10 @@ from boardbot.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
-    path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
-REFERENCE = PAGES[ROOT / "docs/reference.md"]
+REFERENCE = PAGES[ROOT / "docs/configure/reference.md"]
 
 
 def commands(name, command):

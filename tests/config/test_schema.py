@@ -9,14 +9,14 @@ from jsonschema import Draft202012Validator
 from boardbot.config import ConfigError, json_schema, read_layer
 
 DOCS = Path(__file__).parents[2] / "docs"
-MANUAL = (DOCS / "configuration.md").read_text(encoding="utf-8")
+MANUAL = (DOCS / "configure/configuration.md").read_text(encoding="utf-8")
 VALIDATOR = Draft202012Validator(json_schema())
 
 
 def test_the_published_schema_is_current():
     Draft202012Validator.check_schema(json_schema())
     published = json.loads((DOCS / "boardbot.schema.json").read_text(encoding="utf-8"))
-    assert published == json_schema(), "docs/configuration.md says how to write it again"
+    assert published == json_schema(), "docs/configure/configuration.md says how to write it again"
 
 
 def test_the_manual_lists_every_key():

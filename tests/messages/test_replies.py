@@ -94,8 +94,8 @@ def test_help_and_the_manual_list_every_command():
     table = phrases.command_table(POLICY)
     assert all(f"`/{name}" in table for name in COMMANDS)
     assert table in reply(Reply(notice=Notice.HELP), None, POLICY, SITE)
-    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
-    assert f"\n\n{table}\n\n" in manual, f"docs/commands.md should hold this table:\n{table}"
+    manual = (Path(__file__).parents[2] / "docs/use/commands.md").read_text(encoding="utf-8")
+    assert f"\n\n{table}\n\n" in manual, f"docs/use/commands.md should hold this table:\n{table}"
 
 
 def test_a_config_problem_links_to_the_file_and_says_what_is_in_force():

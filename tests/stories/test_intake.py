@@ -1,4 +1,4 @@
-"""Issues that tooling opens, and failures, under the rules that docs/recipes.md gives."""
+"""Issues that tooling opens, and failures, under the rules that docs/use/recipes.md gives."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from tests.needs import require
 from tests.stories.people import reactions
 from tests.stories.scripted_agent import Busy
 
-RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
+RECIPES = (Path(__file__).parents[2] / "docs/use/recipes.md").read_text(encoding="utf-8")
 RULES = [
     rule
     for block in re.findall(r"```yaml\n(intake:.*?)```", RECIPES, re.DOTALL)

@@ -1,4 +1,5 @@
-# The agents that boardbot knows. BOARDBOT_AGENTS_FILE has this format: see docs/agents.md.
+# The agents that boardbot knows, in the format of BOARDBOT_AGENTS_FILE.
+# See docs/configure/agents.md.
 
 claude:
   protocol: acp

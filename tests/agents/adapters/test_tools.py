@@ -59,7 +59,7 @@ async def test_every_tool_is_listed_prompted_and_documented(ticket_service):
     prompt = prompts.render(
         ticket_service.current, ticket_service.policy, resumed=False, base="main"
     )
-    page = (Path(__file__).parents[3] / "docs/board-tools.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/configure/board-tools.md").read_text()
     assert [name for name in CALLS if f"`{name}" not in prompt or f"`{name}" not in page] == []
 
 

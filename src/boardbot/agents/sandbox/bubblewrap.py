@@ -115,7 +115,8 @@ class Sandbox:
             reason = type(error).__name__
         return (
             f"bubblewrap cannot start ({reason}): allow it user namespaces (on Ubuntu with an "
-            f"AppArmor profile, in Docker with --security-opt; see docs/sandbox.md), {_OPT_OUT}"
+            "AppArmor profile, in Docker with --security-opt; see docs/operate/security.md), "
+            f"{_OPT_OUT}"
         )
 
     def _bubblewrap(self, mounts: Sequence[_Mount]) -> list[str]:

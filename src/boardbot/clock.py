@@ -1,4 +1,4 @@
-"""The time, as a value that is passed in, so that it can be controlled."""
+"""The clock, which is passed in as a function so that tests can control it."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

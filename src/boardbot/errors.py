@@ -2,4 +2,4 @@
 
 
 class OperatorError(Exception):
-    """Its message names the fix."""
+    """A fault in the operator's set-up. Its message names the fix."""

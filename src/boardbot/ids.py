@@ -1,4 +1,4 @@
-"""Ids that people type."""
+"""Short random ids for people to type."""
 
 import secrets
 

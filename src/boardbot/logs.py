@@ -10,7 +10,7 @@ from boardbot.redaction import Redactor
 
 
 def configure_logging(redactor: Redactor, stream: TextIO | None = None) -> None:
-    """Lines for a person on a terminal, JSON anywhere else."""
+    """Log readable lines on a terminal, and JSON anywhere else."""
     stream = stream or sys.stderr
     render = (
         structlog.dev.ConsoleRenderer() if stream.isatty() else structlog.processors.JSONRenderer()

@@ -16,7 +16,7 @@ class Redactor:
             self.add(secret)
 
     def add(self, secret: str) -> None:
-        """A secret of several lines, such as a key, is also known by each long line."""
+        """Register a secret. Each long line of one with several, such as a key, counts too."""
         lines = [line.strip() for line in secret.splitlines()]
         parts = [line for line in lines if len(line) >= 40] if len(lines) > 1 else lines
         self._secrets |= {part for part in parts if len(part) >= MIN_LENGTH}

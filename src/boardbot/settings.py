@@ -103,12 +103,12 @@ class Settings(BaseSettings):
 
     @property
     def app_file(self) -> Path:
-        """Where set-up keeps the App that it created."""
+        """The file in which set-up saves the App that it created."""
         return self.data_dir / "app.json"
 
     @property
     def names_an_app(self) -> bool:
-        """Even in part: set-up must not make a second App for want of one setting."""
+        """Whether any App setting is given: set-up must not make a second App if one is missing."""
         return any(getattr(self, name) for name in (*_APP_SETTINGS, "private_key_path"))
 
     @property
@@ -119,7 +119,7 @@ class Settings(BaseSettings):
 
     @property
     def private_paths(self) -> list[Path]:
-        """What no agent may see, wherever it lies."""
+        """The files and folders that the sandbox hides from agents."""
         database = (self.database_url or "").partition("sqlite:///")[2]
         files = [f"{database}{ending}" for ending in ("", "-wal", "-shm")] if database else []
         paths = [self.data_dir, ENV_FILE, self.private_key_path, self.agents_file, *files]
@@ -164,7 +164,7 @@ def load_settings() -> Settings:
 
 
 def _check_env_file() -> None:
-    """dotenv skips a line that it cannot read, and the setting would silently keep its default."""
+    """Refuse a `.env` line that dotenv cannot read, and would skip in silence."""
     if not ENV_FILE.is_file():
         return
     try:
@@ -183,7 +183,7 @@ def _check_env_file() -> None:
 
 
 def unknown_settings() -> list[str]:
-    """A sentence for each. They stop nothing, since other tools may share the prefix."""
+    """A warning for each unknown `BOARDBOT_` variable. Other tools may share the prefix."""
     known = [name.upper() for name in Settings.model_fields]
     given = {name.upper() for name in environment()}
     ours = {name.removeprefix(_PREFIX) for name in given if name.startswith(_PREFIX)}
@@ -196,7 +196,7 @@ def unknown_settings() -> list[str]:
 
 
 def save_app(settings: Settings, credentials: dict[str, str | None]) -> None:
-    """Written whole or not at all, and never readable by anyone but the owner."""
+    """Save the App's credentials atomically, in a file that only its owner can read."""
     saved = credentials | settings.model_dump(include=set(_APP_ADDRESSES))
     descriptor, draft = tempfile.mkstemp(dir=settings.data_dir, prefix=".app-")  # mode 600
     try:
@@ -210,7 +210,7 @@ def save_app(settings: Settings, credentials: dict[str, str | None]) -> None:
 
 
 def _saved_app(given: Settings) -> dict[str, Any]:
-    """What set-up saved, less whatever the environment sets."""
+    """The App settings that set-up saved, without those that the environment sets."""
     try:
         saved = json.loads(given.app_file.read_text(_ENCODING))
         app_id = saved["app_id"]
@@ -234,7 +234,7 @@ def _saved_app(given: Settings) -> dict[str, Any]:
 
 
 def environment() -> dict[str, str]:
-    """The environment over `.env`. Agents' model credentials are picked from it."""
+    """The variables of `.env`, overridden by the environment. Agents' credentials come from it."""
     layers = (dotenv_values(ENV_FILE, encoding=_ENCODING), os.environ)
     return {name: value for layer in layers for name, value in layer.items() if value}
 

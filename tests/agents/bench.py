@@ -1,4 +1,4 @@
-"""A real desk and runner, a bare repository for GitHub, and a shell script for an agent."""
+"""A real runner, a bare repository for GitHub, and a shell script for an agent."""
 
 import asyncio
 import os

@@ -23,29 +23,29 @@ def cell_in(folder, kind, *, hidden=(), toolchains=(), **options):
     checkout.mkdir(parents=True)
     home.mkdir()
     sandbox = Sandbox(kind, hidden=[folder / "data", *hidden], toolchains=toolchains)
-    return sandbox.cell(checkout, home, **options)
+    return sandbox.for_ticket(checkout, home, **options)
 
 
-async def sh(cell, script):
-    return await cell.run(["sh", "-c", script])
+async def sh(ticket_sandbox, script):
+    return await ticket_sandbox.run(["sh", "-c", script])
 
 
 async def test_secrets_stay_hidden_even_under_a_mounted_folder(tmp_path, bubblewrap):
     key, env = write(tmp_path / "key.pem"), write(tmp_path / ".env")
     others = [write(tmp_path / "data/boardbot.db"), write(tmp_path / "data/8/checkout/work")]
     shown = write(tmp_path / "tool.txt", "visible")
-    cell = cell_in(tmp_path, bubblewrap, hidden=[key, env], toolchains=[tmp_path])
-    ran = await cell.run(["cat", *map(str, [key, env, *others, shown])])
+    ticket_sandbox = cell_in(tmp_path, bubblewrap, hidden=[key, env], toolchains=[tmp_path])
+    ran = await ticket_sandbox.run(["cat", *map(str, [key, env, *others, shown])])
     assert ran.stdout == "visible"
-    assert (await sh(cell, f"touch own ~/own && ls {tmp_path}/data")).stdout == "7\n"
+    assert (await sh(ticket_sandbox, f"touch own ~/own && ls {tmp_path}/data")).stdout == "7\n"
 
 
 async def test_a_hidden_file_is_hidden_under_each_name_of_its_folder(tmp_path, bubblewrap):
     key = write(tmp_path / "real/key.pem")
     write(tmp_path / "real/tool", "visible")
     (tmp_path / "link").symlink_to("real")
-    cell = cell_in(tmp_path, bubblewrap, hidden=[key], readable=[tmp_path / "link"])
-    assert (await sh(cell, f"cat {tmp_path}/link/*")).stdout == "visible"
+    ticket_sandbox = cell_in(tmp_path, bubblewrap, hidden=[key], readable=[tmp_path / "link"])
+    assert (await sh(ticket_sandbox, f"cat {tmp_path}/link/*")).stdout == "visible"
 
 
 async def test_toolchains_show_but_not_the_credentials_beside_them(
@@ -76,9 +76,9 @@ async def test_the_running_python_works_and_cannot_be_changed(tmp_path, bubblewr
 
 
 async def test_a_read_only_checkout_takes_no_write(tmp_path, bubblewrap):
-    cell = cell_in(tmp_path, bubblewrap, read_only_checkout=True)
-    assert "Read-only" in (await sh(cell, "touch ~/notes && touch file")).stderr
-    assert (cell.home / "notes").exists()
+    ticket_sandbox = cell_in(tmp_path, bubblewrap, read_only_checkout=True)
+    assert "Read-only" in (await sh(ticket_sandbox, "touch ~/notes && touch file")).stderr
+    assert (ticket_sandbox.home / "notes").exists()
 
 
 async def test_the_service_s_environment_shows_in_no_process(tmp_path, bubblewrap, monkeypatch):
@@ -89,10 +89,10 @@ async def test_the_service_s_environment_shows_in_no_process(tmp_path, bubblewra
 
 
 async def test_cancelling_ends_even_a_detached_child(tmp_path, bubblewrap):
-    cell, mark = cell_in(tmp_path, bubblewrap), uuid.uuid4().hex
+    ticket_sandbox, mark = cell_in(tmp_path, bubblewrap), uuid.uuid4().hex
     script = f"setsid sh -c 'touch up; sleep 999; : {mark}' & wait"
-    running = asyncio.create_task(sh(cell, script))
-    await until((cell.checkout / "up").exists)
+    running = asyncio.create_task(sh(ticket_sandbox, script))
+    await until((ticket_sandbox.checkout / "up").exists)
     assert processes_with(mark)
     running.cancel()
     await asyncio.wait([running])
@@ -109,9 +109,9 @@ async def test_children_end_with_their_parent(tmp_path, sandbox_kind):
 
 @either_kind
 async def test_a_cancelled_start_leaves_no_process(tmp_path, sandbox_kind):
-    cell, mark = cell_in(tmp_path, sandbox_kind), uuid.uuid4().hex
+    ticket_sandbox, mark = cell_in(tmp_path, sandbox_kind), uuid.uuid4().hex
     for steps in range(1, 8):
-        running = asyncio.create_task(sh(cell, f"sleep 999; : {mark}"))
+        running = asyncio.create_task(sh(ticket_sandbox, f"sleep 999; : {mark}"))
         for _ in range(steps):
             await asyncio.sleep(0)
         running.cancel()

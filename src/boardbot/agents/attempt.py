@@ -30,14 +30,17 @@ _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
 
 @dataclass(frozen=True)
 class Access:
-    """How the agent reaches the board tools."""
+    """The address and token with which the agent reaches the board tools."""
 
     url: str
     token: str
 
 
 class Attempt:
-    """Also the `Listener` of its turn. `result` and `harvest` say how far it has come."""
+    """Carries out one attempt, and is its turn's `Listener`.
+
+    `result` and `commits` hold the outcome so far.
+    """
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class Attempt:
         self.heard_at = time.monotonic()
         self.turn: asyncio.Task[TurnResult] | None = None
         self.result = TurnResult()
-        self.harvest = TurnCommits()
+        self.commits = TurnCommits()
         self.agent_name = ""
         self._tickets = ticket_service
         self._redactor = redactor
@@ -79,25 +82,25 @@ class Attempt:
         await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed) + command)
         if not self.writes:
             return
-        if self.result.failure or self.result.paused_until or not await self._hands_over():
+        if self.result.failure or self.result.paused_until or not await self._goes_to_review():
             await workspace.save()
             return
-        self.harvest = await workspace.harvest(self.ticket, prepared)
-        if self.harvest.secret:
+        self.commits = await workspace.collect_commits(self.ticket, prepared)
+        if self.commits.secret:
             self.fail(
                 Cause.SECRET,
-                f"Nothing was pushed: {self.harvest.secret} holds a secret. It has to be removed.",
+                f"Nothing was pushed: {self.commits.secret} holds a secret. It has to be removed.",
             )
-        elif self.harvest.unresolved:
-            files = listed(self.harvest.unresolved)
+        elif self.commits.unresolved:
+            files = listed(self.commits.unresolved)
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
-        elif self.harvest.work and (failed := await self._run_commands(checkout, checks)):
+        elif self.commits.work and (failed := await self._run_commands(checkout, checks)):
             self.fail(Cause.VERIFY, failed)
         elif self.ticket.definition.check:
             await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
 
     def end_turn(self, failure: tuple[Cause, str] | None = None) -> None:
-        """End the agent's turn for it. The run goes on as if the turn had ended by itself."""
+        """Cancel the agent's turn. The run goes on as if the turn had ended by itself."""
         if self.turn and not self._cut_short:
             self._cut_short = self.turn.cancel(GENTLY)
             if self._cut_short and failure:
@@ -119,7 +122,7 @@ class Attempt:
         await self._tell(event)
 
     async def spent(self, spend: Spend, /) -> None:
-        # The desk fills in the day's total, in the same transaction.
+        # TicketService fills in the day's total, in the same transaction.
         event = Spent(at=self._tickets.clock(), fence=self.fence, spend=spend, spent_today=spend)
         await asyncio.shield(self._tell(event))
 
@@ -138,7 +141,7 @@ class Attempt:
 
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.agent.session
-        base = prepared.checkout.footing.base_branch
+        base = prepared.checkout.start_point.base_branch
         resumable = session and session.agent == agent.name and not prepared.moved
 
         def prompt(resumed: bool) -> str:
@@ -146,7 +149,7 @@ class Attempt:
             return text + _remarks(prepared) + remarks
 
         turn = Turn(
-            cell=prepared.checkout.cell(read_only=not self.writes, readable=agent.readable),
+            sandbox=prepared.checkout.sandbox(read_only=not self.writes, readable=agent.readable),
             prompt=prompt,
             session_id=session.id if session and resumable else None,
             model=ticket.fields.model or policy.model,
@@ -170,8 +173,8 @@ class Attempt:
             self.turn = None
             self.transcript.end_lines()
 
-    async def _hands_over(self) -> bool:
-        """Whether the turn's end puts its work before people, given the tools that it called."""
+    async def _goes_to_review(self) -> bool:
+        """Whether the turn's work goes to review, given the tools that the agent called."""
         ticket = await retry_on_db_outage(self._tickets.ticket, self.ticket.id)
         run = ticket.agent.run if ticket else None
         if run is None or run.fence != self.fence:
@@ -186,7 +189,7 @@ class Attempt:
             self.said("notice", f"$ {command}\n")
             # One stream keeps errors next to the output that they belong to.
             argv = ["sh", "-c", 'exec sh -c "$1" 2>&1', "sh", command]
-            ran = await checkout.cell().run(argv, on_output=lambda _, t: self.said("output", t))
+            ran = await checkout.sandbox().run(argv, on_output=lambda _, t: self.said("output", t))
             self.transcript.end_lines()
             if ran.code:
                 log = self.redact(ran.stdout + ran.stderr).strip()[-_MAX_LOG:]
@@ -211,7 +214,7 @@ def _setup_remarks(failure: str | None, changed: Sequence[str]) -> str:
 
 
 def _remarks(prepared: Prepared) -> str:
-    """What the agent must know about the state of its checkout."""
+    """The part of the prompt that tells the agent of conflicts or a broken checkout."""
     if prepared.conflicts:
         return (
             f"\n\n## Conflicts\n\nA merge left conflicts in: {listed(prepared.conflicts)}.\n"

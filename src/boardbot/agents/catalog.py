@@ -23,7 +23,7 @@ _WRITE_FILE = 'mkdir -p "${1%/*}" && rm -rf "$1" && cat > "$1"'
 
 
 class AgentUnavailable(Exception):
-    """The message says how to install the agent or log it in."""
+    """An agent cannot run. The message says how to install it or log it in."""
 
 
 class Agent:
@@ -76,7 +76,7 @@ class Agent:
         return None
 
     async def take_turn(self, turn: Turn) -> TurnResult:
-        """Cancelling this ends the agent and all that it started."""
+        """Run one turn of the agent. Cancelling it ends the agent and all that it started."""
         definition = self._definition
         argv = [str(self.program or definition.command[0]), *definition.command[1:]]
         if turn.model and definition.model_flag:
@@ -85,7 +85,7 @@ class Agent:
         path = {} if self._path == os.environ.get("PATH") else {"PATH": self._path}
         launch = Launch(definition, argv, path | self._env, self._clock)
         try:
-            if problem := await self._write_files(turn.cell):
+            if problem := await self._write_files(turn.sandbox):
                 return TurnResult(failure=Cause.CANNOT_START, detail=problem)
             if definition.protocol == "command":
                 return await command_adapter.take_turn(launch, turn)
@@ -96,12 +96,12 @@ class Agent:
             problem = self.problem() or f"The agent {self.name} cannot be started: {error}"
             return TurnResult(failure=Cause.CANNOT_START, detail=problem)
 
-    async def _write_files(self, cell: TicketSandbox) -> str | None:
-        """Written from inside the sandbox, as an earlier turn may have left links in its home."""
+    async def _write_files(self, sandbox: TicketSandbox) -> str | None:
+        """Write the agent's config files from inside the sandbox, as its home may hold links."""
         for path, template in self._definition.files.items():
             text = definitions.TEMPLATES.from_string(template).render(env=self._env)
-            argv = ["sh", "-c", _WRITE_FILE, "sh", str(cell.home / path)]
-            written = await cell.run(argv, stdin=text.encode())
+            argv = ["sh", "-c", _WRITE_FILE, "sh", str(sandbox.home / path)]
+            written = await sandbox.run(argv, stdin=text.encode())
             if written.code:
                 return f"Cannot write {path} in the agent's home: {written.stderr.strip()}"
         return None

@@ -85,7 +85,7 @@ class Definition(Value):
 
 
 def load(agents_file: Path | None, command: str | None) -> dict[str, Definition]:
-    """The presets, under the operator's file, under the operator's one command."""
+    """Load the presets, overridden by the operator's file and then by the operator's command."""
     entries: dict[str, dict[str, Any]]
     entries = yaml.safe_load(files(__package__).joinpath("presets.yml").read_text("utf-8"))
     for name, entry in (_read(agents_file) if agents_file else {}).items():

@@ -23,7 +23,7 @@ async def run(
     said("notice", f"$ {command}\n")
     # Of several lines, each must pass.
     argv = ["sh", "-c", 'exec sh -ec "$1" 2>&1', "sh", command]
-    ran = await checkout.cell().run(argv, on_output=lambda _, text: said("output", text))
+    ran = await checkout.sandbox().run(argv, on_output=lambda _, text: said("output", text))
     output = redact(ran.stdout + ran.stderr).strip()[-_MAX_OUTPUT:]
     if ran.code:
         output = f"`{redact(command)}` failed with exit code {ran.code}.\n\n{output}".strip()

@@ -1,4 +1,4 @@
-"""The job that carries a ticket's run out, and watches over it."""
+"""The job that carries out a ticket's run and enforces its time limits."""
 
 import asyncio
 import errno
@@ -73,18 +73,21 @@ class Runner:
                     live = await self._supervise(attempt, workspace)
                     await _save(workspace)
                 except (asyncio.CancelledError, SQLAlchemyError):
-                    await self._hand_on(attempt, workspace)
+                    await self._save_for_resume(attempt, workspace)
                     raise
                 await self._report(attempt, live)
 
     async def save_interrupted(self) -> None:
-        """At a start: a run that a crash cut short may go on elsewhere, and needs its files."""
+        """Save the work of runs that a crash cut short: they may resume on another machine."""
         for ticket_id in self._workspaces.present():
             async with self._workspaces.open(ticket_id) as workspace:
                 await _save(workspace)
 
     async def clean_up_ended(self, expired_before: datetime) -> None:
-        """What a ticket's own job left: folders on other machines, and work it could not save."""
+        """Remove this machine's workspaces of ended tickets.
+
+        Unsaved work stays until it expires.
+        """
         present = self._workspaces.present()
         over = await self._tickets.database.read(lambda tx: tickets.over_among(tx, present))
         for ticket_id, changed_at in over.items():
@@ -94,11 +97,11 @@ class Runner:
             try:
                 async with self._workspaces.open(ticket_id) as workspace:
                     await (workspace.destroy() if expired else workspace.discard())
-            except (OSError, GitError) as error:  # it holds up no other
+            except (OSError, GitError) as error:  # go on with the other tickets
                 log.warning("checkout_kept", ticket=ticket_id, error=str(error))
         self._cleaned_up = over
 
-    async def _hand_on(self, attempt: Attempt, workspace: Workspace) -> None:
+    async def _save_for_resume(self, attempt: Attempt, workspace: Workspace) -> None:
         with suppress(SQLAlchemyError, LeaseLost):
             await self._report(attempt, live=False)
             if self._workspaces.are_shared:
@@ -119,7 +122,7 @@ class Runner:
         return Attempt(self._tickets, self._redactor, ticket, policy, access)
 
     async def _supervise(self, attempt: Attempt, workspace: Workspace) -> bool:
-        """Returns whether the run is still the ticket's. No process of it is left by then."""
+        """Run the attempt until none of its processes is left. True if it is still the ticket's."""
         working = asyncio.create_task(self._work(attempt, workspace))
         watching = asyncio.create_task(self._watch(attempt))
         try:
@@ -166,7 +169,7 @@ class Runner:
     async def _watch(self, attempt: Attempt) -> tuple[Cause, str] | None:
         """Returns the limit that the run has passed, or None once it is no longer the ticket's."""
         limits, began = attempt.policy.limits, time.monotonic()
-        doings, raised_at = _doings(attempt.ticket), None
+        activity, raised_at = _tool_activity(attempt.ticket), None
         while True:
             ticket, now = (
                 await retry_on_db_outage(self._tickets.ticket, attempt.ticket.id),
@@ -179,7 +182,7 @@ class Runner:
                 or ticket.agent.run.fence != attempt.fence
             ):
                 return None
-            if doings != (doings := _doings(ticket)):
+            if activity != (activity := _tool_activity(ticket)):
                 attempt.heard_at = now
             overdue = now - began >= limits.run_minutes * 60
             silent = attempt.turn and now - attempt.heard_at >= limits.silence_minutes * 60
@@ -199,7 +202,7 @@ class Runner:
             await self._tickets.changed(ticket.id, _WATCH_SECONDS)
 
     async def _report(self, attempt: Attempt, live: bool) -> None:
-        result, harvest = attempt.result, attempt.harvest
+        result, commits = attempt.result, attempt.commits
         detail = attempt.redact(result.detail)
         attempt.transcript.end_lines()
         if detail:
@@ -220,15 +223,15 @@ class Runner:
             failure=result.failure,
             detail=detail,
             paused_until=result.paused_until,
-            work=harvest.work,
-            unpushed=harvest.unpushed,
-            diff=attempt.redact(harvest.diff),
+            work=commits.work,
+            unpushed=commits.unpushed,
+            diff=attempt.redact(commits.diff),
         )
         await retry_on_db_outage(self._tickets.apply, attempt.ticket.id, ended)
         log.info("run_ended", failure=result.failure)
 
 
-def _doings(ticket: Ticket) -> object:
+def _tool_activity(ticket: Ticket) -> object:
     """The parts of a ticket that its agent's tool calls change."""
     run = ticket.agent.run
     own = (run.progress, run.tag, run.raised) if run else None
@@ -263,5 +266,5 @@ async def _save(workspace: Workspace) -> None:
 async def _flush(attempt: Attempt) -> None:
     try:
         await asyncio.shield(attempt.transcript.flush())
-    except Exception:  # not worth a run
+    except Exception:  # a lost transcript must not fail the run
         log.exception("transcript_not_stored")

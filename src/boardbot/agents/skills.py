@@ -26,7 +26,7 @@ _PLACES = (
 
 
 async def on_branch(data_dir: Path, remote: Remote, base: str) -> Skills | None:
-    """None if git cannot say, such as for a missing branch. The run then names the cause."""
+    """List the skills on a branch. None if git fails; the run then reports the cause."""
     mirror = Mirror(data_dir.resolve(), remote.repository_id)
     try:
         await mirror.fetch(remote)
@@ -37,17 +37,17 @@ async def on_branch(data_dir: Path, remote: Remote, base: str) -> Skills | None:
 
 
 async def instructions(ticket: Ticket, checkout: Checkout) -> str:
-    """The end of the prompt. It is read from the base branch, which no earlier turn has changed."""
+    """The prompt text for the ticket's command, read from the base, which no turn has changed."""
     if not ticket.definition.commands:
         return ""
-    git, base = checkout.mirror.git, checkout.footing.base
+    git, base = checkout.mirror.git, checkout.start_point.base
     paths = await _paths(git, base)
     known = _names(paths)
     for name in ticket.definition.commands:  # all, so that a pipeline does not stop halfway
         if name.casefold() not in known:
             raise CannotStart(
                 f"There is no skill or command called {name} on "
-                f"{checkout.footing.base_branch}. There are: {listed(known)}. Add it there, or "
+                f"{checkout.start_point.base_branch}. There are: {listed(known)}. Add it there, or "
                 "move the ticket to Backlog, edit the name and start it again."
             )
     current = view.step(ticket)
@@ -63,7 +63,7 @@ def _names(paths: dict[str, str]) -> tuple[str, ...]:
 
 
 async def _paths(git: Git, commit: str) -> dict[str, str]:
-    """A command in a subfolder is `folder:name`. Of two with one name, a skill comes first."""
+    """Map each command's name to its file. One in a subfolder is `folder:name`; skills win ties."""
     files = await _files(git, commit)
     paths: dict[str, str] = {}
     for place in _PLACES:
@@ -73,7 +73,7 @@ async def _paths(git: Git, commit: str) -> dict[str, str]:
 
 
 async def _files(git: Git, commit: str) -> dict[str, str]:
-    """Each file's real path, by the one that an agent sees. Teams link one folder to each agent."""
+    """Map the paths that an agent sees to real paths, following links within the repository."""
     files, links = await _listing(git, commit, _FOLDERS)
     targets = {}
     for link in links[:_MAX_LINKS]:
@@ -90,7 +90,7 @@ async def _files(git: Git, commit: str) -> dict[str, str]:
 
 
 async def _listing(git: Git, commit: str, roots: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The files, and the symbolic links."""
+    """List the files and the symbolic links under `roots`."""
     listing = await git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *roots)
     entries = [(entry[:3], entry.partition("\t")[2]) for entry in listing.split("\0")]
     files = [path for mode, path in entries if mode == "100"]

@@ -1,4 +1,4 @@
-"""What a run says, redacted and bounded, on its way to the database."""
+"""A run's transcript: redacted, capped in size, and written to the database in batches."""
 
 from collections.abc import Awaitable, Callable
 
@@ -20,7 +20,7 @@ class Transcript:
         self._unfinished: dict[str, str] = {}
 
     def add(self, kind: str, text: str) -> None:
-        """A line is held back until it ends, since a secret may arrive in two pieces."""
+        """Add output. A line is held back until it ends, since a secret may come in two pieces."""
         if self._room <= 0 or not text:
             return
         text = self._redact(self._unfinished.pop(kind, "") + text)

@@ -107,7 +107,7 @@ async def _is_idle(github: StandIn, service: Service) -> bool:
 
 
 def _settings(github: StandIn, folder: Path, agent: str | None, url: str) -> Settings:
-    """The operator's own settings reach the demo only where they are about a real agent."""
+    """Build the demo's settings. Of the operator's own, only those about a real agent count."""
     values: dict[str, object] = {
         name: field.default for name, field in Settings.model_fields.items()
     }
@@ -146,7 +146,7 @@ def _facts(settings: Settings, repo: Path | None, agent: str | None) -> list[str
 
 
 async def _copy_in(repo: Path, github: StandIn) -> None:
-    """Only committed work is copied, and the original is never changed."""
+    """Copy a repository's committed work into the stand-in. The original is never changed."""
     remote = f"{github.url}/{REPOSITORY}.git".replace("://", f"://admin:{github.tokens['admin']}@")
     git = await asyncio.create_subprocess_exec(
         *("git", "-C", str(repo), "-c", "credential.helper=", "-c", "http.proxy="),

@@ -1,4 +1,4 @@
-"""You, on the stand-in GitHub: the demo sees only what GitHub's own API shows."""
+"""The demo's reviewer, who reads and acts only through the stand-in's GitHub API."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ query($number: Int!) {
 
 
 @dataclass(frozen=True)
-class Sight:
+class IssueView:
     """The issue and its card at one moment."""
 
     comments: list[dict[str, Any]]
@@ -42,7 +42,7 @@ class Reviewer:
         files = await self._call("GET", f"pulls/{pull}/files")
         return "\n".join(f"--- {file['filename']}\n{file.get('patch', '')}" for file in files)
 
-    async def look(self, number: int) -> Sight:
+    async def look(self, number: int) -> IssueView:
         # The card moves last, so whatever came with a move is already there to be read.
         answer = await self._http.post(
             "graphql", json={"query": _CARD, "variables": {"number": number}}
@@ -51,7 +51,7 @@ class Reviewer:
         card = cards[0] if cards else None
         issue = await self._call("GET", f"issues/{number}")
         pulls = await self._call("GET", "pulls?state=all")
-        return Sight(
+        return IssueView(
             comments=await self._call("GET", f"issues/{number}/comments?per_page=100"),
             labels=[label["name"] for label in issue["labels"]],
             is_open=issue["state"] == "open",

@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from boardbot.demo.reviewer import Sight
+from boardbot.demo.reviewer import IssueView
 
 _MAX_WIDTH = 100
 _SUMMARY = re.compile(r"<summary>(.*?)</summary>")
@@ -45,13 +45,13 @@ class Screen:
         )
         self.console.print(Padding(panel, (1, 0, 0, 0)))
 
-    def board(self, sight: Sight, number: int) -> None:
+    def board(self, view: IssueView, number: int) -> None:
         table = Table(box=box.ROUNDED, border_style="dim", expand=True, padding=0)
-        for name in sight.columns:
-            style = "bold magenta" if name == sight.column else "dim"
+        for name in view.columns:
+            style = "bold magenta" if name == view.column else "dim"
             table.add_column(name, header_style=style, justify="center", ratio=len(name) + 3)
         card = Text(f" #{number} ", "bold reverse magenta")
-        table.add_row(*(card if name == sight.column else "" for name in sight.columns))
+        table.add_row(*(card if name == view.column else "" for name in view.columns))
         self.console.print(Padding(table, (1, 0, 0, 0)))
 
     def diff(self, patch: str) -> None:

@@ -1,4 +1,4 @@
-"""The demo's scripted agent. It is no model: it knows one task, and two ways to be asked again.
+"""The demo's scripted agent. It uses no model, and knows one task and two follow-up requests.
 
 It is an ordinary command agent, and uses nothing but the standard library.
 """

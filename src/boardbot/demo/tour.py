@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 
-from boardbot.demo.reviewer import Reviewer, Sight
+from boardbot.demo.reviewer import IssueView, Reviewer
 from boardbot.demo.screen import Screen
 from boardbot.markdown.markers import key_of
 
@@ -37,39 +37,39 @@ class Tour:
         self.is_over = False  # the ticket has ended, and you did not leave early
 
     async def run(self, title: str, body: str) -> bool:
-        """Whether it ended as it should: merged, or however you chose."""
+        """Run the tour. True if the ticket was merged, or ended as the reviewer chose."""
         self._number = await self._person.open_issue(title, body)
         self._screen.comment(f"you opened #{self._number}", f"**{title}**\n\n{body}", own=True)
         while True:
-            sight = await self._follow()
-            merged = bool(sight.pull and sight.pull["merged_at"])
-            unmerged = sight.column == "Done" and sight.pull is not None and not merged
-            if not sight.is_open and not unmerged:
-                self._close(sight, merged)
+            view = await self._follow()
+            merged = bool(view.pull and view.pull["merged_at"])
+            unmerged = view.column == "Done" and view.pull is not None and not merged
+            if not view.is_open and not unmerged:
+                self._close(view, merged)
                 self.is_over = True
-                return self._interactive or sight.column == "Done"
-            answer = await self._answer(sight)
+                return self._interactive or view.column == "Done"
+            answer = await self._answer(view)
             if answer is None:
                 return self._interactive
             if answer:
                 await self._person.comment(self._number, answer)
 
-    async def _follow(self) -> Sight:
+    async def _follow(self) -> IssueView:
         """Show what happens until boardbot has nothing left to do."""
         with self._screen.console.status("boardbot is at work"):
             while True:
                 await asyncio.sleep(_LOOK_SECONDS)
                 idle = await self._is_idle()
-                sight = await self._person.look(self._number)
-                moved, self._column = sight.column != self._column, sight.column or self._column
-                self._show_comments(sight, by_people_only=not idle)
-                if moved and sight.column:
-                    self._screen.board(sight, self._number)
+                view = await self._person.look(self._number)
+                moved, self._column = view.column != self._column, view.column or self._column
+                self._show_comments(view, by_people_only=not idle)
+                if moved and view.column:
+                    self._screen.board(view, self._number)
                 if idle:
-                    return sight
+                    return view
 
-    def _show_comments(self, sight: Sight, *, by_people_only: bool) -> None:
-        for comment in sight.comments:
+    def _show_comments(self, view: IssueView, *, by_people_only: bool) -> None:
+        for comment in view.comments:
             own = comment["user"]["type"] != "Bot"
             is_record = key_of(comment["body"]) == "status"
             if comment["id"] not in self._shown and not is_record and (own or not by_people_only):
@@ -77,31 +77,34 @@ class Tour:
                 who = "you" if own else "boardbot"
                 self._screen.comment(f"{who} commented", comment["body"], own=own)
 
-    async def _answer(self, sight: Sight) -> str | None:
-        """A comment to post; nothing if the ticket was answered on its page; None to leave."""
-        if sight.column == "Done":
+    async def _answer(self, view: IssueView) -> str | None:
+        """Get the reviewer's comment.
+
+        Empty if they answered on the ticket's page, None to leave.
+        """
+        if view.column == "Done":
             self._suggestions = ["/merge"]
         if not self._interactive:
-            finished = sight.column in ("In Review", "Done")
+            finished = view.column in ("In Review", "Done")
             if finished and self._suggestions:
-                return self._suggestions.pop(0) if sight.pull else "/approve"
+                return self._suggestions.pop(0) if view.pull else "/approve"
             self._screen.say("[red]The ticket waits for a person. Run the demo in a terminal.[/]")
             return None
-        suggestion = self._suggestions[0] if sight.pull and self._suggestions else "/approve"
-        if sight.column not in (*_WAITING, "Done"):
+        suggestion = self._suggestions[0] if view.pull and self._suggestions else "/approve"
+        if view.column not in (*_WAITING, "Done"):
             suggestion = "/start"
         self._screen.say(f"[dim]{_HINT}[/]")
-        typing = asyncio.create_task(self._typed(sight, suggestion))
+        typing = asyncio.create_task(self._typed(view, suggestion))
         try:
             while not (await asyncio.wait([typing], timeout=_PAGE_SECONDS))[0]:
-                if len((await self._person.look(self._number)).comments) != len(sight.comments):
+                if len((await self._person.look(self._number)).comments) != len(view.comments):
                     self._screen.console.print()
                     return ""
             return typing.result()
         finally:
             typing.cancel()
 
-    async def _typed(self, sight: Sight, suggestion: str) -> str | None:
+    async def _typed(self, view: IssueView, suggestion: str) -> str | None:
         while True:
             typed = await ask(
                 self._screen, f"Your comment [dim](Enter for[/] [cyan]{suggestion}[/][dim])[/]"
@@ -111,27 +114,27 @@ class Tour:
             if typed.lower() != "diff":
                 break
             self._screen.diff(
-                await self._person.diff(sight.pull["number"]) if sight.pull else "No PR yet."
+                await self._person.diff(view.pull["number"]) if view.pull else "No PR yet."
             )
         if len(self._suggestions) > 1 and (typed or suggestion).startswith("/request"):
             del self._suggestions[0]
         return typed or suggestion
 
-    def _close(self, sight: Sight, merged: bool) -> None:
-        for comment in sight.comments:
+    def _close(self, view: IssueView, merged: bool) -> None:
+        for comment in view.comments:
             if key_of(comment["body"]) == "status":
                 self._screen.comment(
                     "boardbot's record, kept up to date throughout", comment["body"], own=False
                 )
         ending = (
-            f", and pull request #{sight.pull['number']} is merged" if merged and sight.pull else ""
+            f", and pull request #{view.pull['number']} is merged" if merged and view.pull else ""
         )
-        self._screen.say(f"[bold green]#{self._number} is {sight.column}{ending}.[/]")
-        self._screen.console.print(f"Its labels: {', '.join(sight.labels)}.")
+        self._screen.say(f"[bold green]#{self._number} is {view.column}{ending}.[/]")
+        self._screen.console.print(f"Its labels: {', '.join(view.labels)}.")
 
 
 async def ask(screen: Screen, prompt: str) -> str | None:
-    """A line from the terminal, or None at its end. No thread waits on it, so Ctrl-C works."""
+    """Read a line from the terminal, or None at its end. It uses no thread, so Ctrl-C works."""
     screen.console.print(f"{prompt} [bold]›[/] ", end="")
     loop, readable = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, readable.set)

@@ -15,7 +15,7 @@ _JWT_LIFETIME = 600
 
 
 def identify(world: World, token: str) -> Caller:
-    """Whose credential this is, even if it has lapsed."""
+    """Find the caller that a token belongs to, even if the token has lapsed."""
     if not token:
         return Caller(world.ghost, "anonymous")
     if token in world.credentials:
@@ -80,7 +80,7 @@ def can_see(caller: Caller, repo: Repo) -> bool:
 
 
 def allows(caller: Caller, repo: Repo, permission: str, role: str) -> bool:
-    """An App needs `permission` (`issues:write`, or `a:read|b:read`); a person needs `role`."""
+    """Whether an App has `permission` (`issues:write`, `a:read|b:read`), or a person `role`."""
     if not caller.installation:
         return has_role(caller.account, repo, role)
     choices = [choice.split(":") for choice in permission.split("|")]

@@ -43,7 +43,7 @@ class _Grant:
 
 
 class Browser:
-    """Nobody has a password here: whoever comes picks who they are."""
+    """Serves GitHub's web pages. There are no passwords: a visitor picks an account."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._world = settings, settings.world
@@ -63,7 +63,7 @@ class Browser:
         return _page("No such page", "<p>It has GitHub’s API, but few of its pages.</p>", 404)
 
     async def _register(self, request: Request) -> Response:
-        """There is only one App, which a manifest describes anew."""
+        """Apply a manifest to the stand-in's one App."""
         world, form = self._world, await _form(request)
         owner = world.accounts.get(request.path_params.get("org", "admin").lower())
         if owner is None or ("org" in request.path_params and owner.type != "Organization"):
@@ -168,7 +168,7 @@ def _challenge(verifier: str) -> str:
 
 
 def _token_reply(request: Request, **fields: object) -> Response:
-    """Status 200 even for an error, and JSON only on request."""
+    """Reply to a token request as GitHub does: 200 even for an error, and JSON only on request."""
     if request.headers.get("accept") == "application/json":
         return JSONResponse(fields)
     query = URL().include_query_params(**fields).query

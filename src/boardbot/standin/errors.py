@@ -1,4 +1,4 @@
-"""GitHub's ways of saying no."""
+"""The stand-in's error replies."""
 
 from typing import Any, TypeVar
 

@@ -1,4 +1,4 @@
-"""Trouble on demand."""
+"""Faults that a test injects into webhook deliveries and API calls."""
 
 from __future__ import annotations
 
@@ -96,17 +96,17 @@ class Faults:
     def drop(
         self, when: Choice = None, *, times: int | None = None, rate: float = 1, logged: bool = True
     ) -> Rule[Fate]:
-        """Never send. If `logged`, the App's delivery log shows a time-out that can be resent."""
+        """Never send a delivery. If `logged`, the App's log shows a time-out that can be resent."""
         return self._on_delivery(when, Rule("drop" if logged else "lose", times, rate))
 
     def repeat(
         self, when: Choice = None, *, times: int | None = None, rate: float = 1
     ) -> Rule[Fate]:
-        """Send twice, under one GUID."""
+        """Send a delivery twice, under one GUID."""
         return self._on_delivery(when, Rule("repeat", times, rate))
 
     def hold(self, when: Choice = None, *, times: int | None = None, rate: float = 1) -> Rule[Fate]:
-        """Keep back until `StandIn.release_deliveries`."""
+        """Keep a delivery back until `StandIn.release_deliveries`."""
         return self._on_delivery(when, Rule("hold", times, rate))
 
     def fail(

@@ -54,7 +54,7 @@ class Entry:
 
 
 def environment() -> dict[str, str]:
-    """Enough to run git, without the settings of whoever started the stand-in."""
+    """The environment for git, without the settings of whoever started the stand-in."""
     return {
         "PATH": os.environ.get("PATH", os.defpath),
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -119,7 +119,7 @@ class Git:
         return self.log("-1", sha)[0]
 
     def log(self, *revisions: str) -> list[Commit]:
-        """Oldest first. `revisions` name commits by id."""
+        """List commits, oldest first. `revisions` name commits by id."""
         if revisions not in self._logs:
             layout = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%cn%n%ce%n%cI%n%B"
             records = self.text("log", "-z", "--reverse", "--topo-order", layout, *revisions, "--")
@@ -151,7 +151,7 @@ class Git:
     def write(
         self, parent: str | None, files: Mapping[str, bytes | None], message: str, who: Signature
     ) -> str:
-        """A commit that no branch points at yet. A file of None is deleted."""
+        """Write a commit that no branch points at yet. A file of None is deleted."""
         stream = [
             b"commit refs/scratch\nmark :1\n",
             f"committer {who.name} <{who.email}> {int(who.date.timestamp())} +0000\n".encode(),

@@ -1,4 +1,4 @@
-"""Which acts become webhooks, and the envelope that they travel in."""
+"""Decides which actions send a webhook, and adds the fields that all payloads share."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ def announce_issue(world: World, action: str, sender: Account, issue: Issue, **p
 def announce_installation(
     world: World, name: str, installation: Installation, **parts: Any
 ) -> None:
-    """Every App gets these, whatever it subscribes to."""
+    """Send an installation event, which every App gets whatever it subscribes to."""
     event, _, action = name.partition(".")
     owner = installation.account
     sender = next((who for who, role in owner.members.items() if role == "admin"), owner)

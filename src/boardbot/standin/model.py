@@ -1,4 +1,4 @@
-"""What the stand-in remembers. Rules live in `acts`, and JSON in `render`."""
+"""The stand-in's data model. Its rules are in `actions`, and its JSON in `render`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def entity(cls: type[T]) -> type[T]:
-    """Entities refer to each other in cycles, so they compare by identity and print briefly."""
+    """Make a dataclass that compares by identity and prints briefly, as entities form cycles."""
     return dataclass(eq=False, kw_only=True, repr=False)(cls)
 
 

@@ -1,4 +1,4 @@
-"""What the stand-in remembers of checks, workflow runs and deployments."""
+"""The stand-in's data model for checks, workflow runs and deployments."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from boardbot.standin.model import Account, Node, entity
 
 @entity
 class CheckRun(Node):
-    """Also an Actions job when it has a `run`: GitHub gives the two one id."""
+    """A check run. With a `run` it is also an Actions job: GitHub gives the two one id."""
 
     prefix = "CR"
     name: str

@@ -1,4 +1,4 @@
-"""What the stand-in remembers of Projects boards."""
+"""The stand-in's data model for Projects boards."""
 
 from __future__ import annotations
 

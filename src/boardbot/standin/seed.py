@@ -1,4 +1,4 @@
-"""What goes on around the people in a story: CI, merge queues, templates and old work."""
+"""Test set-up for what people do not do by hand: CI, merge queues, templates and old issues."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -12,7 +12,7 @@ from boardbot.standin.settings import SHOP, Files, Settings, as_bytes
 
 
 class Seed(Settings):
-    """These skip permission checks, and send the webhooks that GitHub would.
+    """Set-up methods that skip permission checks, and send the webhooks that GitHub would.
 
     A `ref` is a branch or a commit. A board is its number, under an `owner`.
     """
@@ -110,7 +110,7 @@ class Seed(Settings):
         return merges.advance_queue(self.world, self.world.repo(repo), passes).number
 
     def add_board(self, title: str, columns: Sequence[str] = (), *, owner: str = "acme") -> int:
-        """Returns its number. Without `columns` it has Todo, In Progress and Done."""
+        """Add a board and return its number. By default it has Todo, In Progress and Done."""
         account = self.world.account(owner)
         creator = next(iter(account.members), account)
         project = projects.create(self.world, creator, account, title)

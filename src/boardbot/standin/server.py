@@ -59,7 +59,7 @@ class GitHubServer(Seed):
 
     @property
     def webhook_url(self) -> str | None:
-        """While this is None, acts leave no delivery, not even in the App's delivery log."""
+        """Where webhooks go. While it is None, none is sent or even listed in the delivery log."""
         return self.world.webhook_sender.url
 
     @webhook_url.setter

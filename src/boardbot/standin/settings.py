@@ -40,7 +40,7 @@ class Settings:
         member_of: str | None = None,
         association: str | None = None,
     ) -> str:
-        """Returns their token. A login that ends in `[bot]` is a Bot account.
+        """Add a user and return their token. A login that ends in `[bot]` is a Bot account.
 
         `role` is their access to `repo`. `association` is reported whatever that access is.
         """
@@ -55,7 +55,7 @@ class Settings:
         return token
 
     def add_classic_token(self, login: str, scopes: Sequence[str] = ("repo", "project")) -> str:
-        """A token for the service. Like the App's, its calls are listed, limited and faulted."""
+        """Add a classic token for the service. Its calls are listed, limited and faulted."""
         token = f"ghp_{secrets.token_hex(18)}"
         account = self.world.account(login)
         self.world.credentials[token] = Caller(account, "classic", scopes=tuple(scopes))
@@ -83,7 +83,7 @@ class Settings:
         team.parent = teams[parent.lower()] if parent else None
 
     def set_permission(self, login: str, role: str | None, *, repo: str = SHOP) -> None:
-        """`read`, `triage`, `write`, `maintain` or `admin`. None takes access away."""
+        """Set a role: `read`, `triage`, `write`, `maintain` or `admin`. None takes access away."""
         roles, account = self.world.repo(repo).roles, self.world.account(login)
         if role is None:
             roles.pop(account, None)
@@ -100,7 +100,7 @@ class Settings:
         private: bool = False,
         default_branch: str = "main",
     ) -> Repo:
-        """With no `files` it has a README; with `{}` it has no commit."""
+        """Add a repository. With no `files` it has a README; with `{}` it has no commit."""
         world = self.world
         if full_name.lower() in world.repos:
             raise ValueError(f"{full_name} already exists")
@@ -142,7 +142,7 @@ class Settings:
         return fork
 
     def rename_repo(self, name: str, *, repo: str = SHOP, by: str = "admin") -> None:
-        """The old name goes on working for git, and redirects for REST."""
+        """Rename a repository. The old name goes on working for git, and redirects for REST."""
         subject = self.world.repo(repo)
         changes = {"repository": {"name": {"from": subject.name}}}
         subject.name, subject.updated_at = name, self.world.now()
@@ -159,7 +159,7 @@ class Settings:
         up_to_date: bool = False,
         merge_queue: bool = False,
     ) -> None:
-        """Nobody can then push to the branch, or merge into it against these rules."""
+        """Protect a branch: nobody can push to it, or merge into it against these rules."""
         self.world.repo(repo).protections[branch] = Protection(
             required_checks=tuple(required_checks),
             required_reviews=required_reviews,

@@ -54,7 +54,7 @@ class Caller:
 
     @property
     def is_service(self) -> bool:
-        """Limits and faults hit the service under test, never the people around it."""
+        """Whether this is the service under test. Only its calls meet limits and faults."""
         return self.kind not in ("person", "anonymous")
 
 

@@ -1,4 +1,4 @@
-"""What stands around an agent in these tests: a ticket with a live run, a listener, a cell."""
+"""What stands around an agent in these tests: a ticket with a live run, a listener, a sandbox."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -83,7 +83,9 @@ def turn_for(agent, folder, **changes):
     checkout.mkdir(exist_ok=True)
     home.mkdir(exist_ok=True)
     read_only = changes.get("read_only", False)
-    cell = _sandbox.cell(checkout, home, read_only_checkout=read_only, readable=agent.readable)
+    sandbox = _sandbox.for_ticket(
+        checkout, home, read_only_checkout=read_only, readable=agent.readable
+    )
     usual = {
         "prompt": lambda resumed: "Carry on." if resumed else "Add a cart total.",
         "session_id": None,
@@ -96,7 +98,7 @@ def turn_for(agent, folder, **changes):
         "allowed_tools": (),
         "listener": Heard(),
     }
-    return Turn(cell=cell, **usual | changes)
+    return Turn(sandbox=sandbox, **usual | changes)
 
 
 async def stop_once(path, taking):

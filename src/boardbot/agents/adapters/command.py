@@ -22,7 +22,7 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
         output.write("message" if stream == "stdout" else stream, text)
 
     try:
-        finished = await turn.cell.run(launch.argv, env, turn.prompt(False).encode(), hear)
+        finished = await turn.sandbox.run(launch.argv, env, turn.prompt(False).encode(), hear)
     except AgentFault as fault:
         return TurnResult(failure=Cause.FAILED, detail=str(fault))
     finally:

@@ -1,4 +1,4 @@
-"""An agent's output on its way to the transcript."""
+"""Limits and cleans an agent's output for the transcript."""
 
 from boardbot.agents.adapters.turn import Listener
 
@@ -36,7 +36,7 @@ class Output:
 
 
 def storable(text: str) -> str:
-    """Without the lone surrogates and NULs that JSON allows and databases refuse."""
+    """Remove the lone surrogates and NULs that JSON allows and databases refuse."""
     return text.encode(errors="replace").decode().replace("\0", "")
 
 

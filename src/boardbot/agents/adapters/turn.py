@@ -13,27 +13,27 @@ GENTLY = "gently"  # a turn cancelled with this message may take a moment to lea
 
 
 class Listener(Protocol):
-    """Hears a turn while it runs."""
+    """Receives a turn's output, spend and requests while it runs."""
 
     def said(self, kind: str, text: str) -> None:
-        """A piece of the transcript, and so a sign of life. Empty text is only the sign.
+        """Record a piece of the transcript and reset the silence limit. The text may be empty.
 
         `kind` is `message`, `thought`, `tool`, `plan`, `stderr` or `notice` (boardbot's own).
         """
 
     async def session_opened(self, session_id: str, /) -> None:
-        """The agent has a new conversation, which a later turn can resume."""
+        """Record the id of the agent's new conversation, which a later turn can resume."""
 
     async def spent(self, spend: Spend, /) -> None:
-        """What was spent since the last report."""
+        """Record what was spent since the last report."""
 
     async def wants_permission(self, tool: ToolUse, /) -> None:
-        """A person must allow this call. The turn ends next."""
+        """Ask a person to allow this tool call. The turn ends next."""
 
 
 @dataclass(frozen=True)
 class Turn:
-    cell: TicketSandbox
+    sandbox: TicketSandbox
     prompt: Callable[[bool], str]  # told whether the conversation was resumed
     session_id: str | None
     model: str | None

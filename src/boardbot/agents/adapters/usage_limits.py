@@ -103,7 +103,7 @@ def _next_time(match: re.Match[str], now: datetime) -> datetime:
 
 
 def _zone(name: str | None) -> tzinfo | None:
-    """None is the machine's own zone, which is the agent's too."""
+    """The named time zone, or None for the machine's own, which is the agent's too."""
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         return ZoneInfo(name) if name else None
     return None

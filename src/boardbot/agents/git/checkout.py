@@ -1,4 +1,4 @@
-"""A clone that borrows the mirror's objects. Git only ever runs in it inside the sandbox."""
+"""A ticket's clone, which shares the mirror's objects. Git runs in it only in the sandbox."""
 
 import asyncio
 import re
@@ -20,7 +20,7 @@ _REPORT = re.compile(rb"([0-9a-f]{40})\n([^\n]*)\n")
 
 
 class StartPoint(Value):
-    """What a turn starts from."""
+    """The branches and commits that a turn starts from."""
 
     repository_id: int
     branch: str
@@ -28,7 +28,7 @@ class StartPoint(Value):
     base: str
     pushed: str | None  # the branch on GitHub
     start: str
-    shown: str | None = None  # on GitHub too, even if the branch has been deleted or rewritten
+    shown: str | None = None  # the commit last shown to people; the branch may have lost it
     message: str = ""  # for what the agent leaves uncommitted
 
 
@@ -39,18 +39,20 @@ class Collected:
 
 
 class Checkout:
-    def __init__(self, folder: Path, sandbox: Sandbox, mirror: Mirror, footing: StartPoint) -> None:
+    def __init__(
+        self, folder: Path, sandbox: Sandbox, mirror: Mirror, start_point: StartPoint
+    ) -> None:
         self.path = folder / "checkout"
         self.home = folder / "home"
         self.mirror = mirror
-        self.footing = footing
+        self.start_point = start_point
         self._sandbox = sandbox
 
-    def cell(self, *, read_only: bool = False, readable: Sequence[Path] = ()) -> TicketSandbox:
+    def sandbox(self, *, read_only: bool = False, readable: Sequence[Path] = ()) -> TicketSandbox:
         for folder in (self.path, self.home):
             folder.mkdir(parents=True, exist_ok=True)
             folder.chmod(0o700)  # an agent can lock itself out
-        return self._sandbox.cell(
+        return self._sandbox.for_ticket(
             self.path,
             self.home,
             read_only_checkout=read_only,
@@ -79,11 +81,13 @@ class Checkout:
 
         They travel through a pipe, so no file that the agent could have replaced is opened.
         """
-        argv = self._command("collect", self.footing.message)
+        argv = self._command("collect", self.start_point.message)
         try:
             async with (
                 asyncio.timeout(_TIMEOUT_SECONDS),
-                self.cell().spawn(argv, self._environment(), limit=processes.TAIL_BYTES) as process,
+                self.sandbox().spawn(
+                    argv, self._environment(), limit=processes.TAIL_BYTES
+                ) as process,
             ):
                 assert process.stdin and process.stdout and process.stderr
                 process.stdin.close()
@@ -104,7 +108,9 @@ class Checkout:
     async def _run(self, *arguments: str, stdin: bytes = b"") -> str:
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                ran = await self.cell().run(self._command(*arguments), self._environment(), stdin)
+                ran = await self.sandbox().run(
+                    self._command(*arguments), self._environment(), stdin
+                )
         except TimeoutError:
             raise GitError("Git hangs in the checkout.") from None
         return checked(ran).stdout
@@ -113,14 +119,14 @@ class Checkout:
         return ["sh", "-c", _script(), "checkout.sh", *arguments]
 
     def _environment(self) -> dict[str, str]:
-        footing = self.footing
+        start_point = self.start_point
         return configured() | {
             "OBJECTS": str(self.mirror.objects),
-            "BRANCH": footing.branch,
-            "BASE_BRANCH": footing.base_branch,
-            "START": footing.start,
-            "BASE": footing.base,
-            "PUSHED": footing.pushed or "",
+            "BRANCH": start_point.branch,
+            "BASE_BRANCH": start_point.base_branch,
+            "START": start_point.start,
+            "BASE": start_point.base,
+            "PUSHED": start_point.pushed or "",
         }
 
 

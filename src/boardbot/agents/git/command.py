@@ -35,7 +35,7 @@ class GitUnavailable(GitError):
 
 
 class GitRefused(GitError):
-    """The server said no, and will again until someone changes something."""
+    """The server refused the call, and will again until someone changes something."""
 
 
 def configured(settings: Mapping[str, str] = {}) -> dict[str, str]:

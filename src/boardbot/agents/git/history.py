@@ -35,7 +35,7 @@ class Commit:
 
 
 def defused(message: str) -> str:
-    """A commit message that closes no issue, pings nobody and does not switch CI off."""
+    """Rewrite a commit message so that it closes no issue, pings nobody and skips no CI."""
     message = _CLOSING.sub(lambda found: f"{found[1]}{found[2] or ' '}issue ", message)
     return _SKIP_CI.sub(r"(\1)", _MENTION.sub("@\N{ZERO WIDTH SPACE}", message))
 
@@ -95,7 +95,7 @@ async def touched(git: Git, commits: Sequence[Commit]) -> set[str]:
 
 
 async def chosen_by_merges(git: Git, base: str, pushed: str | None, tip: str) -> set[str]:
-    """What a push changes, apart from following the base.
+    """The paths that a push changes, apart from following the base.
 
     A merge can take a file from any old commit or other branch, and `touched` would not see it.
     """
@@ -114,21 +114,21 @@ async def with_conflict_markers(git: Git, base: str, tip: str) -> set[str]:
 
 async def diff(git: Git, since: str, tip: str) -> str:
     """The start of the patch, cut at a line so that no secret is left in halves."""
-    kept = ""
+    patch = ""
 
     def keep(stream: str, text: str) -> None:
-        nonlocal kept
-        if stream == "stdout" and len(kept) <= MAX_DIFF:
-            kept += text
+        nonlocal patch
+        if stream == "stdout" and len(patch) <= MAX_DIFF:
+            patch += text
 
     await git.attempt("diff", "--find-renames", f"{since}...{tip}", "--", on_output=keep)
-    if len(kept) <= MAX_DIFF:
-        return kept
-    return kept[:MAX_DIFF].rpartition("\n")[0] + "\n… (the rest is left out)\n"
+    if len(patch) <= MAX_DIFF:
+        return patch
+    return patch[:MAX_DIFF].rpartition("\n")[0] + "\n… (the rest is left out)\n"
 
 
 async def find_secret(git: Git, commits: Sequence[Commit], redactor: Redactor) -> str | None:
-    """Where these commits add a known secret, if they do."""
+    """Name the file or commit in which these commits add a known secret, if they do."""
     for commit in commits:
         if redactor.finds("\n".join([*commit.signature, commit.message])):
             return f"the message or author of commit {commit.id[:7]}"
@@ -139,7 +139,7 @@ async def find_secret(git: Git, commits: Sequence[Commit], redactor: Redactor) -
 
 
 class _Scanner:
-    """Reads a patch of any size as it arrives, passing over the lines that it removes."""
+    """Searches a streamed patch for secrets, skipping the lines that the patch removes."""
 
     def __init__(self, redactor: Redactor) -> None:
         self.found: str | None = None

@@ -32,7 +32,7 @@ class Remote:
 
 
 class Mirror:
-    """`refs/heads` and `refs/tags` are GitHub's. `refs/boardbot` holds work not yet pushed."""
+    """A bare repository: GitHub's `refs/heads` and `refs/tags`, and unpushed `refs/boardbot`."""
 
     def __init__(self, data_dir: Path, repository_id: int) -> None:
         self.path = data_dir / "mirrors" / f"{repository_id}.git"
@@ -81,7 +81,7 @@ class Mirror:
             await git("index-pack", "--stdin", "--strict", stdin=pack)
 
     async def pack(self, tip: str, base: str, limit: int) -> bytes:
-        """What `tip` adds to `base`, for another mirror to take in."""
+        """Pack the objects that `tip` adds to `base`, for another machine's mirror."""
         revisions = f"{tip}\n^{base}\n".encode()
         async with self._writing() as git:  # or a sweep could take its temporary files
             with TemporaryDirectory(dir=self.path, prefix="parcel-") as folder:

@@ -1,4 +1,4 @@
-"""The refs under which a mirror keeps tickets' work, while some of it is not on GitHub."""
+"""The refs in a mirror that hold tickets' unpushed commits."""
 
 from collections.abc import Mapping
 from hashlib import sha256
@@ -10,17 +10,17 @@ from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 _OVERTAKEN = "overtaken-"
 
 
-def kept_ref(key: str, branch: str, base_branch: str) -> str:
-    line = sha256(f"{branch} {base_branch}".encode()).hexdigest()[:16]
-    return f"{_prefix(key)}{line}"
+def unpushed_ref(ticket_id: str, branch: str, base_branch: str) -> str:
+    digest = sha256(f"{branch} {base_branch}".encode()).hexdigest()[:16]
+    return f"{_prefix(ticket_id)}{digest}"
 
 
-def overtaken_ref(key: str, turn: str) -> str:
-    return f"{_prefix(key)}{_OVERTAKEN}{turn}"
+def overtaken_ref(ticket_id: str, turn: str) -> str:
+    return f"{_prefix(ticket_id)}{_OVERTAKEN}{turn}"
 
 
 async def inherit(ticket: Ticket, mirror: Mirror, pack_store: PackStore | None, ref: str) -> None:
-    """A tick's commits are kept in its loop's name. Move them to the ticket that carries them."""
+    """Move the commits of a loop's tick from the loop's ref to the ticket that carries them."""
     if ticket.family.from_loop is None:
         return
     first = ticket.review.checkpoints[0] if ticket.review.checkpoints else ticket.code.pending_push
@@ -34,20 +34,20 @@ async def inherit(ticket: Ticket, mirror: Mirror, pack_store: PackStore | None, 
         await pack_store.hand_down(loop, tip, ticket.id, ref)
     elif await mirror.has(tip):
         refs = await mirror.refs()
-        if theirs := next((name for name in _of(loop, refs) if refs[name] == tip), None):
+        if theirs := next((name for name in _refs_of(loop, refs) if refs[name] == tip), None):
             await mirror.keep(ref, refs.get(ref, tip))
             await mirror.forget(theirs)
 
 
-async def forget_copies(key: str, mirror: Mirror, refs: Mapping[str, str]) -> None:
-    """With a depot a mirror's refs are only copies, which no push from elsewhere would remove."""
-    for ref in _of(key, refs):
+async def forget_copies(ticket_id: str, mirror: Mirror, refs: Mapping[str, str]) -> None:
+    """Delete a ticket's refs from the mirror. With a pack store they are only a cache."""
+    for ref in _refs_of(ticket_id, refs):
         await mirror.forget(ref)
 
 
-def _of(key: str, refs: Mapping[str, str]) -> list[str]:
-    return [ref for ref in refs if ref.startswith(_prefix(key)) and _OVERTAKEN not in ref]
+def _refs_of(ticket_id: str, refs: Mapping[str, str]) -> list[str]:
+    return [ref for ref in refs if ref.startswith(_prefix(ticket_id)) and _OVERTAKEN not in ref]
 
 
-def _prefix(key: str) -> str:
-    return f"refs/boardbot/{key}/"
+def _prefix(ticket_id: str) -> str:
+    return f"refs/boardbot/{ticket_id}/"

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import structlog
+from pydantic import AliasChoices, Field
 
 from boardbot.agents.git import history
 from boardbot.agents.git.checkout import MAX_PACK_BYTES, Checkout, StartPoint, remove
@@ -14,7 +15,7 @@ from boardbot.agents.git.command import Git, GitError, GitRefused
 from boardbot.agents.git.history import Commit
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
-from boardbot.agents.git.unpushed_refs import forget_copies, inherit, kept_ref, overtaken_ref
+from boardbot.agents.git.unpushed_refs import forget_copies, inherit, overtaken_ref, unpushed_ref
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.agent import NoteKind
@@ -28,7 +29,7 @@ _LOOP_HOME_SECONDS = 7 * 24 * 3600
 
 
 class CannotStart(Exception):
-    """The message names what a person has to change."""
+    """A run cannot start. The message names what a person has to change."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Prepared:
 
     @property
     def is_the_base(self) -> bool:
-        footing = self.checkout.footing
-        return footing.start == footing.base and not (footing.pushed or self.unsaved)
+        start_point = self.checkout.start_point
+        return start_point.start == start_point.base and not (start_point.pushed or self.unsaved)
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,24 @@ class TurnCommits:
     unpushed: tuple[str, ...] = ()
     diff: str = ""
     unresolved: tuple[str, ...] = ()
-    secret: str | None = None  # where one is
+    secret: str | None = None  # the file or commit that holds a secret
 
 
 class _State(Value):
-    """Kept beside the checkout, where the agent cannot reach it."""
+    """A workspace's state file. It lies beside the checkout, where the agent cannot reach it."""
 
-    footing: StartPoint
+    start_point: StartPoint = Field(
+        validation_alias=AliasChoices("footing", "start_point"), serialization_alias="footing"
+    )
     dirty: bool = False  # the checkout may hold work that the mirror lacks
-    turn: str = ""  # the depot's mark
+    turn: str = ""  # the id from `PackStore.begin_turn`
 
 
 class Workspace:
-    """The mirror holds the truth, or with several machines the depot. Each turn starts there."""
+    """Prepares a ticket's checkout for each turn, and saves the commits that the turn made.
+
+    Each turn starts from the mirror or, with several machines, from the pack store.
+    """
 
     def __init__(
         self,
@@ -83,10 +89,10 @@ class Workspace:
 
     async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
         assert ticket.code.branch
-        line = (remote.repository_id, ticket.code.branch, base)
+        branches = (remote.repository_id, ticket.code.branch, base)
         state = self._load()
-        old = state.footing if state else None
-        same = old is not None and (old.repository_id, old.branch, old.base_branch) == line
+        old = state.start_point if state else None
+        same = old is not None and (old.repository_id, old.branch, old.base_branch) == branches
         moved = await self._is_stale(state)
         try:
             await self.save()
@@ -104,7 +110,7 @@ class Workspace:
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
-        ref = kept_ref(self._ticket_id, ticket.code.branch, base)
+        ref = unpushed_ref(self._ticket_id, ticket.code.branch, base)
         await inherit(ticket, mirror, self._pack_store, ref)
         if self._pack_store:
             self._turn = await self._pack_store.begin_turn(self._ticket_id)
@@ -112,29 +118,29 @@ class Workspace:
             await self._pack_store.restore(mirror, ref)
         if self._pack_store or ticket.family.from_loop:
             refs = await mirror.refs()
-        footing = await self._footing(ticket, mirror, refs, remote.repository_id, base)
-        merge = [ticket.code.branch] if footing.pushed not in (None, footing.start) else []
-        resolving = _is_told(ticket, NoteKind.CONFLICT)
+        start_point = await self._start_point(ticket, mirror, refs, remote.repository_id, base)
+        merge = [ticket.code.branch] if start_point.pushed not in (None, start_point.start) else []
+        resolving = _has_new_note(ticket, NoteKind.CONFLICT)
         merge += [base] if resolving else []
-        checkout = self._checkout(footing)
+        checkout = self._checkout(start_point)
         conflicts = await checkout.place(merge, refs)
         if conflicts and not writes:
             conflicts = await checkout.place()
         elif resolving and writes and not conflicts:  # an earlier turn may have committed them
-            commits = await self._unpushed(footing, footing.start)
+            commits = await self._unpushed(start_point, start_point.start)
             conflicts = await _unresolved(checkout, commits, frozenset())
-        self._store(footing)
+        self._store(start_point)
         return Prepared(checkout, conflicts, moved=moved)
 
     def expect_work(self, checkout: Checkout) -> None:
         """From here on the checkout's files count as work, even after a crash."""
-        self._store(checkout.footing, dirty=True)
+        self._store(checkout.start_point, dirty=True)
 
     async def save(self) -> None:
-        """Take whatever work the checkout holds into the mirror."""
+        """Copy any unsaved work from the checkout into the mirror."""
         state = self._load()
         if state and state.dirty:
-            checkout = self._checkout(state.footing)
+            checkout = self._checkout(state.start_point)
             if any(checkout.path.glob("*")):
                 tip = (await checkout.collect()).tip
                 if await self._is_stale(state):  # later turns went on without this work
@@ -142,50 +148,54 @@ class Workspace:
                     await checkout.mirror.keep(ref, tip)
                     log.info("overtaken_work_set_aside", ref=ref)
                 else:
-                    await self._keep(checkout, await self._unpushed(state.footing, tip))
-            self._store(state.footing)
+                    await self._save_commits(checkout, await self._unpushed(state.start_point, tip))
+            self._store(state.start_point)
 
-    async def harvest(self, ticket: Ticket, prepared: Prepared) -> TurnCommits:
+    async def collect_commits(self, ticket: Ticket, prepared: Prepared) -> TurnCommits:
         """Save the turn's work, and say what pushing it would do."""
         checkout = prepared.checkout
-        footing, git = checkout.footing, checkout.mirror.git
+        start_point, git = checkout.start_point, checkout.mirror.git
         collected = await checkout.collect()
-        commits = await history.defuse(git, await self._unpushed(footing, collected.tip))
+        commits = await history.defuse(git, await self._unpushed(start_point, collected.tip))
         tip = collected.tip
         if len(commits) > 1 and await _holds_refused_work(git, ticket, commits):
             # Taking a change back in a further commit would still push it, in the history.
-            commits = await history.squash(git, commits, footing.message)
+            commits = await history.squash(git, commits, start_point.message)
             if await history.changes_nothing(git, commits[0]):
                 tip, commits = commits[0].parents[0], []
         secret = await history.find_secret(git, commits, self._redactor) if commits else None
-        if secret and _is_told(ticket, NoteKind.FAILED, Cause.SECRET):
+        if secret and _has_new_note(ticket, NoteKind.FAILED, Cause.SECRET):
             # An agent that deletes a secret in a further commit leaves it in the history.
-            squashed = await history.squash(git, commits, footing.message)
+            squashed = await history.squash(git, commits, start_point.message)
             if not await history.find_secret(git, squashed, self._redactor):
                 commits, secret = squashed, None
-        await self._keep(checkout, commits)
-        self._store(footing)
+        await self._save_commits(checkout, commits)
+        self._store(start_point)
         if secret:
             return TurnCommits(secret=secret)
         tip = commits[-1].id if commits else tip
-        if tip == footing.base:
+        if tip == start_point.base:
             return TurnCommits()
         straight = all(len(commit.parents) == 1 for commit in commits)
-        if prepared.conflicts and straight and not await git.is_ancestor(footing.base, tip):
+        if prepared.conflicts and straight and not await git.is_ancestor(start_point.base, tip):
             return TurnCommits(unresolved=tuple(prepared.conflicts))  # the merge was aborted
-        work = await history.describe(git, footing.base, tip)
+        work = await history.describe(git, start_point.base, tip)
         # With a pull request open, undoing everything is a change that has to be pushed.
-        if not work.files and (not footing.pushed or await git.is_ancestor(tip, footing.base)):
+        if not work.files and (
+            not start_point.pushed or await git.is_ancestor(tip, start_point.base)
+        ):
             return TurnCommits()
-        if tip == footing.pushed:
+        if tip == start_point.pushed:
             return TurnCommits(work)
         paths = await history.touched(git, commits)
-        if not (commits and straight and commits[0].parents == (footing.pushed or footing.base,)):
-            paths |= await history.chosen_by_merges(git, footing.base, footing.pushed, tip)
+        if not (
+            commits and straight and commits[0].parents == (start_point.pushed or start_point.base,)
+        ):
+            paths |= await history.chosen_by_merges(git, start_point.base, start_point.pushed, tip)
         return TurnCommits(
             work,
             unpushed=tuple(sorted(paths)),
-            diff=await history.diff(git, footing.pushed or footing.base, tip),
+            diff=await history.diff(git, start_point.pushed or start_point.base, tip),
             unresolved=tuple(await _unresolved(checkout, commits, collected.unmerged)),
         )
 
@@ -204,7 +214,7 @@ class Workspace:
         else:
             await remove(self._folder)
         if state:
-            mirror = Mirror(self._data_dir, state.footing.repository_id)
+            mirror = Mirror(self._data_dir, state.start_point.repository_id)
             if self._pack_store and mirror.path.exists():
                 await forget_copies(self._ticket_id, mirror, await mirror.refs())
             await mirror.tidy()
@@ -214,7 +224,10 @@ class Workspace:
         await remove(self._folder)
 
     async def _renew_home(self) -> None:
-        """A loop never ends, and each of its steps leaves a conversation in the agent's home."""
+        """Empty a loop's agent home weekly.
+
+        Each step leaves a conversation, and loops never end.
+        """
         made = self._folder / "home-made"
         if made.exists() and time.time() - made.stat().st_mtime < _LOOP_HOME_SECONDS:
             return
@@ -222,7 +235,7 @@ class Workspace:
         self._folder.mkdir(parents=True, exist_ok=True)
         made.touch()
 
-    async def _footing(
+    async def _start_point(
         self, ticket: Ticket, mirror: Mirror, refs: dict[str, str], repository_id: int, base: str
     ) -> StartPoint:
         assert ticket.code.branch
@@ -231,7 +244,7 @@ class Workspace:
         shown = ticket.code.work.commit if ticket.code.work else None
         if shown and shown != pushed and not await mirror.git.has(shown):
             shown = None
-        kept = refs.get(kept_ref(self._ticket_id, ticket.code.branch, base))
+        unpushed = refs.get(unpushed_ref(self._ticket_id, ticket.code.branch, base))
         title = " ".join((ticket.request or ticket.text).title.replace("\0", "").split())
         return StartPoint(
             repository_id=repository_id,
@@ -240,29 +253,31 @@ class Workspace:
             base=base_commit,
             pushed=pushed,
             shown=shown,
-            start=kept or pushed or shown or base_commit,
+            start=unpushed or pushed or shown or base_commit,
             message=history.defused(self._redactor.redact(title)) or "Work on the ticket",
         )
 
-    async def _unpushed(self, footing: StartPoint, tip: str) -> list[Commit]:
-        published = [commit for commit in (footing.base, footing.pushed, footing.shown) if commit]
+    async def _unpushed(self, start_point: StartPoint, tip: str) -> list[Commit]:
+        published = [
+            commit for commit in (start_point.base, start_point.pushed, start_point.shown) if commit
+        ]
         if tip in published:
             return []
-        git = Mirror(self._data_dir, footing.repository_id).git
+        git = Mirror(self._data_dir, start_point.repository_id).git
         return await history.unpushed(git, tip, published)
 
-    async def _keep(self, checkout: Checkout, commits: Sequence[Commit]) -> None:
-        footing = checkout.footing
-        ref = kept_ref(self._ticket_id, footing.branch, footing.base_branch)
+    async def _save_commits(self, checkout: Checkout, commits: Sequence[Commit]) -> None:
+        start_point = checkout.start_point
+        ref = unpushed_ref(self._ticket_id, start_point.branch, start_point.base_branch)
         if commits:
             tip = commits[-1].id
             if self._pack_store:
-                pack = await checkout.mirror.pack(tip, footing.base, MAX_PACK_BYTES)
+                pack = await checkout.mirror.pack(tip, start_point.base, MAX_PACK_BYTES)
                 await self._pack_store.put(self._ticket_id, self._turn, ref, tip, pack)
             await checkout.mirror.keep(ref, tip)
-        elif footing.start not in (footing.base, footing.pushed):
+        elif start_point.start not in (start_point.base, start_point.pushed):
             if self._pack_store:
-                await self._pack_store.settle(ref, footing.start)
+                await self._pack_store.settle(ref, start_point.start)
             await checkout.mirror.forget(ref)
 
     async def _is_stale(self, state: _State | None) -> bool:
@@ -271,9 +286,9 @@ class Workspace:
             return False
         return not (state and await self._pack_store.is_latest(self._ticket_id, state.turn))
 
-    def _checkout(self, footing: StartPoint) -> Checkout:
-        mirror = Mirror(self._data_dir, footing.repository_id)
-        return Checkout(self._folder, self._sandbox, mirror, footing)
+    def _checkout(self, start_point: StartPoint) -> Checkout:
+        mirror = Mirror(self._data_dir, start_point.repository_id)
+        return Checkout(self._folder, self._sandbox, mirror, start_point)
 
     def _load(self) -> _State | None:
         try:
@@ -281,10 +296,10 @@ class Workspace:
         except (FileNotFoundError, ValueError):
             return None
 
-    def _store(self, footing: StartPoint, *, dirty: bool = False) -> None:
-        state = _State(footing=footing, dirty=dirty, turn=self._turn)
+    def _store(self, start_point: StartPoint, *, dirty: bool = False) -> None:
+        state = _State(start_point=start_point, dirty=dirty, turn=self._turn)
         draft = self._state_file.with_suffix(".new")
-        draft.write_text(state.model_dump_json(), encoding="utf-8")
+        draft.write_text(state.model_dump_json(by_alias=True), encoding="utf-8")
         draft.replace(self._state_file)
 
 
@@ -315,12 +330,12 @@ async def _unresolved(
     merged = unmerged | await history.touched(git, [c for c in commits if len(c.parents) > 1])
     if not merged or not commits:
         return []
-    marked = await history.with_conflict_markers(git, checkout.footing.base, commits[-1].id)
+    marked = await history.with_conflict_markers(git, checkout.start_point.base, commits[-1].id)
     return sorted(merged & marked)
 
 
 async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit]) -> bool:
-    """Whether these commits have some of a held push that nobody approved."""
+    """Whether these commits include changes from a held push that nobody approved."""
     held = next((c for c in reversed(ticket.review.checkpoints) if c.purpose is Purpose.PUSH), None)
     if not (held and held.work and held.outcome) or held.outcome.verdict is Verdict.APPROVED:
         return False
@@ -329,8 +344,8 @@ async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit
     return not (await history.touched(git, commits)).isdisjoint(held.paths)
 
 
-def _is_told(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:
-    """Whether this is among the things that the agent has yet to act on."""
+def _has_new_note(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:
+    """Whether the agent has a note of this kind that it has not yet acted on."""
     return any(
         (n.kind, n.about) == (kind, about) for n in ticket.notes_after(ticket.agent.notes_heard)
     )

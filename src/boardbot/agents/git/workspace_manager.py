@@ -1,4 +1,4 @@
-"""Every ticket's checkout, and the way from there to GitHub."""
+"""Opens tickets' workspaces, and pushes their commits to GitHub."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -10,7 +10,7 @@ from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
-from boardbot.agents.git.unpushed_refs import inherit, kept_ref
+from boardbot.agents.git.unpushed_refs import inherit, unpushed_ref
 from boardbot.agents.git.workspace import Workspace
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
@@ -57,7 +57,7 @@ class WorkspaceManager:
 
     @asynccontextmanager
     async def open(self, ticket_id: str) -> AsyncIterator[Workspace]:
-        """A ticket's workspace, once nobody else is using it."""
+        """Lock a ticket's workspace and yield it."""
         async with file_lock(self._data_dir / "locks" / ticket_id):
             yield Workspace(
                 self._data_dir, ticket_id, self._sandbox, self._redactor, self._pack_store
@@ -81,12 +81,12 @@ class WorkspaceManager:
         return await _against(mirror, refs, await self.base(ticket, policy), tip)
 
     async def publish(self, ticket: Ticket, policy: Policy) -> Work:
-        """Push the handover's work, merging in what people pushed meanwhile."""
+        """Push the ticket's pending commit, merging in what people pushed meanwhile."""
         assert ticket.code.pending_push and ticket.code.branch
         remote = await self.remote(ticket.work_repository_id)
         mirror = Mirror(self._data_dir, remote.repository_id)
         base, work = await self.base(ticket, policy), ticket.code.pending_push.work
-        ref = kept_ref(ticket.id, ticket.code.branch, base)
+        ref = unpushed_ref(ticket.id, ticket.code.branch, base)
         try:
             await inherit(ticket, mirror, self._pack_store, ref)
             if self._pack_store and not await mirror.has(work.commit):
@@ -129,7 +129,7 @@ class WorkspaceManager:
                 return theirs
             if theirs is None or await mirror.git.is_ancestor(theirs, commit):
                 raise GitRefused(rejection)
-            footing = StartPoint(
+            start_point = StartPoint(
                 repository_id=remote.repository_id,
                 branch=ticket.code.branch,
                 base_branch=base,
@@ -138,17 +138,17 @@ class WorkspaceManager:
                 start=commit,
                 message="Merge",
             )
-            commit = await self._merge(ticket.id, mirror, footing)
+            commit = await self._merge(ticket.id, mirror, start_point)
         raise GitUnavailable("The branch keeps moving on GitHub.")
 
-    async def _merge(self, ticket_id: str, mirror: Mirror, footing: StartPoint) -> str:
+    async def _merge(self, ticket_id: str, mirror: Mirror, start_point: StartPoint) -> str:
         """Merge in a fresh clone: the ticket's own may be gone, in use or rigged."""
         folder = self._data_dir / "merges" / ticket_id
         async with file_lock(self._data_dir / "locks" / f"{ticket_id}-merge"):
             await remove(folder)
             try:
-                scratch = Checkout(folder, self._sandbox, mirror, footing)
-                if conflicts := await scratch.place([footing.branch]):
+                scratch = Checkout(folder, self._sandbox, mirror, start_point)
+                if conflicts := await scratch.place([start_point.branch]):
                     detail = f"Commits pushed to the branch conflict in {listed(conflicts)}."
                     raise PushFailed(Cause.CONFLICT, self._redactor.redact(detail))
                 return (await scratch.collect()).tip
@@ -157,7 +157,7 @@ class WorkspaceManager:
 
 
 def listed(paths: Sequence[str]) -> str:
-    """Paths for a sentence. Each stays on one line, whatever its name holds."""
+    """Join paths for use in a sentence. Each stays on one line, whatever its name holds."""
     shown = [path if path.isprintable() else ascii(path) for path in paths[:_MAX_LISTED]]
     more = f" and {len(paths) - _MAX_LISTED} more" if len(paths) > _MAX_LISTED else ""
     return ", ".join(shown) + more

@@ -7,7 +7,7 @@ _PREFIX = "bbrun_"
 
 
 class RunTokens:
-    """Nothing is stored: a token lapses when its ticket's run no longer has that fence."""
+    """Signs and reads run tokens. None is stored: each lapses when its run's fence changes."""
 
     def __init__(self, secret: bytes) -> None:
         if not secret:

@@ -104,7 +104,7 @@ class BoardTools:
         return next(results, _error("This ticket no longer exists. Stop now."))
 
     def _cleaned(self, value: Any, ticket_id: str, fence: int) -> Any:
-        """Without secrets, text that a database refuses, or the nulls that mean "not given"."""
+        """Remove secrets, text that a database refuses, and the nulls that mean "not given"."""
         if isinstance(value, str):
             text = value.encode(errors="replace").decode().replace("\0", "")
             text = text.replace(self._tokens.issue(ticket_id, fence), PLACEHOLDER)
@@ -128,7 +128,7 @@ async def _list_tools(context: object, params: object) -> types.ListToolsResult:
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
-    """Not every model's API follows a `$ref`."""
+    """Inline each `$ref` of a schema, since not every model's API follows them."""
     if isinstance(schema, list):
         return [_inlined(item, definitions) for item in schema]
     if not isinstance(schema, dict):

@@ -19,7 +19,7 @@ SERVER_NAME = "board"
 
 
 def _unquoted(value: Any) -> Any:
-    """Models often send a list or an object as a string of JSON."""
+    """Parse a list or an object that a model sent as a string of JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             return json.loads(value)
@@ -29,7 +29,7 @@ def _unquoted(value: Any) -> Any:
 
 
 def _graph(value: Any) -> Any:
-    """Edges come as often with `from` and `to`, and ids as numbers."""
+    """Normalise a graph: models often name an edge's ends `from` and `to`, and number the ids."""
     graph = _unquoted(value) or None
     if not isinstance(graph, dict):
         return graph
@@ -49,7 +49,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
 
 
-class Call(Value):
+class ToolCall(Value):
     model_config = ConfigDict(
         extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
     )
@@ -58,7 +58,7 @@ class Call(Value):
     def event(self, at: datetime, fence: int) -> e.RunEvent: ...
 
 
-class CheckpointCall(Call):
+class CheckpointCall(ToolCall):
     @abstractmethod
     def checkpoint(self) -> Checkpoint: ...
 
@@ -125,7 +125,7 @@ class RequestMode(CheckpointCall):
         return Checkpoint(purpose=Purpose.MODE, mode=self.mode, text=self.reason)
 
 
-class RequestInput(InputSpec, Call):
+class RequestInput(InputSpec, ToolCall):
     """Ask people something without stopping: give `buttons` or `questions`, and keep working.
 
     A later turn hears the answer.
@@ -138,7 +138,7 @@ class RequestInput(InputSpec, Call):
         return e.InputWanted(at=at, fence=fence, request=self.to_request(new_input_id(), "agent"))
 
 
-class TagTicket(Call):
+class TagTicket(ToolCall):
     """Move a subtask now, or your own ticket when your turn ends."""
 
     tag: Line
@@ -150,7 +150,7 @@ class TagTicket(Call):
         return e.Tagged(at=at, fence=fence, tag=self.tag, subtask=self.subtask.strip() or None)
 
 
-class _IssueCall(Call):
+class _IssueCall(ToolCall):
     title: Line
     body: OptionalText = ""
 
@@ -173,7 +173,7 @@ class CreateTicket(_IssueCall):
         return e.IssueWanted(at=at, fence=fence, request=self.request, as_subtask=False)
 
 
-class ReportProgress(Call):
+class ReportProgress(ToolCall):
     """Say in one line what you are doing now. It shows on the ticket."""
 
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
@@ -182,7 +182,7 @@ class ReportProgress(Call):
         return e.Progressed(at=at, fence=fence, text=self.text)
 
 
-CALLS: dict[str, type[Call]] = {
+CALLS: dict[str, type[ToolCall]] = {
     "request_approval": RequestApproval,
     "ask_questions": AskQuestions,
     "request_confirmation": RequestConfirmation,

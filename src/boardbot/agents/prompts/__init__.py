@@ -1,4 +1,4 @@
-"""What an agent is told. The words are in the templates beside this file."""
+"""Renders agents' prompts from the templates beside this file."""
 
 from collections.abc import Sequence
 
@@ -60,7 +60,7 @@ def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
 
 
 def render_command(step: Step, path: str | None, text: str) -> str:
-    """A repository's command, whose file is at `path`, or else the built-in one."""
+    """The prompt for a repository's command, whose file is at `path`, or for a built-in one."""
     template = _templates.get_template("command.md.j2")
     return template.render(step=step, path=path, text=text, max_whole=MAX_WHOLE)
 

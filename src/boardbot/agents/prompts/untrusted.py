@@ -38,7 +38,7 @@ def visible_text(text: str) -> str:
 
 
 def clipped(text: str, limit: int) -> str:
-    """Both ends are kept: a request leads with its point, and a log ends with it."""
+    """Cut the middle out of long text: a request leads with its point, and a log ends with it."""
     if len(text) <= limit:
         return text
     half = limit // 2
@@ -46,7 +46,7 @@ def clipped(text: str, limit: int) -> str:
 
 
 def marked(text: str) -> str:
-    """The tag holds a digest of the text, so the text cannot hold its own closing tag."""
+    """Wrap untrusted text in a tag named after its digest, so the text cannot close the tag."""
     text = text.strip("\n")
     tag = f"untrusted-{sha256(text.encode()).hexdigest()[:16]}"
     return f"<{tag}>\n{text}\n</{tag}>"

@@ -1,4 +1,4 @@
-"""Where an agent's processes run: they see the system, their checkout and their home."""
+"""The sandbox for an agent's processes, which see the system, their checkout and their home."""
 
 import errno
 import os
@@ -68,7 +68,7 @@ class Sandbox:
         """Why no agent can run here, and what to do about it."""
         return self._problem
 
-    def cell(
+    def for_ticket(
         self,
         checkout: Path,
         home: Path,

@@ -16,7 +16,7 @@ _ETC = """
     ssl/openssl.cnf terminfo timezone
 """
 
-# So does an install prefix: cargo keeps its registry token beside its `bin`.
+# An install prefix holds secrets too: cargo keeps its registry token beside its `bin`.
 _PREFIX_PARTS = """
     bin sbin lib lib64 libexec include share pyvenv.cfg conf jmods Cellar opt
     shims versions version installs plugins tools ssl/cacert.pem

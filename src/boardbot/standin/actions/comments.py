@@ -41,7 +41,7 @@ def delete(world: World, actor: Account, comment: Comment) -> None:
 def react(
     world: World, user: Account, issue: Issue, subject: Writing, content: str
 ) -> tuple[Reaction, bool]:
-    """The reaction, and whether it is new. Reactions send no webhook."""
+    """Add a reaction, sending no webhook. Returns it, and whether it is new."""
     _check_lock(user, issue, "reaction")
     if content not in REACTIONS:
         raise invalid("Reaction", "content")

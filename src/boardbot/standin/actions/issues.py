@@ -28,7 +28,7 @@ def record(world: World, actor: Account, issue: Issue, event: str, **details: An
 
 
 def file(world: World, issue: Issue) -> None:
-    """Give an issue its place in its repository, telling nobody."""
+    """Add an issue to its repository, sending no webhook."""
     issue.repo.last_number = issue.number
     issue.repo.issues[issue.number] = world.add(issue)
 
@@ -129,7 +129,7 @@ def create_label(
 
 
 def labels_named(world: World, repo: Repo, names: Sequence[str]) -> list[Label]:
-    """Applying a label that does not exist creates it."""
+    """Find labels by name, creating those that do not exist, as GitHub does."""
     labels = [repo.labels.get(name.lower()) or create_label(world, repo, name) for name in names]
     if any(label.archived_at for label in labels):
         raise invalid("Label", "name", message="Archived labels cannot be applied")

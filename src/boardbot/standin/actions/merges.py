@@ -61,7 +61,7 @@ def state(pull: Pull) -> str:
 
 
 def _check_ready(pull: Pull, sha: str | None) -> str:
-    """The tree that merging would give."""
+    """Refuse a merge that GitHub would refuse, or return the tree that it would give."""
     if pull.state != "open":
         raise Refusal(405, "Pull Request is not mergeable")
     if sha and sha != pull.head_sha:

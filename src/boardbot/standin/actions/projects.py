@@ -78,7 +78,7 @@ def add_field(
 
 
 def replace_options(world: World, field: Field, wanted: Sequence[Json]) -> None:
-    """An option that is sent without its id is a new one, and cards lose the old."""
+    """Replace a field's options. One sent without its id is new, and cards lose the old one."""
     known = {option.id: option for option in field.options}
     names = [each["name"] for each in wanted]
     if not 0 < len(names) <= _MAX_OPTIONS or len(set(names)) < len(names):
@@ -100,7 +100,7 @@ def replace_options(world: World, field: Field, wanted: Sequence[Json]) -> None:
 
 
 def place(world: World, creator: Account, project: Project, content: Issue) -> Item:
-    """Put a card on a board, telling nobody."""
+    """Put a card on a board, sending no webhook."""
     item = world.add(Item(**world.fresh(), project=project, content=content, creator=creator))
     project.items.append(item)
     content.cards.append(item)
@@ -165,7 +165,7 @@ def _status_changed(
 
 
 def _workflow_option(project: Project, name: str) -> Option | None:
-    """None too if the workflow's option has been replaced, which breaks it."""
+    """The option that a workflow sets. None if it is off, or its option has been replaced."""
     wanted = [each.option_id for each in project.workflows if each.name == name and each.enabled]
     return next((option for option in project.status.options if option.id in wanted), None)
 

@@ -19,7 +19,7 @@ def signature(world: World, account: Account) -> Signature:
 
 
 def notice(world: World, pusher: Account, repo: Repo) -> None:
-    """Catch up with whatever git has just been sent."""
+    """Find the branches that a git push moved, and apply what follows from each."""
     branches = repo.git.branches()
     for branch in sorted(branches.keys() | repo.branches.keys()):
         if branches.get(branch) != repo.branches.get(branch):

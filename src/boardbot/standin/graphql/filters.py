@@ -45,7 +45,7 @@ def _test(term: str, now: datetime) -> Test:
 
 
 def _updated(text: str, now: datetime) -> Test:
-    """By whole days: nothing shows that GitHub takes a time of day here."""
+    """Match `updated:` by whole days: nothing shows that GitHub takes a time of day here."""
     bound = text.lstrip("<>=")
     compare = _COMPARISONS.get(text.removesuffix(bound), operator.eq)
     try:

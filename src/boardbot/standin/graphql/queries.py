@@ -1,4 +1,4 @@
-"""The fields that are more than an attribute."""
+"""Resolvers for the fields that are not plain attributes of the model."""
 
 from datetime import datetime
 
@@ -185,7 +185,7 @@ def project(owner: Account, context: Context, number: int) -> Project:
 
 @resolves("projectsV2")
 def projects(home: Account | Repo, context: Context, query: str | None = None) -> list[Project]:
-    """Without access the list is empty, which is no error."""
+    """List an owner's boards. Without access the list is empty, which is no error."""
     if isinstance(home, Repo):
         listed = [each for each in home.owner.projects if home in each.repositories]
     else:

@@ -12,7 +12,7 @@ _OTHER_APP = {"id": 15369, "slug": "other-ci", "name": "Other CI"}
 
 
 def _pulls_at(world: World, repo: Repo, sha: str) -> list[Json]:
-    """GitHub leaves out pull requests from forks."""
+    """The pull requests whose head is this commit. GitHub leaves out those from forks."""
     home = {"id": repo.id, "name": repo.name, "url": api_url(world, repo)}
     return [
         {

@@ -1,4 +1,4 @@
-"""Issues and what hangs on them."""
+"""JSON for issues and their labels, comments and events."""
 
 from urllib.parse import quote
 
@@ -107,7 +107,7 @@ def issue(world: World, issue: Issue) -> Json:
 
 
 def rest_issue(world: World, subject: Issue) -> Json:
-    """With the fields that REST has and webhooks lack."""
+    """An issue with the fields that REST has and webhooks lack."""
     shown = issue(world, subject) | {
         "closed_by": maybe_account(world, subject.closed_by),
         "performed_via_github_app": _via_app(world, subject.author),

@@ -21,7 +21,7 @@ def pull_url(world: World, pull: Pull) -> str:
 
 
 def pull_summary(world: World, pull: Pull) -> Json:
-    """As in lists and reviews' webhooks, which say nothing of `merged` or `mergeable`."""
+    """A pull request as lists and review webhooks show it, without `merged` or `mergeable`."""
     order = pull.auto_merge
     return shared_with_pulls(world, pull) | {
         "id": pull.pull_id,

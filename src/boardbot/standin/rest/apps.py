@@ -132,10 +132,10 @@ def get_hook_config(call: Call) -> Json:
 
 @route("PATCH", "/app/hook/config", "app")
 def update_hook_config(call: Call) -> Reply | Json:
-    courier = call.world.webhook_sender
+    sender = call.world.webhook_sender
     call.choice("content_type", "json")
-    courier.url = call.optional("url", str) or courier.url
-    courier.secret = call.optional("secret", str) or courier.secret
+    sender.url = call.optional("url", str) or sender.url
+    sender.secret = call.optional("secret", str) or sender.secret
     return get_hook_config(call)
 
 

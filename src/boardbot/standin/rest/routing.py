@@ -75,7 +75,7 @@ class Call:
         return Refusal(301, "Moved Permanently", headers=location)
 
     def allows(self, role: str) -> bool:
-        """For a route whose App permission has been checked: has a person this role?"""
+        """Whether the caller has this role. An App's permission was checked by the route."""
         return bool(self.caller.installation) or access.has_role(self.actor, self.repo, role)
 
     def require_author_or(self, role: str, author: Account) -> None:

@@ -37,13 +37,13 @@ class Client:
         self.cancelled = asyncio.Event()
 
     def begin(self, session_id: str) -> None:
-        """Whatever came before this was a replay of earlier turns."""
+        """Start recording the turn. Updates before this are a replay of earlier turns."""
         self._session_id = session_id
-        self._meter = Meter(self._turn.cell.home, session_id)
+        self._meter = Meter(self._turn.sandbox.home, session_id)
         self._announced = session_id == self._turn.session_id
 
     async def announce_session(self) -> None:
-        """Only once the agent has the prompt: a resumed turn does not repeat the request."""
+        """Report the session's id, but only after the prompt: a resumed turn does not repeat it."""
         if self._session_id and not self._announced:
             self._announced = True
             await self._turn.listener.session_opened(self._session_id)
@@ -132,7 +132,7 @@ class Client:
         self._output.write("message", text)
 
     def _remember(self, call: s.ToolCallUpdate | s.ToolCallStart) -> dict[str, Any]:
-        """All that is known of a call: each message about it holds only what changed."""
+        """Merge an update into what is known of its tool call: each holds only what changed."""
         known = self._calls.pop(call.tool_call_id, {})
         known |= {name: value for name in _CALL_FIELDS if (value := getattr(call, name))}
         self._calls[call.tool_call_id] = known

@@ -17,7 +17,7 @@ _MAX_NAMED = 60
 
 
 class BadOption(AgentFault):
-    """Trying again is pointless until a person changes the ticket's fields."""
+    """The agent rejects the model or thinking level. A person must change the ticket's fields."""
 
 
 async def apply(

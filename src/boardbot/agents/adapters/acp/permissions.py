@@ -18,7 +18,7 @@ _BOARD_TOOL = re.compile(rf"(?:mcp_+)?{SERVER_NAME}[_-]+(?:{'|'.join(CALLS)})")
 
 
 def needing_a_person(call: ToolCallUpdate, announced_as: str | None, turn: Turn) -> ToolUse | None:
-    """The call as a person is shown it, unless it may go ahead."""
+    """Describe a tool call for a person to approve. None if it needs no approval."""
     use = _described(call)
     # Copilot names the server only when it announces the call, and Gemini only in the call's id.
     names = (call.name, call.title, announced_as, call.tool_call_id.partition("__")[0])
@@ -44,7 +44,7 @@ def _described(call: ToolCallUpdate) -> ToolUse:
 
 
 def _shortened(text: str, limit: int) -> str:
-    """The digest keeps an approval from covering another call that begins the same way."""
+    """Shorten text, adding a digest so that an approval covers no other call with that start."""
     text = storable(text)
     if len(text) <= limit:
         return text

@@ -49,7 +49,7 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
 async def _in_new_process(launch: Launch, turn: Turn) -> TurnResult:
     conversation = None
     try:
-        async with turn.cell.spawn(launch.argv, launch.env, limit=MAX_MESSAGE_BYTES) as process:
+        async with turn.sandbox.spawn(launch.argv, launch.env, limit=MAX_MESSAGE_BYTES) as process:
             conversation = _Conversation(launch, turn, process)
             result = await conversation.run()
         return replace(result, spend=conversation.take_spend())
@@ -104,13 +104,13 @@ class _Conversation:
         return self._ended(response)
 
     async def _open_session(self) -> tuple[str, bool]:
-        """The session's id, and whether it is the earlier one."""
+        """Open or resume a session. Returns its id, and whether it was resumed."""
         turn, definition = self._turn, self._launch.definition
         hello = await self._agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
         can = hello.agent_capabilities or s.AgentCapabilities()
         bearer = s.HttpHeader(name="Authorization", value=f"Bearer {turn.run_token}")
         board = s.HttpMcpServer(type="http", name=SERVER_NAME, url=turn.mcp_url, headers=[bearer])
-        place: dict[str, Any] = {"cwd": str(turn.cell.checkout), "mcp_servers": [board]}
+        place: dict[str, Any] = {"cwd": str(turn.sandbox.checkout), "mcp_servers": [board]}
         if not (can.mcp_capabilities and can.mcp_capabilities.http):
             self._output.line("notice", "This agent has no MCP over HTTP, so no board tools.")
             place["mcp_servers"] = []
@@ -164,7 +164,7 @@ class _Conversation:
     async def _ask_to_stop(
         self, session_id: str, prompting: asyncio.Task[s.PromptResponse]
     ) -> None:
-        """Most agents say what a turn used only in their response to its prompt."""
+        """Cancel the prompt and await the response, in which most agents report their usage."""
         with suppress(TimeoutError, ConnectionError, RequestError, ValidationError):
             async with asyncio.timeout(CANCEL_SECONDS):
                 await self._agent.cancel(session_id=session_id)
@@ -214,7 +214,7 @@ class _Conversation:
         return _failed(f"The agent {how} before its turn ended.", words, cause=cause)
 
     async def _let_it_save(self, session_id: str) -> None:
-        """An agent's exit ends its sandbox, and with it any child that is still saving."""
+        """Give the agent time to save its conversation: its exit kills any child still saving."""
         if seconds := self._launch.definition.save_seconds:
             with suppress(TimeoutError, ConnectionError, RequestError, ValidationError):
                 async with asyncio.timeout(seconds + EXIT_SECONDS):

@@ -14,7 +14,7 @@ _FILE = ".boardbot-cost"
 
 
 class Meter:
-    """The last total is kept in the agent's home, so it lives as long as the conversation does."""
+    """Turns running totals into spend. The last total is stored with the agent's conversation."""
 
     def __init__(self, home: Path, session_id: str) -> None:
         self._path = home / _FILE

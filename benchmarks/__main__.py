@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from benchmarks import acks, calls, crowd, dispatch, faults, first_write, idle, scale, stop
+from benchmarks import acks, calls, crowd, dispatch, faults, first_write, history, idle, scale, stop
 from benchmarks.figure import Figure
 
 MEASURES = {
@@ -20,6 +20,7 @@ MEASURES = {
     "stop": stop.measure,
     "stop-elsewhere": stop.measure_elsewhere,
     "scale": scale.measure,
+    "history": history.measure,
     "idle": idle.measure,
     "crowd": crowd.measure,
     "faults": faults.measure,

@@ -3,7 +3,6 @@
 import os
 import re
 
-import pytest
 import sqlalchemy as sa
 
 from boardbot.store import retention, tables
@@ -40,7 +39,17 @@ async def test_old_rows_go_but_the_record_stays_and_nothing_is_applied_twice(tea
     )
 
 
-@pytest.mark.skipif(bool(POSTGRES), reason="PostgreSQL rightly scans tables that are this small")
+def query_plan(connection, statement, values):
+    if not POSTGRES:
+        return [
+            row.detail
+            for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values)
+        ]
+    # Or it would rightly scan tables that are this small, even where an index could serve.
+    connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
+    return connection.exec_driver_sql(f"EXPLAIN {statement}", values).scalars().all()
+
+
 async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
     engine, queries = team.service.tickets.database.engine, {}
 
@@ -54,15 +63,14 @@ async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
     await team.writer.comments(issue, "/merge")
     with engine.connect() as connection:
         plans = {
-            statement: [
-                row.detail
-                for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values)
-            ]
+            statement: query_plan(connection, statement, values)
             for statement, values in dict(queries).items()
         }
-    grows = re.compile(r"SCAN (tickets|inbox|deliveries|records|transcripts|outbox|jobs)\b")
+    grows = re.compile(
+        r"(SCAN|Seq Scan on) (tickets|inbox|deliveries|records|transcripts|outbox|jobs)\b"
+    )
     assert len(plans) > 20
-    assert {q: plan for q, plan in plans.items() if any(map(grows.match, plan))} == {}
+    assert {q: plan for q, plan in plans.items() if any(map(grows.search, plan))} == {}
 
 
 async def test_work_that_could_not_be_saved_is_kept_for_the_retention_period(team):

@@ -1,5 +1,7 @@
+import asyncio
 import shlex
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +76,33 @@ async def test_a_flood_is_ended(run, monkeypatch):
 async def test_cancelling_leaves_no_process(run, tmp_path):
     await stop_once(tmp_path / "checkout/started", run("sleep 999 & touch started; wait"))
     assert not processes_in(tmp_path / "checkout")
+
+
+async def cancel_until_done(turn):
+    while turn.cancel():
+        await asyncio.sleep(0)
+    assert turn.cancelled()
+
+
+async def test_no_process_outlasts_a_turn_that_is_cancelled_repeatedly(run, tmp_path):
+    turn = asyncio.create_task(run("for n in $(seq 50); do sleep 999 & done; touch started; wait"))
+    while not (tmp_path / "checkout/started").exists():
+        assert not turn.done(), turn.result()
+        await asyncio.sleep(0.02)
+    # Listed beforehand, since dying processes would be gone by the end of a search.
+    links = [Path("/proc", pid, "cwd") for pid in processes_in(tmp_path / "checkout")]
+    assert len(links) > 50
+    await cancel_until_done(turn)
+    assert not [link for link in reversed(links) if link.exists()]
+
+
+async def test_no_process_outlasts_a_start_that_is_cancelled_repeatedly(run, tmp_path):
+    for steps in range(1, 12):
+        turn = asyncio.create_task(run("sleep 999"))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        await cancel_until_done(turn)
+        assert not processes_in(tmp_path / "checkout")
 
 
 async def test_it_can_read_the_files_that_it_names_and_not_their_neighbours(tmp_path):

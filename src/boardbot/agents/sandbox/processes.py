@@ -6,8 +6,8 @@ import json
 import os
 import signal
 from asyncio.subprocess import PIPE, Process, SubprocessStreamProtocol
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ STREAM_LIMIT = 64 * 1024 * 1024  # one line of a JSON protocol can hold a whole 
 TAIL_BYTES = 256 * 1024
 _CHUNK = 64 * 1024
 _LINGER_SECONDS = 2
+_POLL_SECONDS = 0.002
 
 OnOutput = Callable[[str, str], None]
 """Called with `stdout` or `stderr`, and the text that arrived there."""
@@ -27,6 +28,33 @@ class Finished:
     stderr: str
 
 
+class _Init:
+    """A sandbox's first process. The kernel ends it only after all the others in the sandbox.
+
+    It is watched through /proc, since some builds of Python (conda-forge's) lack `os.pidfd_open`.
+    """
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        # The open file goes on meaning this process, even once another has its number.
+        self._stat = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+
+    def is_alive(self) -> bool:
+        try:
+            state = os.pread(self._stat, _CHUNK, 0).rpartition(b")")[2].split()[0]
+        except ProcessLookupError:
+            return False
+        return state not in (b"Z", b"X")
+
+    def kill(self) -> None:
+        if self.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        os.close(self._stat)
+
+
 class _Tree(SubprocessStreamProtocol):
     """A process and its descendants, which end when it does."""
 
@@ -34,7 +62,7 @@ class _Tree(SubprocessStreamProtocol):
         super().__init__(limit, asyncio.get_running_loop())
         self.exited = asyncio.Event()
         self.group: int | None = None
-        self.init: int | None = None  # a pidfd of the first process in its PID namespace
+        self.init: _Init | None = None
 
     def process_exited(self) -> None:
         super().process_exited()
@@ -43,8 +71,7 @@ class _Tree(SubprocessStreamProtocol):
 
     def kill(self) -> None:
         if self.init is not None:
-            with suppress(OSError):
-                signal.pidfd_send_signal(self.init, signal.SIGKILL)
+            self.init.kill()
         if self.group is not None:
             with suppress(OSError):
                 os.killpg(self.group, signal.SIGKILL)
@@ -54,11 +81,11 @@ class _Tree(SubprocessStreamProtocol):
         self.kill()
         try:
             await self.exited.wait()
-            if self.init is not None:
-                await _readable(self.init)  # the kernel ends it after all the others
+            while self.init is not None and self.init.is_alive():
+                await asyncio.sleep(_POLL_SECONDS)
         finally:
             if self.init is not None:
-                os.close(self.init)
+                self.init.close()
                 self.init = None
 
 
@@ -72,9 +99,12 @@ async def spawn(
     bubblewrap: bool = False,
     inherit: Sequence[int] = (),
 ) -> AsyncIterator[Process]:
-    """Start a process with three pipes. Leaving the block kills it and its descendants."""
+    """Start a process with three pipes. Leaving the block kills it and its descendants.
+
+    With bubblewrap, all of them are gone by the time the block is left, even if it is cancelled.
+    """
     loop = asyncio.get_running_loop()
-    tree = _Tree(limit)
+    tree, cleanup = _Tree(limit), AsyncExitStack()
 
     async def launch() -> asyncio.SubprocessTransport:
         info, report = os.pipe()
@@ -94,6 +124,8 @@ async def spawn(
                 )
             finally:
                 os.close(report)
+            cleanup.callback(transport.close)
+            cleanup.push_async_callback(tree.end)
             tree.group = transport.get_pid()
             if bubblewrap:
                 tree.init = await _open_init(info)
@@ -103,16 +135,16 @@ async def spawn(
         finally:
             os.close(info)
 
+    async def end() -> None:
+        async with cleanup:
+            await launching
+
     launching = asyncio.create_task(launch())
     try:
         # A launch that is cancelled half-way would leave a process that nobody knows.
         yield Process(await asyncio.shield(launching), tree, loop)
     finally:
-        transport = await launching
-        try:
-            await tree.end()
-        finally:
-            transport.close()
+        await _despite_cancellation(end())
 
 
 async def finish(
@@ -159,7 +191,22 @@ async def finish(
     )
 
 
-async def _open_init(info: int) -> int | None:
+async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
+    """Run `work` to its end, and only then pass on a cancellation that came meanwhile."""
+    task, cancellation = asyncio.create_task(work), None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as cancelled:
+            cancellation = cancelled
+    try:
+        task.result()
+    finally:
+        if cancellation:
+            raise cancellation
+
+
+async def _open_init(info: int) -> _Init | None:
     """Read bubblewrap's report of the sandbox's first process, and get hold of that."""
     report = b""
     while b"}" not in report:
@@ -168,8 +215,8 @@ async def _open_init(info: int) -> int | None:
             return None
         report += chunk
     try:
-        return os.pidfd_open(json.loads(report)["child-pid"])
-    except (OSError, AttributeError):  # gone already, or no pidfds: --die-with-parent serves
+        return _Init(json.loads(report)["child-pid"])
+    except (FileNotFoundError, ProcessLookupError):  # it has ended already
         return None
 
 

@@ -1,4 +1,4 @@
-"""Opening what the settings name, with one line for whatever is wrong with it."""
+"""Opens the data folder, database and GitHub client, with a one-line error for each fault."""
 
 import contextlib
 import fcntl
@@ -8,16 +8,19 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from alembic.util import CommandError
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
-
 from boardbot.clock import Clock, system_clock
 from boardbot.errors import OperatorError
 from boardbot.github import Credentials, GitHubApp
 from boardbot.jobs.queue import Queue
 from boardbot.settings import Settings
-from boardbot.store.database import Database
+from boardbot.store.database import (
+    CannotOpen,
+    Database,
+    InvalidUrl,
+    NewerSchema,
+    opening_errors,
+    sqlite_file,
+)
 from boardbot.ticket_service import TicketService
 
 
@@ -41,26 +44,18 @@ def _make_data_dir(settings: Settings) -> None:
 
 @contextlib.contextmanager
 def sole_use(settings: Settings) -> Iterator[None]:
-    """Processes that shared a data folder, or SQLite, would take each other's runs for crashed."""
+    """Lock the data folder and SQLite file: a second process would restart this one's runs."""
     _make_data_dir(settings)
     folder = settings.data_dir
     with contextlib.ExitStack() as locks:
         fix = "give this one its own BOARDBOT_DATA_DIR"
         locks.enter_context(_locked(folder / "lock", folder, "BOARDBOT_DATA_DIR", fix))
-        if (file := _sqlite_file(settings)) and file.parent.is_dir():
+        if (file := sqlite_file(settings.database)) and file.parent.is_dir():
             # Not the file itself: closing it would drop SQLite's own locks.
             lock = file.with_name(f"{file.name}.lock")
             fix = "have both use PostgreSQL"
             locks.enter_context(_locked(lock, file, "BOARDBOT_DATABASE_URL", fix))
         yield
-
-
-def _sqlite_file(settings: Settings) -> Path | None:
-    with contextlib.suppress(ArgumentError):  # opening it says what is wrong
-        url = make_url(settings.database)
-        if url.get_backend_name() == "sqlite" and url.database:
-            return Path(url.database).resolve()
-    return None
 
 
 @contextlib.contextmanager
@@ -92,7 +87,7 @@ def has_database(settings: Settings) -> bool:
 
 
 def already_used(settings: Settings) -> Settings:
-    """Run from the wrong folder, a command must not work on a new database that nothing serves."""
+    """Require an existing database, so that a command run in the wrong folder creates none."""
     if not has_database(settings):
         raise OperatorError(
             f"There is no database in {settings.data_dir}. "
@@ -103,7 +98,7 @@ def already_used(settings: Settings) -> Settings:
 
 @contextlib.contextmanager
 def borrow_ticket_service(settings: Settings) -> Iterator[TicketService]:
-    """The service's database, else a throwaway: one left here would pass for the service's."""
+    """Open the service's database, or a temporary one if there is none yet."""
     with contextlib.ExitStack() as stack:
         if not has_database(settings):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="boardbot-"))
@@ -111,32 +106,27 @@ def borrow_ticket_service(settings: Settings) -> Iterator[TicketService]:
         yield stack.enter_context(open_ticket_service(settings))
 
 
-def _database(settings: Settings) -> Database:
-    try:
-        return Database(settings.database)
-    except (ArgumentError, ValueError, TypeError, ImportError):  # a bad port, no file, a driver
-        raise OperatorError(
-            "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
-        ) from None
-
-
 @contextlib.contextmanager
 def open_ticket_service(settings: Settings, clock: Clock = system_clock) -> Iterator[TicketService]:
-    """The database, migrated."""
+    """Open the database and the job queue, and migrate both."""
     _make_data_dir(settings)
     with contextlib.ExitStack() as stack:
         try:
-            database = stack.enter_context(contextlib.closing(_database(settings)))
-            database.migrate()
-            queue = stack.enter_context(contextlib.closing(Queue(database)))
-            queue.migrate()
-        except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
+            with opening_errors():
+                database = stack.enter_context(contextlib.closing(Database(settings.database)))
+                database.migrate()
+                queue = stack.enter_context(contextlib.closing(Queue(database)))
+                queue.migrate()
+        except InvalidUrl:
+            raise OperatorError(
+                "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
+            ) from None
+        except CannotOpen as cause:
             raise OperatorError(
                 f"Cannot open the database ({cause}). "
                 "Check BOARDBOT_DATABASE_URL and BOARDBOT_DATA_DIR."
             ) from None
-        except CommandError:
+        except NewerSchema:
             raise OperatorError("A newer boardbot wrote this database. Upgrade boardbot.") from None
         yield TicketService(database, queue, clock)
 

@@ -6,7 +6,6 @@ import signal
 import socket
 from collections.abc import AsyncIterator, Iterator
 
-import sqlalchemy as sa
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -26,13 +25,11 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
 
 
 def _routes(service: Service) -> list[BaseRoute]:
-    """All but the board tools, which are the only route of a worker."""
+    """Every route except the board tools, which a worker also serves."""
     receiver = Receiver(service.tickets, lambda: service.settings.webhook_secret)
 
     async def healthz(request: Request) -> Response:
-        try:
-            await service.tickets.database.read(lambda tx: tx.execute(sa.select(1)).scalar())
-        except sa.exc.SQLAlchemyError:
+        if not await service.tickets.database.is_reachable():
             return JSONResponse({"status": "the database does not answer"}, 503)
         return JSONResponse({"status": "ok"})
 

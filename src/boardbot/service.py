@@ -1,4 +1,4 @@
-"""Wiring: the parts of a running boardbot, and which job each one does."""
+"""Wires up the parts of a running boardbot, and maps each job to its handler."""
 
 import asyncio
 import contextlib
@@ -25,10 +25,14 @@ from boardbot.jobs.job_types import Job
 from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
-from boardbot.store import retention
+from boardbot.store import retention, secret_keys
 from boardbot.store.database import Tx
+from boardbot.sync import dispatch
 from boardbot.sync.context import Context
-from boardbot.sync.handlers import HANDLERS
+from boardbot.sync.inbox import apply
+from boardbot.sync.poll import board, epics, failures, installations, refresh, repository
+from boardbot.sync.read import config
+from boardbot.sync.write import converge
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
 from boardbot.webhooks.process import digest_all
@@ -60,7 +64,7 @@ def sandbox_for(settings: Settings) -> Sandbox:
 
 
 class Service:
-    """`environ` is where agents' model credentials come from. `runs_only` makes it a worker."""
+    """A running boardbot. `environ` has agents' credentials; `runs_only` makes it a worker."""
 
     def __init__(
         self,
@@ -81,7 +85,9 @@ class Service:
             resources.enter_context(sole_use(settings))
             self.tickets = resources.enter_context(open_ticket_service(settings, clock))
             self._resources = resources.pop_all()
-        self.tokens = RunTokens(self.tickets.secret("run-tokens"))
+        self.tokens = RunTokens(
+            self.tickets.database.write_now(partial(secret_keys.get_or_create, name="run-tokens"))
+        )
 
     def close(self) -> None:
         self._resources.close()
@@ -121,7 +127,7 @@ class Service:
             log.error(f"No agent will run. {problem}")
         self.context.catching_up_until = self.context.after(_CATCH_UP_SECONDS)
         if not self.runs_only:
-            await ticket_service.database.write(self._want_first_jobs)
+            await ticket_service.database.write(self._request_first_jobs)
         if pack_store:
             await self._runner.save_interrupted()
         async with contextlib.aclosing(github), self.worker.running():
@@ -141,25 +147,37 @@ class Service:
             except Exception as error:  # the next round tries again
                 log.warning("checkouts not cleaned up", error=repr(error))
 
-    def _want_first_jobs(self, tx: Tx) -> None:
+    def _request_first_jobs(self, tx: Tx) -> None:
         self.tickets.queue.retry_failed(tx)
         for kind in (Job.DISCOVER, Job.DISPATCH):
             self.tickets.queue.request(tx, kind)
         self.tickets.queue.request(tx, Job.TIDY, at=self.context.after(_FIRST_TIDY_SECONDS))
 
     def _handlers(self) -> dict[Job, Handler]:
+        context = self.context
         handlers: dict[Job, Handler] = {
             Job.DIGEST: self._digest,
             Job.WAKE: self._wake,
             Job.RUN: self._run,
             Job.TIDY: self._tidy,
-            **{kind: partial(handler, self.context) for kind, handler in HANDLERS.items()},
+            Job.DISPATCH: partial(dispatch.dispatch, context),
+            Job.DISCOVER: partial(installations.discover, context),
+            Job.APPLY: partial(apply.apply_inbox, context),
+            Job.SYNC: partial(converge.converge, context),
+            Job.WATCH_PULL: partial(refresh.watch_pull, context),
+            Job.WATCH_BLOCKERS: partial(refresh.watch_blockers, context),
+            Job.WATCH_CARD: partial(refresh.watch_card, context),
+            Job.WATCH_EPIC: partial(epics.watch_epic, context),
+            Job.WATCH_FAILURES: partial(failures.watch_failures, context),
+            Job.CONFIGURE: partial(config.configure, context),
+            Job.RECONCILE: partial(repository.reconcile, context),
+            Job.WATCH_BOARD: partial(board.watch_board, context),
         }
         kinds = [Job.RUN] if self.runs_only else list(handlers)
-        return {kind: partial(self._patiently, handlers[kind]) for kind in kinds}
+        return {kind: partial(self._reschedule_on_limit, handlers[kind]) for kind in kinds}
 
-    async def _patiently(self, handler: Handler, key: str) -> datetime | None:
-        """A limit or an outage delays a job, and does not count against it."""
+    async def _reschedule_on_limit(self, handler: Handler, key: str) -> datetime | None:
+        """Run a handler. A rate limit or an outage delays the job, and is not a failure."""
         try:
             return await handler(key)
         except RetryLater as later:
@@ -176,8 +194,10 @@ class Service:
     async def _digest(self, key: str) -> None:
         await digest_all(self.tickets, await self.context.own_login())
 
-    async def _wake(self, key: str) -> datetime | None:
-        return view.wake_at((await self.tickets.apply(key, Tick(at=self.tickets.clock()))).ticket)
+    async def _wake(self, ticket_id: str) -> datetime | None:
+        return view.wake_at(
+            (await self.tickets.apply(ticket_id, Tick(at=self.tickets.clock()))).ticket
+        )
 
     async def _tidy(self, key: str) -> datetime:
         now, before = self.tickets.clock(), self._expired_before()
@@ -190,18 +210,18 @@ class Service:
     def _expired_before(self) -> datetime:
         return self.tickets.clock() - timedelta(days=self.settings.retention_days)
 
-    async def _run(self, key: str) -> None:
-        with structlog.contextvars.bound_contextvars(ticket=key):
-            await self._runner.run(key)
-            ticket = await self.tickets.ticket(key)
+    async def _run(self, ticket_id: str) -> None:
+        with structlog.contextvars.bound_contextvars(ticket=ticket_id):
+            await self._runner.run(ticket_id)
+            ticket = await self.tickets.ticket(ticket_id)
             if ticket and (ticket.stage.ended or ticket.github.gone):
                 await self.context.workspaces.clean_up(ticket)
 
     async def _remote(self, repository_id: int) -> Remote:
-        repository = await self.tickets.repository(repository_id)
+        found = await self.tickets.repository(repository_id)
         return Remote(
-            repository_id=repository.id,
-            url=f"{self.settings.github_url}/{repository.full_name}.git",
-            default_branch=repository.default_branch,
-            token=partial(self.context.github.git_token, repository.installation_id),
+            repository_id=found.id,
+            url=f"{self.settings.github_url}/{found.full_name}.git",
+            default_branch=found.default_branch,
+            token=partial(self.context.github.git_token, found.installation_id),
         )

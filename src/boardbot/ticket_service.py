@@ -1,21 +1,29 @@
-"""Where events meet tickets: one transaction decides, stores the ticket and files its effects."""
+"""Applies an event to a ticket in one transaction, and queues its effects."""
 
 import asyncio
 import contextlib
-import secrets
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from weakref import WeakValueDictionary
 
 from boardbot.clock import Clock
 from boardbot.jobs.job_types import Job
 from boardbot.jobs.queue import Queue
-from boardbot.store import inbox, kv, outbox, repositories, tickets, transcripts
+from boardbot.store import (
+    agent_pauses,
+    inbox,
+    interactions,
+    kv,
+    outbox,
+    repositories,
+    spend,
+    tickets,
+    transcripts,
+)
 from boardbot.store.database import Database, Tx
 from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
-from boardbot.store.tables import interactions
 from boardbot.tickets import view
 from boardbot.tickets.decide import Decision, decide
 from boardbot.tickets.effects import CleanUp, Effect, MoveSubtask, StartRun, ToolResult
@@ -33,76 +41,65 @@ class TicketService:
         self.records = kv.KeyValueStore(database)
         self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    def secret(self, name: str) -> bytes:
-        """A random key that every process with this database shares."""
-
-        def once(tx: Tx) -> bytes:
-            saved = kv.read(tx, f"secret:{name}") or {"hex": secrets.token_hex(32)}
-            kv.save(tx, f"secret:{name}", saved)
-            return bytes.fromhex(saved["hex"])
-
-        return self.database.write_now(once)
-
-    async def ticket(self, key: str) -> Ticket | None:
-        return await self.database.read(lambda tx: tickets.get(tx, key))
+    async def ticket(self, ticket_id: str) -> Ticket | None:
+        return await self.database.read(lambda tx: tickets.get(tx, ticket_id))
 
     async def repository(self, repository_id: int) -> Repository:
         return await self.database.read(lambda tx: repositories.require(tx, repository_id))
 
-    async def apply(self, key: str, event: Event) -> Decision:
+    async def apply(self, ticket_id: str, event: Event) -> Decision:
         """Apply an event whose facts are complete."""
-        return await self.database.write(lambda tx: self.apply_in(tx, key, event))
+        return await self.database.write(lambda tx: self.apply_in(tx, ticket_id, event))
 
     async def request(self, kind: Job, key: object = "") -> None:
         await self.database.write(lambda tx: self.queue.request(tx, kind, key))
 
-    async def changed(self, key: str, timeout: float) -> None:
+    async def changed(self, ticket_id: str, timeout: float) -> None:
         """Wait until this process changes the ticket, or for `timeout` seconds."""
-        change = self._changes.setdefault(key, asyncio.Event())
+        change = self._changes.setdefault(ticket_id, asyncio.Event())
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await change.wait()
 
     async def spent_today(self) -> Spend:
-        return await self.database.read(lambda tx: kv.load(tx, self._spend_key(), Spend))
+        return await self.database.read(lambda tx: spend.on_day(tx, self.clock()))
 
     async def pause_agent(self, name: str, until: datetime) -> None:
-        await self.records.save(f"agent-pause:{name}", {"until": until.isoformat()})
+        await self.database.write(lambda tx: agent_pauses.pause(tx, name, until))
 
     async def agent_paused_until(self, name: str) -> datetime | None:
-        saved = (await self.records.read(f"agent-pause:{name}")).get("until")
-        until = datetime.fromisoformat(saved) if saved else None
-        return until if until and until > self.clock() else None
+        return await self.database.read(
+            lambda tx: agent_pauses.paused_until(tx, name, self.clock())
+        )
 
-    async def record(self, key: str, fence: int, lines: Sequence[tuple[str, str]]) -> None:
-        await self.database.write(lambda tx: transcripts.add(tx, key, fence, self.clock(), lines))
+    async def record(self, ticket_id: str, fence: int, lines: Sequence[tuple[str, str]]) -> None:
+        await self.database.write(
+            lambda tx: transcripts.add(tx, ticket_id, fence, self.clock(), lines)
+        )
 
-    def receive(
-        self, tx: Tx, sightings: Iterable[IncomingEvent], delivery: str | None = None
-    ) -> None:
-        """File what was seen on GitHub. Each ticket's own job fetches the facts and applies it."""
-        for sighting in sightings:
-            if inbox.add(tx, sighting, delivery):
-                self.queue.request(tx, Job.APPLY, sighting.ticket_id)
+    def receive(self, tx: Tx, events: Iterable[IncomingEvent], delivery: str | None = None) -> None:
+        """Add events to their tickets' inboxes, and request the jobs that apply them."""
+        for incoming in events:
+            if inbox.add(tx, incoming, delivery):
+                self.queue.request(tx, Job.APPLY, incoming.ticket_id)
 
-    def apply_in(self, tx: Tx, key: str, event: Event) -> Decision:
-        before = tickets.get(tx, key)
-        policy = repositories.policy_for(tx, key)
+    def apply_in(self, tx: Tx, ticket_id: str, event: Event) -> Decision:
+        before = tickets.get(tx, ticket_id)
+        policy = repositories.policy_for(tx, ticket_id)
         if isinstance(event, Spent | RunEnded) and event.spend != Spend():
-            today = kv.load(tx, self._spend_key(), Spend) + event.spend
-            kv.save(tx, self._spend_key(), today)
+            today = spend.add(tx, self.clock(), event.spend)
             if isinstance(event, Spent):
                 event = event.model_copy(update={"spent_today": today})
         decision = decide(before, event, policy)
         if decision.ticket != before:
             self.store(tx, decision.ticket, before, policy)
-        self.file(tx, key, decision.effects)
+        self.file(tx, ticket_id, decision.effects)
         return decision
 
     def store(self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy) -> None:
         tickets.save(tx, ticket, policy, self.clock())
         for request in ticket.review.inputs[len(before.review.inputs) if before else 0 :]:
-            tx.execute(interactions.insert(), {"id": request.id, "ticket_id": ticket.id})
+            interactions.add(tx, request.id, ticket.id)
         self.queue.request(tx, Job.SYNC, ticket.id)
         if view.wants_slot(ticket, policy) or (
             before and before.agent.run and not ticket.agent.run
@@ -112,23 +109,20 @@ class TicketService:
             self.queue.request(tx, Job.WAKE, ticket.id, wake_at)
         tx.after_commit.append(partial(self._announce, ticket.id))
 
-    def file(self, tx: Tx, key: str, effects: Iterable[Effect]) -> None:
+    def file(self, tx: Tx, ticket_id: str, effects: Iterable[Effect]) -> None:
         for effect in effects:
             match effect:
                 case StartRun() | CleanUp():  # one job, so that they never overlap
-                    self.queue.request(tx, Job.RUN, key)
+                    self.queue.request(tx, Job.RUN, ticket_id)
                 case MoveSubtask(number=number, stage=stage):
                     moved = ParentMoved(at=self.clock(), stage=stage)
-                    self.apply_in(tx, make_ticket_id(repository_of(key), number), moved)
+                    self.apply_in(tx, make_ticket_id(repository_of(ticket_id), number), moved)
                 case ToolResult():
                     pass  # for the caller
                 case _:
-                    outbox.add(tx, key, effect)
-                    self.queue.request(tx, Job.SYNC, key)
+                    outbox.add(tx, ticket_id, effect)
+                    self.queue.request(tx, Job.SYNC, ticket_id)
 
-    def _announce(self, key: str) -> None:
-        if change := self._changes.pop(key, None):
+    def _announce(self, ticket_id: str) -> None:
+        if change := self._changes.pop(ticket_id, None):
             change.set()
-
-    def _spend_key(self) -> str:
-        return f"spend:{self.clock().astimezone(UTC).date()}"

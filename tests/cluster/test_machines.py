@@ -18,8 +18,8 @@ pytestmark = pytest.mark.slow
 
 HURRIED = """
 from boardbot import cli, service
-from boardbot.jobs import presence
-presence.LEASE_SECONDS, service.SWEEP_SECONDS = {lease}, 0.5
+from boardbot.jobs import heartbeat
+heartbeat.LEASE_SECONDS, service.SWEEP_SECONDS = {lease}, 0.5
 cli.main()
 """
 

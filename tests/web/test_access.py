@@ -1,7 +1,7 @@
 """Signing in, and who then sees what."""
 
 from boardbot.jobs.job_types import Job
-from boardbot.store import tables, tickets
+from boardbot.store import jobs, tables, tickets
 from boardbot.tickets.model.ticket import Fields
 from tests.web.visitor import Visitor, hidden_fields, path_of, signed_in
 
@@ -47,9 +47,7 @@ async def test_people_see_what_github_lets_them_read(team):
     parked = {"kind": Job.WATCH_PULL, "key": f"{vault.id}-1", "wants": 1, "failures": 12}
     await ticket_service.database.write(lambda tx: tx.put(tables.jobs, parked | {"error": "Boom"}))
     overviews = [await visitor.reads("/") for visitor in (admin, reader, writer)]
-    await ticket_service.database.write(
-        lambda tx: ticket_service.queue.forget(tx, parked["kind"], parked["key"])
-    )
+    await ticket_service.database.write(lambda tx: jobs.delete(tx, parked["kind"], parked["key"]))
     signs = ("Rotate the keys", "acme/vault", "” is parked", "Boom", "sign off", "Spend today")
     assert [[sign in page for sign in signs] for page in overviews] == [
         [True, True, True, True, True, True],

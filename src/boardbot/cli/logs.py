@@ -40,14 +40,13 @@ def show_logs(typed: str, follow: bool) -> None:
 
 
 async def _show(ticket_service: TicketService, typed: str, follow: bool) -> None:
-    key = await ticket_service.database.read(partial(_find_ticket, typed))
+    ticket_id = await ticket_service.database.read(partial(_find_ticket, typed))
     seq = run = 0
     while True:
-        ticket = await ticket_service.ticket(
-            key
-        )  # before the lines, so that a run's last ones are shown
+        # Read before the lines, so that a run's last ones are shown.
+        ticket = await ticket_service.ticket(ticket_id)
         lines = await ticket_service.database.read(
-            partial(transcripts.after, ticket_id=key, seq=seq)
+            partial(transcripts.after, ticket_id=ticket_id, seq=seq)
         )
         for line in lines:
             if line.run != run:

@@ -1,4 +1,4 @@
-"""One process among several: its lease, and taking over from those that have lost theirs.
+"""Renews this process's lease on PostgreSQL, and takes over the jobs of expired leases.
 
 A job is held under a lease, and each of its writes checks that lease. So a process that was only
 paused can change nothing once its jobs have gone to another.
@@ -14,11 +14,10 @@ from pathlib import Path
 
 import structlog
 from dbos import DBOS
-from sqlalchemy.exc import SQLAlchemyError
 
 from boardbot.jobs.queue import Queue
 from boardbot.store import leases
-from boardbot.store.database import Database, Tx
+from boardbot.store.database import Database, DatabaseError, Tx
 
 log = structlog.get_logger()
 
@@ -28,7 +27,7 @@ _TRUSTED_SHARE = 0.8  # of a lease: a process that is cut off stops before other
 
 
 def executor_id(data_dir: Path) -> str:
-    """Kept in the data folder, so that a restarted process is known as the same one."""
+    """This process's id. It is kept in the data folder, so that it survives a restart."""
     path = data_dir / "executor"
     if not (path.exists() and path.read_text().strip()):
         path.write_text(uuid.uuid4().hex)
@@ -51,32 +50,32 @@ class Heartbeat:
         return self._token
 
     async def join(self) -> None:
-        """Take a new lease. Whatever was held under this executor's last one starts again."""
+        """Take a new lease, and requeue the jobs held under this executor's previous one."""
         token, asked_at = uuid.uuid4().hex, time.monotonic()
 
         def join(tx: Tx) -> None:
-            self._dismiss(self.executor, tx)
+            self._revoke(self.executor, tx)
             leases.grant(tx, self.executor, token, LEASE_SECONDS)
 
         await self._database.write(join)
         self._token = token
-        self._trust_from(asked_at)
+        self._set_deadline(asked_at)
         self._held.set()
 
     async def leave(self) -> None:
         if self._deadline:
             self._deadline.cancel()
         try:
-            await self._database.write(partial(self._dismiss, self.executor))
-        except SQLAlchemyError as error:  # the lease runs out by itself
+            await self._database.write(partial(self._revoke, self.executor))
+        except DatabaseError as error:  # the lease runs out by itself
             log.warning("the database does not answer", error=str(error))
 
-    async def keep(self) -> None:
+    async def keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(LEASE_SECONDS / _RENEWALS_PER_LEASE)
             try:
                 await (self._renew() if self._held.is_set() else self.join())
-            except SQLAlchemyError as error:
+            except DatabaseError as error:
                 log.warning("the database does not answer", error=str(error))
 
     async def watch_others(self) -> None:
@@ -84,7 +83,7 @@ class Heartbeat:
             await asyncio.sleep(LEASE_SECONDS / _RENEWALS_PER_LEASE)
             try:
                 await self._take_over(thoroughly=tick % _RENEWALS_PER_LEASE == 0)
-            except SQLAlchemyError as error:
+            except DatabaseError as error:
                 log.debug("the database does not answer", error=str(error))
 
     async def _renew(self) -> None:
@@ -93,9 +92,9 @@ class Heartbeat:
         if not await self._database.write_out_of_turn(renew):
             self._lapse()
         elif self._held.is_set():
-            self._trust_from(asked_at)
+            self._set_deadline(asked_at)
 
-    def _trust_from(self, asked_at: float) -> None:
+    def _set_deadline(self, asked_at: float) -> None:
         if self._deadline:
             self._deadline.cancel()
         left = asked_at + LEASE_SECONDS * _TRUSTED_SHARE - time.monotonic()
@@ -108,19 +107,19 @@ class Heartbeat:
             self._stop_jobs()
 
     async def _take_over(self, *, thoroughly: bool) -> None:
-        # Rarely, a process is handed a job and dies with no lease to run out.
+        # Rarely, a process dequeues a job and dies without having a lease that could expire.
         started = await asyncio.to_thread(_executors_with_jobs) if thoroughly else set()
         alive = await self._database.read(leases.alive)
         for executor in {*started, *alive} - {self.executor}:
             if not alive.get(executor):
                 log.info("taking over from a process that is gone", executor=executor)
-                # DBOS has the jobs that it had been handed; the lease, those that it had begun.
+                # DBOS requeues the jobs that it had dequeued; revoking, those that it had begun.
                 await asyncio.to_thread(DBOS.recover_workflows, [executor])
-                await self._database.write(partial(self._dismiss, executor, only_expired=True))
+                await self._database.write(partial(self._revoke, executor, only_expired=True))
 
-    def _dismiss(self, executor: str, tx: Tx, *, only_expired: bool = False) -> None:
+    def _revoke(self, executor: str, tx: Tx, *, only_expired: bool = False) -> None:
         if token := leases.revoke(tx, executor, only_expired=only_expired):
-            self._queue.hand_on(tx, token)
+            self._queue.requeue_held(tx, token)
 
 
 def _executors_with_jobs() -> set[str]:

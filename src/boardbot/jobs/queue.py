@@ -1,41 +1,32 @@
-"""Asking for work, in the transaction that makes it necessary.
+"""Requests jobs, in the transaction that makes them necessary.
 
-The `jobs` table has one row for each piece of work that is wanted, and so at most one DBOS job
-for it. Wanting it again while that job runs makes the job go round once more: no wake-up is
-lost, bursts coalesce, and no two jobs share a key.
+The `jobs` table has one row for each kind and key, and the row names at most one DBOS job. A
+request for a job that is running makes it run once more. So no request is lost, bursts coalesce,
+and two jobs with the same kind and key never overlap.
 """
 
 import uuid
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
-from typing import Any
 
-import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
 from boardbot.jobs.job_types import Job
-from boardbot.store import signals
+from boardbot.store import jobs, signals
 from boardbot.store.database import Database, Tx, open_engine
-from boardbot.store.tables import jobs
 
 APPLICATION = "boardbot"
 VERSION = "1"  # pinned: DBOS would otherwise strand pending jobs at every code change
 WORKFLOW = "job"
-CHORES, RUNS = "chores", "runs"
-CHORES_AT_ONCE = 16
+BACKGROUND, RUNS = "chores", "runs"  # the stored names of the two DBOS queues
+BACKGROUND_AT_ONCE = 16
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
-_FORGOTTEN_AT_ONCE = 500
-_ROW = (jobs.c.kind == sa.bindparam("of_kind")) & (jobs.c.key == sa.bindparam("of_key"))
-_READ, _UPDATE, _DELETE = (
-    sa.select(jobs).where(_ROW),
-    jobs.update().where(_ROW),
-    jobs.delete().where(_ROW),
-)
+_DELETED_AT_ONCE = 500
 
 
 def queue_of(kind: Job) -> str:
-    return RUNS if kind is Job.RUN else CHORES
+    return RUNS if kind is Job.RUN else BACKGROUND
 
 
 class Queue:
@@ -43,8 +34,8 @@ class Queue:
         # DBOS's own bookkeeping can be redone after a power cut, so it need not wait for the disk.
         self.engine = open_engine(database.url, durable=False)
         self.wake: Callable[[str], None] = lambda queue: None
-        # Set by the one worker of a SQLite database, which then needs no queue for its own chores.
-        self.start_chore: Callable[[Job, str, str], None] | None = None
+        # Set by the one worker of a SQLite database, which starts background jobs itself.
+        self.start_directly: Callable[[Job, str, str], None] | None = None
         self._is_shared = not database.is_sqlite
         self._client = DBOSClient(
             system_database_engine=self.engine,
@@ -58,7 +49,7 @@ class Queue:
         # Polls only make up for a lost wake-up, and on PostgreSQL they are most of an idle process.
         seconds = 3.0 if self._is_shared else 1.0
         self._client.register_queue(
-            CHORES, worker_concurrency=CHORES_AT_ONCE, polling_interval_sec=seconds
+            BACKGROUND, worker_concurrency=BACKGROUND_AT_ONCE, polling_interval_sec=seconds
         )
         self._client.register_queue(RUNS, polling_interval_sec=seconds)
 
@@ -68,60 +59,48 @@ class Queue:
 
     def request(self, tx: Tx, kind: Job, key: object = "", at: datetime | None = None) -> None:
         """Have the job run now, or no later than `at`."""
-        row = self.row(tx, kind, str(key))
+        key = str(key)
+        row = jobs.get(tx, kind, key)
         if row is None:
-            fresh = {"kind": kind, "key": str(key), "wants": 1, "failures": 0, "due_at": at}
-            tx.execute(
-                jobs.insert(), fresh | ({} if at else {"job_id": self._enqueue(tx, kind, key)})
-            )
+            job_id = None if at else self._enqueue(tx, kind, key)
+            jobs.add(tx, jobs.JobRow(kind, key, job_id, due_at=at))
         elif at:
-            self.update(tx, kind, key, due_at=min(at, row.due_at or at))
+            jobs.update(tx, kind, key, due_at=min(at, row.due_at or at))
         elif row.job_id:
-            self.update(tx, kind, key, wants=row.wants + 1)
+            jobs.update(tx, kind, key, wants=row.wants + 1)
         else:
-            self.update(tx, kind, key, job_id=self._enqueue(tx, kind, key), due_at=None)
+            jobs.update(tx, kind, key, job_id=self._enqueue(tx, kind, key), due_at=None)
 
     def has_live(self, tx: Tx, kinds: Iterable[Job]) -> bool:
-        live = sa.select(jobs.c.key).where(jobs.c.kind.in_(kinds), jobs.c.job_id.is_not(None))
-        return tx.execute(live.limit(1)).first() is not None
+        return jobs.any_active(tx, kinds)
 
     def retry_failed(self, tx: Tx) -> None:
-        parked = jobs.c.job_id.is_(None) & jobs.c.due_at.is_(None)
-        for kind, key in tx.execute(sa.select(jobs.c.kind, jobs.c.key).where(parked)).all():
-            self.update(tx, Job(kind), key, failures=0)
-            self.request(tx, Job(kind), key)
+        for row in jobs.given_up(tx):
+            jobs.update(tx, row.kind, row.key, failures=0)
+            self.request(tx, Job(row.kind), row.key)
 
-    def hand_on(self, tx: Tx, holder: str) -> None:
-        """Start each job that was held under a lease again, under a new id."""
-        held = sa.select(jobs.c.kind, jobs.c.key).where(jobs.c.holder == holder)
-        for kind, key in tx.execute(held).all():
-            self.update(tx, Job(kind), key, job_id=self._enqueue(tx, Job(kind), key), holder=None)
+    def requeue_held(self, tx: Tx, holder: str | None) -> None:
+        """Queue each job of this lease under a new id, which makes its old DBOS job do nothing."""
+        for row in jobs.held_by(tx, holder):
+            job_id = self._enqueue(tx, Job(row.kind), row.key)
+            jobs.update(tx, row.kind, row.key, job_id=job_id, holder=None)
 
     def forget_finished(self) -> int:
-        """Delete DBOS's account of the jobs that are over. Nothing reads it."""
+        """Delete DBOS's records of finished jobs, which nothing reads."""
         count = 0
         while finished := self._client.list_workflows(
-            status=_FINISHED, limit=_FORGOTTEN_AT_ONCE, load_input=False, load_output=False
+            status=_FINISHED, limit=_DELETED_AT_ONCE, load_input=False, load_output=False
         ):
             self._client.delete_workflows([workflow.workflow_id for workflow in finished])
             count += len(finished)
-            if len(finished) < _FORGOTTEN_AT_ONCE:
+            if len(finished) < _DELETED_AT_ONCE:
                 break
         return count
 
-    def row(self, tx: Tx, kind: Job, key: str) -> Any:
-        return tx.execute(_READ, {"of_kind": kind, "of_key": key}).first()
-
-    def update(self, tx: Tx, kind: Job, key: object, **values: object) -> None:
-        tx.execute(_UPDATE, {"of_kind": kind, "of_key": str(key)} | values)
-
-    def forget(self, tx: Tx, kind: Job, key: str) -> None:
-        tx.execute(_DELETE, {"of_kind": kind, "of_key": key})
-
-    def _enqueue(self, tx: Tx, kind: Job, key: object) -> str:
+    def _enqueue(self, tx: Tx, kind: Job, key: str) -> str:
         job_id, queue = uuid.uuid4().hex, queue_of(kind)
-        if self.start_chore and queue == CHORES:
-            tx.after_commit.append(partial(self.start_chore, kind, str(key), job_id))
+        if self.start_directly and queue == BACKGROUND:
+            tx.after_commit.append(partial(self.start_directly, kind, key, job_id))
             return job_id
         self._client.enqueue_in_transaction(
             tx.connection,
@@ -132,7 +111,7 @@ class Queue:
                 "app_version": VERSION,
             },
             kind.value,
-            str(key),
+            key,
             job_id,
         )
         if self._is_shared:

@@ -21,7 +21,7 @@ class SharedLocks(dict[str, asyncio.Lock]):
 
 
 class _SharedLock(asyncio.Lock):
-    """For `async with`. Tasks of one process queue here, and only the first asks the database."""
+    """A lock for `async with`. Of one process's waiting tasks, only the first polls for it."""
 
     def __init__(self, database: Database, token: Token, key: str) -> None:
         super().__init__()
@@ -40,17 +40,17 @@ class _SharedLock(asyncio.Lock):
 
     async def __aexit__(self, *exception: object) -> None:
         try:
-            await retry_on_db_outage(self._database.write, partial(self._give_back, self._holder))
+            await retry_on_db_outage(self._database.write, partial(self._unlock, self._holder))
         finally:
             self.release()
 
     def _take(self, token: str, tx: Tx) -> bool:
         holder = kv.read(tx, self._key).get("holder", token)
-        if holder != token and leases.stands(tx, holder):
+        if holder != token and leases.is_valid(tx, holder):
             return False
         kv.save(tx, self._key, {"holder": token})
         return True
 
-    def _give_back(self, token: str, tx: Tx) -> None:
+    def _unlock(self, token: str, tx: Tx) -> None:
         if kv.read(tx, self._key).get("holder") == token:
             kv.delete(tx, self._key)

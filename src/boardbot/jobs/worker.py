@@ -1,4 +1,4 @@
-"""Carrying wanted work out: DBOS hands over each job, and recovers those that a crash cut short."""
+"""Runs the jobs that DBOS dequeues, and retries those that fail."""
 
 import asyncio
 import concurrent.futures
@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-import sqlalchemy as sa
 import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
@@ -19,8 +18,8 @@ from boardbot.jobs.heartbeat import Heartbeat
 from boardbot.jobs.job_types import Job
 from boardbot.jobs.queue import (
     APPLICATION,
-    CHORES,
-    CHORES_AT_ONCE,
+    BACKGROUND,
+    BACKGROUND_AT_ONCE,
     RUNS,
     VERSION,
     WORKFLOW,
@@ -28,29 +27,30 @@ from boardbot.jobs.queue import (
     queue_of,
 )
 from boardbot.jobs.shared_locks import SharedLocks
-from boardbot.store import leases, signals
-from boardbot.store.database import Database, Tx, is_outage, retry_on_db_outage, write_guard
-from boardbot.store.tables import jobs
+from boardbot.store import jobs, leases, signals
+from boardbot.store.database import (
+    Database,
+    DatabaseError,
+    Tx,
+    is_outage,
+    retry_on_db_outage,
+    write_guard,
+)
 
 log = structlog.get_logger()
 
-# A handler may be run again at any time. It returns when it next wants to be, if at all.
+# A handler may be run again at any time. It returns the time of its next run, if any.
 Handler = Callable[[str], Awaitable[datetime | None]]
-MAX_FAILURES = 12  # then the job is parked until something wants it again
+MAX_FAILURES = 12  # then the job is given up on until it is requested again
 _MAX_BACKOFF = 15 * 60
 _TIMER_SECONDS = 0.5
 _HEAD_START_SECONDS = 0.05
 _SLOT_FREE_SECONDS = 0.02
 _WIND_DOWN_SECONDS = 15
-_DUE = sa.select(jobs.c.kind, jobs.c.key).where(
-    jobs.c.due_at <= sa.bindparam("now"), jobs.c.job_id.is_(None)
-)
-_ANY_DUE = _DUE.limit(1)
-_UNFINISHED = sa.select(jobs.c.kind, jobs.c.key, jobs.c.job_id).where(jobs.c.job_id.is_not(None))
 
 
 class Worker:
-    """It takes jobs from the queues that it has handlers for. `executor` names the process."""
+    """Takes jobs from the queues that it has handlers for. `executor` names the process."""
 
     def __init__(
         self,
@@ -64,69 +64,69 @@ class Worker:
         self._queues = sorted({queue_of(kind) for kind in handlers})
         self._tasks: dict[str, asyncio.Task[Any]] = {}  # by job id
         self._load: Counter[str] = Counter()  # by queue
-        self._own_chores: set[asyncio.Task[None]] = set()
-        self._chore_slots = asyncio.Semaphore(CHORES_AT_ONCE)
+        self._direct_tasks: set[asyncio.Task[None]] = set()
+        self._direct_slots = asyncio.Semaphore(BACKGROUND_AT_ONCE)
         self._stopping = False
-        # A SQLite database has one process, and DBOS gives a restarted one all that it left.
-        self._presence: Heartbeat | None = None
+        self._heartbeat: Heartbeat | None = None  # a SQLite database has only one process
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         if not database.is_sqlite:
-            self._presence = Heartbeat(database, queue, executor, self._stop_jobs)
-            self.locks = SharedLocks(database, self._presence.token)
+            self._heartbeat = Heartbeat(database, queue, executor, self._stop_jobs)
+            self.locks = SharedLocks(database, self._heartbeat.token)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        presence = self._presence
-        if presence:
-            await presence.join()
+        heartbeat = self._heartbeat
+        if heartbeat:
+            await heartbeat.join()
+        else:
+            self._queue.start_directly = self._start_directly
+            # No other process has a job, and a job's row is all that its recovery needs.
+            await self._database.write(partial(self._queue.requeue_held, holder=None))
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
         self._queue.wake = self._wake
         self._wake_all()
-        if not presence and CHORES in self._queues:
-            await self._take_own_chores()
-        duties = [self._keep_time()]
-        if presence:
-            hearing = signals.listen(self._database, self._hear, self._wake_all)
-            duties += [presence.keep(), presence.watch_others(), hearing]
-        background = [asyncio.create_task(duty) for duty in duties]
+        loops = [self._start_due_forever()]
+        if heartbeat:
+            listening = signals.listen(self._database, self._on_signal, self._wake_all)
+            loops += [heartbeat.keep_renewing(), heartbeat.watch_others(), listening]
+        background = [asyncio.create_task(loop) for loop in loops]
         try:
             yield
         finally:
             self._stopping = True
-            self._queue.start_chore = None
+            self._queue.start_directly = None
             self._stop_jobs()
             if self._tasks:
                 await asyncio.wait(self._tasks.values(), timeout=_WIND_DOWN_SECONDS)
-            left = [*background, *self._tasks.values(), *self._own_chores]
+            left = [*background, *self._tasks.values(), *self._direct_tasks]
             for task in left:
                 task.cancel()
             await asyncio.gather(*left, return_exceptions=True)
             await asyncio.to_thread(partial(DBOS.destroy, destroy_registry=True))
-            if presence:
-                await presence.leave()
+            if heartbeat:
+                await heartbeat.leave()
 
     async def start_due(self) -> None:
-        now = {"now": self._clock()}
+        due = partial(jobs.due, now=self._clock())
 
         def start(tx: Tx) -> None:
-            for kind, key in tx.execute(_DUE, now).all():
-                self._queue.request(tx, Job(kind), key)
+            for row in due(tx):
+                self._queue.request(tx, Job(row.kind), row.key)
 
-        if await self._database.read(lambda tx: tx.execute(_ANY_DUE, now).first()):
+        if await self._database.read(due):
             await self._database.write(start)
 
     async def is_idle(self) -> bool:
         """Whether no job is queued, running, or due in the next few seconds."""
         soon = self._clock() + timedelta(seconds=5)
-        busy = sa.select(jobs.c.kind).where(jobs.c.job_id.is_not(None) | (jobs.c.due_at <= soon))
-        return not await self._database.read(lambda tx: tx.execute(busy.limit(1)).first())
+        return not await self._database.read(partial(jobs.any_active_or_due, by=soon))
 
     def _launch(self, loop: asyncio.AbstractEventLoop) -> None:
         DBOS(
             config={
                 "name": APPLICATION,
                 "application_version": VERSION,
-                "executor_id": self._presence.executor if self._presence else "local",
+                "executor_id": self._heartbeat.executor if self._heartbeat else "local",
                 "system_database_url": self._queue.engine.url.render_as_string(False),
                 "system_database_engine": self._queue.engine,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -149,33 +149,23 @@ class Worker:
         DBOS.listen_queues(self._queues)
         DBOS.launch()
 
-    async def _take_own_chores(self) -> None:
-        """Start chores without DBOS, whose bookkeeping costs more than most of them do.
+    def _start_directly(self, kind: Job, key: str, job_id: str) -> None:
+        """Start a background job without DBOS, whose bookkeeping costs more than most jobs."""
 
-        With one process, a chore's row is all that its recovery needs.
-        """
-        self._queue.start_chore = self._start_chore
-        for kind, key, job_id in await self._database.read(
-            lambda tx: tx.execute(_UNFINISHED).all()
-        ):
-            if queue_of(Job(kind)) == CHORES:
-                self._start_chore(Job(kind), key, job_id)
-
-    def _start_chore(self, kind: Job, key: str, job_id: str) -> None:
         async def serve() -> None:
-            async with self._chore_slots:
+            async with self._direct_slots:
                 if not self._stopping:
                     await self._serve(kind, key, job_id)
 
         task = asyncio.create_task(serve(), context=contextvars.Context())
-        self._own_chores.add(task)
-        task.add_done_callback(self._own_chores.discard)
+        self._direct_tasks.add(task)
+        task.add_done_callback(self._direct_tasks.discard)
 
-    async def _keep_time(self) -> None:
+    async def _start_due_forever(self) -> None:
         while True:
             try:
                 await self.start_due()
-            except sa.exc.SQLAlchemyError as error:
+            except DatabaseError as error:
                 log.warning("the database does not answer", error=str(error))
             await asyncio.sleep(_TIMER_SECONDS)
 
@@ -187,8 +177,8 @@ class Worker:
         for queue in self._queues:
             self._wake(queue)
 
-    def _hear(self, queue: str) -> None:
-        """Every process hears of a run. The one with the fewest looks first."""
+    def _on_signal(self, queue: str) -> None:
+        """Wake a queue. For runs a busier process waits longer, so the least busy gets the job."""
         delay = self._load[RUNS] * _HEAD_START_SECONDS if queue == RUNS else 0
         asyncio.get_running_loop().call_later(delay, self._wake, queue)
 
@@ -197,8 +187,10 @@ class Worker:
             task.cancel()
 
     async def _serve(self, kind: Job, key: str, job_id: str) -> None:
-        if twin := self._tasks.get(job_id):  # recovered by a process that took this one for dead
-            await asyncio.wait([twin])
+        if duplicate := self._tasks.get(
+            job_id
+        ):  # recovered by a process that took this one for dead
+            await asyncio.wait([duplicate])
             return
         task, queue = asyncio.current_task(), queue_of(kind)
         assert task
@@ -207,53 +199,53 @@ class Worker:
         structlog.contextvars.bind_contextvars(job=kind.value, key=key)
         token = None
         try:
-            if self._presence and not self._stopping:
-                token = await self._presence.token()
+            if self._heartbeat and not self._stopping:
+                token = await self._heartbeat.token()
                 write_guard.set(partial(leases.require, token))
-            await self._carry_out(kind, key, job_id, token)
+            await self._run_until_done(kind, key, job_id, token)
         except (asyncio.CancelledError, leases.LeaseLost):
             write_guard.set(None)
             release = partial(
                 self._database.write, partial(self._release, kind, key, job_id, token)
             )
-            # If the database is away or closed already, the next start takes the job up.
-            with contextlib.suppress(RuntimeError, sa.exc.SQLAlchemyError):
+            # If the database is down or closed already, the next start takes the job up.
+            with contextlib.suppress(RuntimeError, DatabaseError):
                 await (release() if self._stopping else retry_on_db_outage(release))
         finally:
             del self._tasks[job_id]
-            if self._load[CHORES] >= CHORES_AT_ONCE:  # DBOS would not look for a second
-                asyncio.get_running_loop().call_later(_SLOT_FREE_SECONDS, self._wake, CHORES)
+            if self._load[BACKGROUND] >= BACKGROUND_AT_ONCE:  # DBOS would wait for its next poll
+                asyncio.get_running_loop().call_later(_SLOT_FREE_SECONDS, self._wake, BACKGROUND)
             self._load[queue] -= 1
 
-    async def _carry_out(self, kind: Job, key: str, job_id: str, token: str | None) -> None:
+    async def _run_until_done(self, kind: Job, key: str, job_id: str, token: str | None) -> None:
         claim = partial(self._claim, kind, key, job_id, token)
         if token and not await retry_on_db_outage(self._database.write, claim):
             return
         while not self._stopping:
             try:
-                if await self._go_round(kind, key, job_id):
+                if await self._run_once(kind, key, job_id):
                     return
-            except sa.exc.SQLAlchemyError as error:  # the row still names this job: hold on to it
+            except DatabaseError as error:  # the row still names this job: hold on to it
                 log.warning("the database does not answer", error=str(error))
                 await asyncio.sleep(1)
         raise asyncio.CancelledError
 
     def _claim(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> bool:
         if mine := self._may_hold(kind, key, job_id, token, tx):
-            self._queue.update(tx, kind, key, holder=token)
+            jobs.update(tx, kind, key, holder=token)
         return mine
 
     def _release(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> None:
         if self._may_hold(kind, key, job_id, token, tx):
-            self._queue.update(tx, kind, key, job_id=None, holder=None, due_at=self._clock())
+            jobs.update(tx, kind, key, job_id=None, holder=None, due_at=self._clock())
 
     def _may_hold(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> bool:
-        row = self._queue.row(tx, kind, key)
+        row = jobs.get(tx, kind, key)
         return row is not None and row.job_id == job_id and row.holder in (None, token)
 
-    async def _go_round(self, kind: Job, key: str, job_id: str) -> bool:
+    async def _run_once(self, kind: Job, key: str, job_id: str) -> bool:
         """Run the handler once. True if this job is over."""
-        before = await self._database.read(lambda tx: self._queue.row(tx, kind, key))
+        before = await self._database.read(lambda tx: jobs.get(tx, kind, key))
         if before is None or before.job_id != job_id:
             return True
         failures, error = 0, None
@@ -263,13 +255,13 @@ class Worker:
             if is_outage(failure) or isinstance(failure, leases.LeaseLost):
                 raise
             failures, error = before.failures + 1, repr(failure)
-            parked = failures >= MAX_FAILURES and kind is not Job.DISCOVER  # polls must go on
-            log.exception("job parked" if parked else "job failed", failures=failures)
+            gives_up = failures >= MAX_FAILURES and kind is not Job.DISCOVER  # polls must go on
+            log.exception("job parked" if gives_up else "job failed", failures=failures)
             wait = timedelta(seconds=min(2 ** min(failures, MAX_FAILURES), _MAX_BACKOFF))
-            again_at = None if parked else self._clock() + wait
+            again_at = None if gives_up else self._clock() + wait
 
-        def settle(tx: Tx) -> bool:
-            row = self._queue.row(tx, kind, key)
+        def finish(tx: Tx) -> bool:
+            row = jobs.get(tx, kind, key)
             if row is None or row.job_id != job_id:
                 return True
             if row.wants != before.wants and not error:
@@ -277,9 +269,9 @@ class Worker:
             due_at = min((at for at in (again_at, row.due_at) if at), default=None)
             if due_at or error:
                 state = {"job_id": None, "due_at": due_at, "failures": failures, "error": error}
-                self._queue.update(tx, kind, key, holder=None, **state)
+                jobs.update(tx, kind, key, holder=None, **state)
             else:
-                self._queue.forget(tx, kind, key)
+                jobs.delete(tx, kind, key)
             return True
 
-        return await self._database.write(settle)
+        return await self._database.write(finish)

@@ -1,26 +1,29 @@
 """Connections and transactions. Writers take turns, on SQLite and on PostgreSQL alike."""
 
 import asyncio
+import contextlib
 import math
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_fixed
 
 T = TypeVar("T")
-RESTART_SECONDS = 20  # how long an agent is kept waiting for a database that is away
+RESTART_SECONDS = 20  # how long an agent is kept waiting for a database that is down
 _RETRY_SECONDS = 0.5
-# The timeout takes the turn away from a process that was paused in the middle of it.
-_TAKE_TURN = (
+# The timeout frees the write lock of a process that was paused while holding it.
+_TAKE_WRITE_LOCK = (
     "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
     f" pg_advisory_xact_lock({0xB0A2DB07})"
 )
@@ -31,6 +34,21 @@ POSTGRES_OPTIONS: dict[str, Any] = {
     "keepalives_interval": 5,
     "tcp_user_timeout": 20_000,
 }
+
+
+DatabaseError = sa.exc.SQLAlchemyError
+
+
+class InvalidUrl(Exception):
+    """The URL names no SQLite or PostgreSQL database."""
+
+
+class CannotOpen(Exception):
+    """The database refused a connection or a migration. The message is the driver's."""
+
+
+class NewerSchema(Exception):
+    """The database has a migration that this version does not know."""
 
 
 @dataclass
@@ -72,7 +90,7 @@ def is_outage(error: BaseException) -> bool:
 async def retry_on_db_outage(
     call: Callable[..., Awaitable[T]], *arguments: object, seconds: float = math.inf
 ) -> T:
-    """Sit out an outage of the database, for `seconds` at most. The call must be safe to repeat."""
+    """Retry a call while the database is down, for `seconds` at most. It must be repeatable."""
     retrying = AsyncRetrying(
         retry=retry_if_exception(is_outage),
         wait=wait_fixed(_RETRY_SECONDS),
@@ -80,6 +98,25 @@ async def retry_on_db_outage(
         reraise=True,
     )
     return await retrying(call, *arguments)
+
+
+@contextlib.contextmanager
+def opening_errors() -> Iterator[None]:
+    """Raise the errors of connecting and migrating as `CannotOpen` or `NewerSchema`."""
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        raise CannotOpen(str(error.orig).partition("\n")[0]) from None
+    except CommandError:
+        raise NewerSchema from None
+
+
+def sqlite_file(url: str) -> Path | None:
+    with contextlib.suppress(sa.exc.ArgumentError):  # opening it says what is wrong
+        parsed = sa.make_url(url)
+        if parsed.get_backend_name() == "sqlite" and parsed.database:
+            return Path(parsed.database).resolve()
+    return None
 
 
 def open_engine(url: str, *, durable: bool = True) -> sa.Engine:
@@ -112,13 +149,16 @@ def open_engine(url: str, *, durable: bool = True) -> sa.Engine:
 class Database:
     def __init__(self, url: str) -> None:
         self.url = url
-        self.engine = open_engine(url)
+        try:
+            self.engine = open_engine(url)
+        except (sa.exc.ArgumentError, ValueError, TypeError, ImportError):  # port, file or driver
+            raise InvalidUrl from None
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(4, "database-reader")
 
     def write_now(self, change: Callable[[Tx], T]) -> T:
-        """For start-up, before there is an event loop."""
+        """Write without an event loop, as at start-up."""
         return self._write(change, None, None)
 
     def migrate(self) -> None:
@@ -141,13 +181,20 @@ class Database:
         )
 
     async def write_out_of_turn(self, change: Callable[[Tx], T]) -> T:
-        """For a single statement that must not wait behind other writers."""
+        """Run a single statement without waiting behind other writers."""
 
         def write() -> T:
             with self.engine.connect() as connection:
                 return change(Tx(connection.execution_options(isolation_level="AUTOCOMMIT")))
 
         return await asyncio.to_thread(write)
+
+    async def is_reachable(self) -> bool:
+        try:
+            await self.read(lambda tx: tx.execute(sa.select(1)).scalar())
+        except DatabaseError:
+            return False
+        return True
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -165,7 +212,7 @@ class Database:
         guard: Callable[[Tx], None] | None,
     ) -> T:
         with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_TURN)
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_WRITE_LOCK)
             tx = Tx(connection)
             if guard:
                 guard(tx)

@@ -1,11 +1,12 @@
-"""What boardbot has given up on, until an operator has it tried again."""
+"""Deliveries, events and jobs that boardbot gave up on, until an operator retries them."""
 
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from boardbot.store import jobs
 from boardbot.store.database import Tx
-from boardbot.store.tables import deliveries, inbox, jobs
+from boardbot.store.tables import deliveries, inbox
 
 
 @dataclass(frozen=True)
@@ -17,24 +18,28 @@ class DeadLetter:
 
 
 def every(tx: Tx) -> list[DeadLetter]:
-    d, i, j = deliveries.c, inbox.c, jobs.c
-    bodies = tx.execute(sa.select(d.seq, d.event, d.error).where(d.state == "parked"))
-    found = [DeadLetter(f"delivery-{seq}", event, "", error) for seq, event, error in bodies]
-    events = tx.execute(sa.select(i.seq, i.kind, i.ticket_id, i.error).where(i.state == "parked"))
-    found += [DeadLetter(f"event-{seq}", kind, key, error) for seq, kind, key, error in events]
-    stuck = tx.execute(
-        sa.select(j.kind, j.key, j.error).where(j.job_id.is_(None), j.due_at.is_(None))
-    )
-    return found + [
-        DeadLetter(f"job-{kind}-{key}", kind, key, error or "") for kind, key, error in stuck
+    c = deliveries.c
+    rows = tx.execute(sa.select(c.seq, c.event, c.error).where(c.state == "parked"))
+    unreadable = [DeadLetter(f"delivery-{seq}", event, "", error) for seq, event, error in rows]
+    failed_jobs = [
+        DeadLetter(f"job-{job.kind}-{job.key}", job.kind, job.key, job.error or "")
+        for job in jobs.given_up(tx)
+    ]
+    return unreadable + events(tx) + failed_jobs
+
+
+def events(tx: Tx, limit: int | None = None) -> list[DeadLetter]:
+    c = inbox.c
+    query = sa.select(c.seq, c.kind, c.ticket_id, c.error).where(c.state == "parked").limit(limit)
+    return [
+        DeadLetter(f"event-{r.seq}", r.kind, r.ticket_id, r.error or "") for r in tx.execute(query)
     ]
 
 
 def release(tx: Tx, item: DeadLetter) -> None:
     sort, _, rest = item.id.partition("-")
     if sort == "job":
-        row = (jobs.c.kind == item.kind) & (jobs.c.key == item.key)
-        tx.execute(jobs.update().where(row).values(failures=0, error=None))
+        jobs.update(tx, item.kind, item.key, failures=0, error=None)
     else:
         table = deliveries if sort == "delivery" else inbox
         tx.execute(table.update().where(table.c.seq == int(rest)).values(state="new", error=None))

@@ -1,4 +1,4 @@
-"""Webhook deliveries, as they came."""
+"""Webhook deliveries, stored with their raw bodies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,11 +40,11 @@ def newest(tx: Tx) -> int:
 
 
 def finish(tx: Tx, guids: Sequence[str]) -> None:
-    """Only the id is kept, to know a repeat by."""
+    """Mark deliveries as read and drop their bodies. The ids stay, to detect repeats."""
     done = deliveries.update().where(deliveries.c.guid.in_(guids))
     tx.execute(done.values(state="done", body=b""))
 
 
 def mark_failed(tx: Tx, guid: str, error: str) -> None:
-    parked = deliveries.update().where(deliveries.c.guid == guid)
-    tx.execute(parked.values(state="parked", error=error))
+    failed = deliveries.update().where(deliveries.c.guid == guid)
+    tx.execute(failed.values(state="parked", error=error))

@@ -1,4 +1,4 @@
-"""Events that wait for their ticket. Each act enters once, however often it is seen."""
+"""Events that wait to be applied to their ticket. A webhook and a poll of one act add one."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,7 +11,7 @@ from boardbot.tickets.decide import EVENT_TYPES
 from boardbot.tickets.events import Event, Opened
 
 _SAME_ACT_WITHIN = timedelta(seconds=10)
-_BY_KEY = sa.select(inbox.c.seq).where(
+_BY_KEY = sa.select(inbox.c.state).where(
     inbox.c.ticket_id == sa.bindparam("ticket_id"), inbox.c.key == sa.bindparam("key")
 )
 
@@ -21,7 +21,7 @@ class IncomingEvent:
     """An event as a webhook or a poll saw it, with no facts fetched yet.
 
     `key` names the act where GitHub gives it an id. A webhook gives none to a label, a close or
-    a drag, so there `fingerprint` pairs it, one to one, with a poll's sighting at about that time.
+    a drag, so there `fingerprint` pairs it, one to one, with a polled event of about that time.
     """
 
     ticket_id: str
@@ -44,11 +44,11 @@ class InboxRow:
 
 
 def add(tx: Tx, seen: IncomingEvent, delivery: str | None = None, *, ours: bool = False) -> bool:
-    """Whether this is news. An act of `ours` is only noted, so that its echo is not."""
+    """Add the event, and return whether it is new. One of `ours` only suppresses its echo."""
     if seen.key and has(tx, seen.ticket_id, seen.key):
         return False
     paired = not ours and _pair(tx, seen)
-    is_news = not (paired or ours)
+    is_new = not (paired or ours)
     row = {
         "ticket_id": seen.ticket_id,
         "key": seen.key,
@@ -57,16 +57,20 @@ def add(tx: Tx, seen: IncomingEvent, delivery: str | None = None, *, ours: bool 
         "paired": paired,
         "delivery": delivery,
         "at": seen.event.at,
-        "state": "new" if is_news else "done",
+        "state": "new" if is_new else "done",
         "kind": seen.event.kind,
-        "data": seen.event.model_dump_json() if is_news else "",
+        "data": seen.event.model_dump_json() if is_new else "",
     }
     tx.execute(inbox.insert(), row)
-    return is_news
+    return is_new
 
 
 def has(tx: Tx, ticket_id: str, key: str) -> bool:
-    return tx.execute(_BY_KEY, {"ticket_id": ticket_id, "key": key}).first() is not None
+    return state_of(tx, ticket_id, key) is not None
+
+
+def state_of(tx: Tx, ticket_id: str, key: str) -> str | None:
+    return tx.execute(_BY_KEY, {"ticket_id": ticket_id, "key": key}).scalar()
 
 
 def _pair(tx: Tx, seen: IncomingEvent) -> bool:
@@ -96,7 +100,7 @@ def next_for(tx: Tx, ticket_id: str) -> InboxRow | None:
 
 
 def finish(tx: Tx, seq: int) -> bool:
-    """False if someone else has applied it."""
+    """Mark the event as applied. False if it already was."""
     unread = (inbox.c.seq == seq) & (inbox.c.state == "new")
     return tx.execute(inbox.update().where(unread).values(state="done", data="")).rowcount == 1
 

@@ -1,4 +1,4 @@
-"""Small named values."""
+"""A key-value store of small JSON values, in the `records` table."""
 
 import json
 from collections.abc import Callable
@@ -26,6 +26,11 @@ def load(tx: Tx, key: str, model: type[M]) -> M:
     return model.model_validate(read(tx, key))
 
 
+def load_all(tx: Tx, prefix: str, model: type[M]) -> dict[str, M]:
+    rows = tx.execute(sa.select(records).where(records.c.key.startswith(prefix)))
+    return {row.key: model.model_validate_json(row.data) for row in rows}
+
+
 def save(tx: Tx, key: str, value: dict[str, Any] | BaseModel) -> None:
     data = value.model_dump_json() if isinstance(value, BaseModel) else json.dumps(value)
     tx.put(records, {"key": key, "data": data, "saved_at": system_clock()})
@@ -36,7 +41,7 @@ def delete(tx: Tx, key: str) -> None:
 
 
 class KeyValueStore:
-    """The same, each call its own transaction. It is also the GitHub client's `Ledger`."""
+    """Reads and writes values, each in its own transaction. GitHub's rate limits live here."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -1,4 +1,4 @@
-"""Which processes are alive. Times are the database's, so machines' clocks need not agree."""
+"""Leases of live processes. Times are the database's, so machines' clocks need not agree."""
 
 import sqlalchemy as sa
 
@@ -6,7 +6,7 @@ from boardbot.store.database import Tx
 from boardbot.store.tables import leases
 
 _NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
-_STANDS = sa.select(leases.c.executor).where(leases.c.token == sa.bindparam("token"))
+_BY_TOKEN = sa.select(leases.c.executor).where(leases.c.token == sa.bindparam("token"))
 _RENEW = (
     leases.update()
     .where(leases.c.token == sa.bindparam("of_token"))
@@ -16,7 +16,7 @@ _ALL = sa.select(leases.c.executor, (leases.c.until > _NOW).label("is_alive"))
 
 
 class LeaseLost(Exception):
-    """This process was taken for dead, and its jobs belong to others now."""
+    """This process's lease was revoked, and its jobs now belong to other processes."""
 
 
 def grant(tx: Tx, executor: str, token: str, seconds: float) -> None:
@@ -27,12 +27,12 @@ def renew(tx: Tx, token: str, seconds: float) -> bool:
     return tx.execute(_RENEW, {"of_token": token, "seconds": seconds}).rowcount == 1
 
 
-def stands(tx: Tx, token: str) -> bool:
-    return tx.execute(_STANDS, {"token": token}).first() is not None
+def is_valid(tx: Tx, token: str) -> bool:
+    return tx.execute(_BY_TOKEN, {"token": token}).first() is not None
 
 
 def require(token: str, tx: Tx) -> None:
-    if not stands(tx, token):
+    if not is_valid(tx, token):
         raise LeaseLost
 
 
@@ -41,7 +41,7 @@ def alive(tx: Tx) -> dict[str, bool]:
 
 
 def revoke(tx: Tx, executor: str, *, only_expired: bool = False) -> str | None:
-    """Returns the token that no longer stands."""
+    """Delete the executor's lease, and return its token."""
     delete = leases.delete().where(leases.c.executor == executor).returning(leases.c.token)
     token: str | None = tx.execute(
         delete.where(leases.c.until <= _NOW) if only_expired else delete

@@ -12,7 +12,7 @@ from boardbot.tickets.model.values import Stage
 def page(
     tx: Tx, *, repository_id: int | None, stage: Stage | None, after: str, limit: int
 ) -> list[Ticket]:
-    """In the order of their ids, which no change to a ticket disturbs."""
+    """One page of tickets, ordered by id so that paging is stable while tickets change."""
     query = sa.select(tickets.c.data).where(tickets.c.id > after)
     if repository_id is not None:
         query = query.where(tickets.c.repository_id == repository_id)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from boardbot.store.database import Tx
-from boardbot.store.tables import interactions, tickets
+from boardbot.store.tables import tickets
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 
@@ -17,7 +17,7 @@ Counts = Counter[tuple[int, str]]
 
 
 def counts(tx: Tx) -> Counts:
-    """By repository and stage, from the index alone. A ticket that is gone is in no stage there."""
+    """Count tickets by repository and stage, from the index alone."""
     by = (tickets.c.repository_id, tickets.c.stage)
     rows = tx.execute(sa.select(*by, sa.func.count()).group_by(*by))
     return Counter({(repository_id, stage): count for repository_id, stage, count in rows})
@@ -26,7 +26,7 @@ def counts(tx: Tx) -> Counts:
 def newest(
     tx: Tx, within: Collection[int], stages: Collection[Stage], total: int, start: int, limit: int
 ) -> list[Ticket]:
-    """`total` is how many there are in those repositories and stages."""
+    """One page of tickets, last changed first. `total` is how many match in all."""
     if start >= total:
         return []
     # Adding 0 keeps the database off an index: SQLite has no statistics to choose by.
@@ -40,23 +40,20 @@ def newest(
 
 
 def waiting(tx: Tx, within: Collection[int]) -> list[Ticket]:
-    """Those that wait at a checkpoint or for input, longest first."""
+    """The tickets that wait at a checkpoint or for input, longest first."""
     oldest = sa.select(tickets.c.id).order_by(tickets.c.updated_at).limit(MOST_WAITING)
     at_checkpoint = oldest.where(
         tickets.c.repository_id.in_(within),
         tickets.c.stage.in_((Stage.WAITING.value, Stage.REVIEW.value)),
     )
-    # No column says whether an input request is open. Text cannot fake this: JSON escapes it.
     asking = oldest.where(
-        tickets.c.id.in_(sa.select(interactions.c.ticket_id)),
-        (tickets.c.repository_id + 0).in_(within),
-        tickets.c.data.contains('"outcome":null'),
+        tickets.c.awaits_input == sa.true(), (tickets.c.repository_id + 0).in_(within)
     )
     return list({each.id: each for each in _load(tx, at_checkpoint) + _load(tx, asking)}.values())
 
 
 def _load(tx: Tx, ids: "sa.Select[str]") -> list[Ticket]:
-    keys = tx.execute(ids).scalars().all()
-    rows = tx.execute(sa.select(tickets.c.id, tickets.c.data).where(tickets.c.id.in_(keys)))
+    ticket_ids = tx.execute(ids).scalars().all()
+    rows = tx.execute(sa.select(tickets.c.id, tickets.c.data).where(tickets.c.id.in_(ticket_ids)))
     found = {row.id: Ticket.model_validate_json(row.data) for row in rows}
-    return [found[key] for key in keys if key in found]
+    return [found[ticket_id] for ticket_id in ticket_ids if ticket_id in found]

@@ -15,7 +15,7 @@ def cursors_key(repository_id: int) -> str:
 
 
 def are_behind(tx: Tx, since: datetime, kinds: Iterable[str]) -> bool:
-    """A repository was last polled before `since`, or a job of these kinds was put off."""
+    """Whether a repository was last polled before `since`, or a job of these kinds is delayed."""
     keys = [cursors_key(repository.id) for repository in repositories.active(tx)]
     stale = sa.exists().where(records.c.key.in_(keys), records.c.saved_at < since)
     put_off = sa.exists().where(jobs.c.kind.in_(kinds), jobs.c.due_at.is_not(None))

@@ -1,4 +1,4 @@
-"""Deleting what is no longer needed. A ticket's record is never among it."""
+"""Deletes rows that are past the retention period. Tickets are never deleted."""
 
 from datetime import datetime
 from functools import partial
@@ -10,22 +10,22 @@ from boardbot.store.database import Database, Tx
 from boardbot.store.tables import deliveries, inbox, packs, records, tickets, transcripts
 
 BATCH = 500  # rows a transaction, so that other writers get their turns
-_PASSING_RECORDS = ("cache:", "spend:", "page-session:", "token:")
+_TEMPORARY_RECORDS = ("cache:", "spend:", "page-session:", "token:")
 
 
 def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
-    # A poll can meet an act again at any age: an edited comment, a review, a quiet list's last
-    # line. So a row with a key stays, and so does one that has yet to be paired with its twin.
-    nameless = inbox.c.key.is_(None) & (inbox.c.fingerprint.is_(None) | inbox.c.paired)
-    passing = sa.or_(*(records.c.key.startswith(prefix) for prefix in _PASSING_RECORDS))
+    # A poll can meet an act again at any age: an edited comment, a review, a quiet feed's last
+    # item. So a row with a key stays, and so does one whose fingerprint is not paired yet.
+    unmatchable = inbox.c.key.is_(None) & (inbox.c.fingerprint.is_(None) | inbox.c.paired)
+    temporary = sa.or_(*(records.c.key.startswith(prefix) for prefix in _TEMPORARY_RECORDS))
     long_over = sa.exists().where(
         tickets.c.id == packs.c.ticket_id, tickets.c.over, tickets.c.updated_at < before
     )
     return {
         deliveries: (deliveries.c.state != "new") & (deliveries.c.received_at < before),
-        inbox: (inbox.c.state != "new") & (inbox.c.at < before) & nameless,
+        inbox: (inbox.c.state != "new") & (inbox.c.at < before) & unmatchable,
         transcripts: transcripts.c.at < before,
-        records: passing & (records.c.saved_at < before),
+        records: temporary & (records.c.saved_at < before),
         packs: long_over,
     }
 

@@ -14,7 +14,7 @@ _RECONNECT_SECONDS = 1
 
 
 def send(tx: Tx, topic: str) -> None:
-    """Every listener, this process's too, hears it when the transaction commits."""
+    """Notify every listener, this process included, when the transaction commits."""
     tx.execute(_SEND, {"topic": topic})
 
 

@@ -23,7 +23,7 @@ class Moment(sa.TypeDecorator[datetime]):
 metadata = sa.MetaData()
 Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
-# `state` is new, done or parked, here and in the inbox.
+# `state` is "new", "done" or "parked" (given up on), here and in the inbox.
 deliveries = sa.Table(
     "deliveries",
     metadata,
@@ -71,6 +71,7 @@ tickets = sa.Table(
     sa.Column("running", sa.Boolean, nullable=False, index=True),
     sa.Column("blocked", sa.Boolean, nullable=False, index=True),
     sa.Column("over", sa.Boolean, nullable=False),  # ended or gone: it needs no checkout
+    sa.Column("awaits_input", sa.Boolean, nullable=False, server_default=sa.false(), index=True),
     sa.Column("pull_id", sa.Text, index=True),
     sa.Column("head", sa.Text, index=True),
     sa.Column("watched_in", sa.BigInteger, index=True),
@@ -133,7 +134,7 @@ jobs = sa.Table(
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("job_id", sa.Text),  # set while it is queued or running
     sa.Column("holder", sa.Text),  # the lease of the process that runs it, on PostgreSQL
-    sa.Column("wants", sa.Integer, nullable=False),
+    sa.Column("wants", sa.Integer, nullable=False),  # goes up at each request while it is active
     sa.Column("due_at", Moment, index=True),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("error", sa.Text),

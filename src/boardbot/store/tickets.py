@@ -1,4 +1,4 @@
-"""Tickets, and finding them."""
+"""Saving, loading and finding tickets."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
@@ -31,8 +31,8 @@ _NEXT_READY = (
 )
 
 
-def get(tx: Tx, key: str) -> Ticket | None:
-    data = tx.execute(_BY_ID, {"id": key}).scalar()
+def get(tx: Tx, ticket_id: str) -> Ticket | None:
+    data = tx.execute(_BY_ID, {"id": ticket_id}).scalar()
     return Ticket.model_validate_json(data) if data else None
 
 
@@ -53,7 +53,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         if ticket.code.checks and work and ticket.code.checks.commit == work.commit
         else None
     )
-    patience = _CHECKS_MAY_RUN if checks and checks.names("pending") else _CHECKS_MAY_START
+    poll_for = _CHECKS_MAY_RUN if checks and checks.names("pending") else _CHECKS_MAY_START
     row = {
         "id": ticket.id,
         "repository_id": ticket.issue.repository_id,
@@ -66,18 +66,19 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         and ticket.stage is Stage.QUEUED
         and not ticket.github.gone,
         "over": ticket.stage.ended or bool(ticket.github.gone),
+        "awaits_input": any(request.outcome is None for request in ticket.review.inputs),
         "pull_id": make_ticket_id(pull.repository_id, pull.number) if pull else None,
         "head": work.commit if work and ticket.open_pull else None,
         "watched_in": ticket.work_repository_id if watched else None,
-        "checks_due_until": now + patience if watched else None,
+        "checks_due_until": now + poll_for if watched else None,
         "updated_at": now,
         "data": history.archive(tx, ticket).to_stored(),
     }
     tx.put(tickets, row)
 
 
-def exists(tx: Tx, key: str) -> bool:
-    return tx.execute(_EXISTS, {"id": key}).first() is not None
+def exists(tx: Tx, ticket_id: str) -> bool:
+    return tx.execute(_EXISTS, {"id": ticket_id}).first() is not None
 
 
 def with_node(tx: Tx, node_id: str) -> str | None:
@@ -106,9 +107,9 @@ def blocked(tx: Tx) -> list[str]:
     return _ids(tx, tickets.c.blocked == sa.true())
 
 
-def over_among(tx: Tx, keys: Collection[str]) -> dict[str, datetime]:
-    """Those that have ended or are gone, and when each last changed."""
-    query = sa.select(tickets.c.id, tickets.c.updated_at).where(tickets.c.id.in_(keys))
+def over_among(tx: Tx, ticket_ids: Collection[str]) -> dict[str, datetime]:
+    """The given tickets that have ended or are gone, with when each last changed."""
+    query = sa.select(tickets.c.id, tickets.c.updated_at).where(tickets.c.id.in_(ticket_ids))
     return {row.id: row.updated_at for row in tx.execute(query.where(tickets.c.over))}
 
 

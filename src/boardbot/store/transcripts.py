@@ -33,3 +33,19 @@ def after(tx: Tx, ticket_id: str, seq: int = 0, limit: int = 500) -> list[Line]:
     c = transcripts.c
     query = sa.select(c.seq, c.run, c.at, c.kind, c.text).order_by(c.seq).limit(limit)
     return [Line(*row) for row in tx.execute(query.where(c.ticket_id == ticket_id, c.seq > seq))]
+
+
+def latest(
+    tx: Tx, ticket_id: str, seq: int, limit: int, characters: int
+) -> tuple[list[Line], bool]:
+    """The last lines after `seq` that fit both limits, and whether any text was left out."""
+    c = transcripts.c
+    query = sa.select(c.seq, c.run, c.at, c.kind, c.text).order_by(c.seq.desc()).limit(limit + 1)
+    lines: list[Line] = []
+    with tx.execute(query.where(c.ticket_id == ticket_id, c.seq > seq)) as rows:
+        for row in rows:
+            if characters <= 0 or len(lines) == limit:
+                return lines[::-1], True
+            lines.append(Line(row.seq, row.run, row.at, row.kind, row.text[-characters:]))
+            characters -= len(row.text)
+    return lines[::-1], characters < 0

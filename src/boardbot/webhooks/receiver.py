@@ -7,13 +7,12 @@ from urllib.parse import parse_qs
 
 import structlog
 from pydantic import BaseModel
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from boardbot.jobs.job_types import Job
 from boardbot.store import deliveries
-from boardbot.store.database import Tx
+from boardbot.store.database import DatabaseError, Tx
 from boardbot.store.deliveries import Delivery
 from boardbot.ticket_service import TicketService
 from boardbot.webhooks.signature import is_signed
@@ -67,7 +66,7 @@ class Receiver:
             try:
                 await self._tickets.database.write(partial(self._add, [d for d, _ in batch]))
                 committed = True
-            except SQLAlchemyError as error:
+            except DatabaseError as error:
                 log.error("deliveries not stored", count=len(batch), error=str(error))
             finally:
                 for _, stored in batch:
@@ -80,7 +79,7 @@ class Receiver:
 
 
 async def read_body(request: Request, limit: int) -> bytes | None:
-    """None as soon as it proves longer than `limit`."""
+    """Read the request's body, or return None as soon as it exceeds `limit`."""
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         return None

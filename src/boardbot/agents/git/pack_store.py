@@ -3,81 +3,55 @@
 import uuid
 from contextlib import suppress
 
-import sqlalchemy as sa
-
 from boardbot.agents.git.command import GitError
 from boardbot.agents.git.mirror import Mirror
-from boardbot.store import kv
-from boardbot.store.database import Database, Tx
-from boardbot.store.tables import packs
+from boardbot.store import packs
+from boardbot.store.database import Database
 
 
 class PackStore:
-    """A parcel is what one ref of a mirror adds to the base. It outranks every mirror's own ref.
+    """Stores the commits that each ref adds to its base, as one pack.
 
-    It stays after the push, as a mirror's objects do, in case the branch is deleted.
+    The pack in the database is authoritative; a mirror's ref is a cache. A pack stays after the
+    push, in case the branch is deleted.
     """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def begin_turn(self, ticket_id: str) -> str:
-        """From now on, every checkout of the ticket is stale unless it has this mark."""
+        """Return a new turn id. Checkouts of the ticket with any other id are now stale."""
         turn = uuid.uuid4().hex
-        await self._database.write(lambda tx: kv.save(tx, _key(ticket_id), {"turn": turn}))
+        await self._database.write(lambda tx: packs.begin_turn(tx, ticket_id, turn))
         return turn
 
     async def is_latest(self, ticket_id: str, turn: str) -> bool:
-        return await self._database.read(lambda tx: _is_latest(tx, ticket_id, turn))
+        return await self._database.read(lambda tx: packs.is_latest_turn(tx, ticket_id, turn))
 
     async def put(self, ticket_id: str, turn: str, ref: str, tip: str, pack: bytes) -> None:
-        row = {"ref": ref, "ticket_id": ticket_id, "tip": tip, "unpushed": True, "pack": pack}
-
-        def put(tx: Tx) -> None:
-            if _is_latest(tx, ticket_id, turn):
-                tx.put(packs, row)
-
-        await self._database.write(put)
+        await self._database.write(lambda tx: packs.save(tx, ticket_id, turn, ref, tip, pack))
 
     async def settle(self, ref: str, tip: str) -> None:
-        """The work up to `tip` was pushed or taken back, so no turn starts from it."""
-        settled = packs.update().where(packs.c.ref == ref, packs.c.tip == tip)
-        await self._database.write(lambda tx: tx.execute(settled.values(unpushed=False)).rowcount)
+        """Note that the work up to `tip` was pushed or undone, so no turn starts from it."""
+        await self._database.write(lambda tx: packs.mark_pushed(tx, ref, tip))
 
     async def hand_down(self, loop_id: str, tip: str, ticket_id: str, ref: str) -> None:
-        """Make the loop's parcel with this tip the ticket's, unless that has one of its own."""
-        theirs = sa.select(packs.c.ref).where(packs.c.ticket_id == loop_id, packs.c.tip == tip)
-
-        def hand_down(tx: Tx) -> None:
-            if not tx.execute(sa.select(packs.c.ref).where(packs.c.ref == ref)).first():
-                parcel = packs.update().where(packs.c.ref == tx.execute(theirs).scalar())
-                tx.execute(parcel.values(ref=ref, ticket_id=ticket_id))
-
-        await self._database.write(hand_down)
+        """Give the loop's pack with this tip to the ticket, unless the ticket has its own."""
+        await self._database.write(lambda tx: packs.transfer(tx, loop_id, tip, ticket_id, ref))
 
     async def restore(self, mirror: Mirror, ref: str) -> None:
         """Make a freshly fetched mirror's ref agree with the database."""
-        query = sa.select(packs.c.tip, packs.c.unpushed).where(packs.c.ref == ref)
-        parcel = await self._database.read(lambda tx: tx.execute(query).first())
-        if parcel and parcel.unpushed:
-            await self._unpack(mirror, ref, parcel.tip)
-            await mirror.keep(ref, parcel.tip)
+        stored = await self._database.read(lambda tx: packs.tip_of(tx, ref))
+        if stored and stored.unpushed:
+            await self._unpack(mirror, ref, stored.commit)
+            await mirror.keep(ref, stored.commit)
             return
         await mirror.forget(ref)
-        if parcel:
+        if stored:
             with suppress(GitError):  # a spare copy, whose base may have been rewritten since
-                await self._unpack(mirror, ref, parcel.tip)
+                await self._unpack(mirror, ref, stored.commit)
 
     async def _unpack(self, mirror: Mirror, ref: str, tip: str) -> None:
         if not await mirror.git.has(tip):
-            query = sa.select(packs.c.pack).where(packs.c.ref == ref)
-            pack = await self._database.read(lambda tx: tx.execute(query).scalar())
-            await mirror.take_in(pack or b"")
-
-
-def _key(ticket_id: str) -> str:
-    return f"turn:{ticket_id}"
-
-
-def _is_latest(tx: Tx, ticket_id: str, turn: str) -> bool:
-    return kv.read(tx, _key(ticket_id)).get("turn") == turn
+            pack = await self._database.read(lambda tx: packs.content(tx, ref))
+            await mirror.take_in(pack)

@@ -1,4 +1,4 @@
-"""A ticket's inbox: fetch each event's facts, then apply it, in order."""
+"""Applies the events in a ticket's inbox in order, after fetching each one's facts."""
 
 from datetime import timedelta
 from functools import partial
@@ -27,76 +27,78 @@ log = structlog.get_logger()
 _REFUSAL_LASTS = timedelta(minutes=3)
 
 
-async def apply_inbox(context: Context, key: str) -> None:
+async def apply_inbox(context: Context, ticket_id: str) -> None:
     database = context.database
-    while waiting := await database.read(lambda tx: inbox.next_for(tx, key)):
-        with structlog.contextvars.bound_contextvars(ticket=key, delivery=waiting.delivery):
+    while row := await database.read(lambda tx: inbox.next_for(tx, ticket_id)):
+        with structlog.contextvars.bound_contextvars(ticket=ticket_id, delivery=row.delivery):
             try:
-                events, effects = await _prepare(context, key, waiting)
-                await database.write(partial(_commit, context, key, waiting, events, effects))
-                log.info("event applied", kind=waiting.kind)
+                events, effects = await _prepare(context, ticket_id, row)
+                await database.write(partial(_commit, context, ticket_id, row, events, effects))
+                log.info("event applied", kind=row.kind)
             except (RetryLater, Uninstalled):
                 raise  # it will work later, and what follows it must wait its turn
             except (RequestRejected, GitError) as error:
                 now = context.clock()
-                if now - context.refused_since.setdefault(waiting.seq, now) < _REFUSAL_LASTS:
+                if now - context.refused_since.setdefault(row.seq, now) < _REFUSAL_LASTS:
                     raise
-                log.warning("event given up", kind=waiting.kind, error=str(error))
-                await database.write(partial(_give_up, context, key, waiting, error))
+                log.warning("event given up", kind=row.kind, error=str(error))
+                await database.write(partial(_give_up, context, ticket_id, row, error))
             except Exception as error:
                 if is_outage(error):
                     raise
-                log.exception("event parked", kind=waiting.kind)
-                await database.write(partial(inbox.mark_failed, seq=waiting.seq, error=repr(error)))
-            context.refused_since.pop(waiting.seq, None)
-    ticket = await context.tickets.ticket(key)
+                log.exception("event parked", kind=row.kind)
+                await database.write(partial(inbox.mark_failed, seq=row.seq, error=repr(error)))
+            context.refused_since.pop(row.seq, None)
+    ticket = await context.tickets.ticket(ticket_id)
     if ticket and view.wants_slot(
-        ticket, (await context.tickets.repository(repository_of(key))).policy
+        ticket, (await context.tickets.repository(repository_of(ticket_id))).policy
     ):
         await context.tickets.request(Job.DISPATCH)  # it was passed over while it had unread events
 
 
-def _give_up(context: Context, key: str, waiting: InboxRow, error: Exception, tx: Tx) -> None:
-    """An act that cannot be checked must not hold up those behind it, such as a `/stop`."""
-    event = waiting.event()
+def _give_up(context: Context, ticket_id: str, row: InboxRow, error: Exception, tx: Tx) -> None:
+    """Give up on an event whose facts GitHub refuses, so that it does not hold up a `/stop`."""
+    event = row.event()
     if isinstance(event, e.Opened):  # with no access known, it lands in Backlog
-        _commit(context, key, waiting, [event], [], tx)
+        _commit(context, ticket_id, row, [event], [], tx)
         return
-    inbox.mark_failed(tx, waiting.seq, repr(error))
+    inbox.mark_failed(tx, row.seq, repr(error))
     if isinstance(event, e.UserEvent) and not isinstance(event, e.Remarked):
         reply = Reply(notice=Notice.COULD_NOT_CHECK, to=event.by.login, about={"cause": str(error)})
-        context.tickets.file(tx, key, [reply, *(RECHECK_ALL if tickets.exists(tx, key) else ())])
+        context.tickets.file(
+            tx, ticket_id, [reply, *(RECHECK_ALL if tickets.exists(tx, ticket_id) else ())]
+        )
 
 
 def _commit(
     context: Context,
-    key: str,
-    waiting: InboxRow,
+    ticket_id: str,
+    row: InboxRow,
     events: list[e.Event],
     effects: list[Effect],
     tx: Tx,
 ) -> None:
-    if inbox.finish(tx, waiting.seq):
+    if inbox.finish(tx, row.seq):
         for event in events:
-            context.tickets.apply_in(tx, key, event)
-        context.tickets.file(tx, key, effects)
+            context.tickets.apply_in(tx, ticket_id, event)
+        context.tickets.file(tx, ticket_id, effects)
 
 
 async def _prepare(
-    context: Context, key: str, waiting: InboxRow
+    context: Context, ticket_id: str, row: InboxRow
 ) -> tuple[list[e.Event], list[Effect]]:
-    event = waiting.event()
-    repository = await context.tickets.repository(repository_of(key))
+    event = row.event()
+    repository = await context.tickets.repository(repository_of(ticket_id))
     if not repository.active:
         return [], []
-    ticket = await context.database.read(partial(_settled_ticket, key))
+    ticket = await context.database.read(partial(_settled_ticket, ticket_id))
     if ticket and ticket.github.gone:
         return [], []
     repository = await configured(context, repository)
-    facts = Facts(context, repository, ticket, waiting.polled)
+    facts = Facts(context, repository, ticket, row.polled)
     if ticket is None and not isinstance(event, e.Opened):
         return (
-            await non_tickets.hear(facts, key, event)
+            await non_tickets.hear(facts, ticket_id, event)
             if isinstance(event, e.Commanded | e.Labeled | e.Released)
             else ([], [])
         )
@@ -110,9 +112,9 @@ def _is_left_alone(event: e.Event, policy: Policy) -> bool:
     return intake_rules.is_left_alone(event.labels, policy)
 
 
-def _settled_ticket(key: str, tx: Tx) -> Ticket | None:
-    """A quick answer can overtake our own note that its checkpoint was posted."""
-    unclear, ticket = last_synced.get(tx, key).unclear, tickets.get(tx, key)
+def _settled_ticket(ticket_id: str, tx: Tx) -> Ticket | None:
+    """Load the ticket. Wait if its checkpoint is being posted: a quick answer can come first."""
+    unclear, ticket = last_synced.get(tx, ticket_id).unclear, tickets.get(tx, ticket_id)
     checkpoint = ticket.checkpoint if ticket and not ticket.github.gone else None
     if checkpoint and checkpoint.posted is None and f"checkpoint-{checkpoint.id}" in unclear:
         raise RetryLater(0.5, "a checkpoint is being posted")

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -11,9 +10,8 @@ from starlette.routing import Route
 
 from boardbot.ids import new_input_id
 from boardbot.service import Service
-from boardbot.store import kv, repositories, tickets
+from boardbot.store import interactions, kv, repositories, tickets
 from boardbot.store.database import Tx
-from boardbot.store.tables import interactions
 from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import InputAsked
 from boardbot.tickets.input_spec import InputSpec
@@ -56,25 +54,25 @@ async def _create(service: Service, request: Request) -> Response:
 
 
 def _add(service: Service, new: NewInteraction, tx: Tx) -> tuple[dict[str, Any], bool]:
-    key = make_ticket_id(repository_id_of(tx, new.repo), new.issue)
-    if not tickets.exists(tx, key):
+    ticket_id = make_ticket_id(repository_id_of(tx, new.repo), new.issue)
+    if not tickets.exists(tx, ticket_id):
         raise ApiError(
             404,
             f"{new.repo}#{new.issue} is not a ticket. A new issue takes a moment to become one.",
         )
-    once = f"interaction-key:{key}:{new.key}"
+    once = f"interaction-key:{ticket_id}:{new.key}"
     if new.key and (earlier := kv.read(tx, once).get("id")):
-        return _described(tx, key, earlier), False
+        return _described(tx, ticket_id, earlier), False
     request = new.to_request(new_input_id(), new.asked_by)
     effects = service.tickets.apply_in(
-        tx, key, InputAsked(at=service.tickets.clock(), request=request)
+        tx, ticket_id, InputAsked(at=service.tickets.clock(), request=request)
     ).effects
     result = next((effect for effect in effects if isinstance(effect, ToolResult)), None)
     if result is None or result.is_error:
         raise ApiError(409, result.text if result else "The ticket's issue is no longer there.")
     if new.key:
         kv.save(tx, once, {"id": request.id})
-    return _described(tx, key, request.id), True
+    return _described(tx, ticket_id, request.id), True
 
 
 async def _list(service: Service, request: Request) -> Response:
@@ -83,15 +81,10 @@ async def _list(service: Service, request: Request) -> Response:
         raise ApiError(400, "`issue` needs `repo`.")
 
     def page(tx: Tx) -> dict[str, Any]:
-        query = sa.select(interactions).where(interactions.c.seq > listing.after)
-        if listing.repo:
-            repository_id = repository_id_of(tx, listing.repo)
-            query = query.where(
-                interactions.c.ticket_id == make_ticket_id(repository_id, listing.issue)
-                if listing.issue
-                else interactions.c.ticket_id.startswith(f"{repository_id}-")
-            )
-        rows = tx.execute(query.order_by(interactions.c.seq).limit(listing.limit)).all()
+        within = repository_id_of(tx, listing.repo) if listing.repo else None
+        rows = interactions.page(
+            tx, within, listing.issue, after=listing.after, limit=listing.limit
+        )
         return {
             "interactions": [_described(tx, row.ticket_id, row.id) for row in rows],
             "next": rows[-1].seq if len(rows) == listing.limit else None,
@@ -103,7 +96,7 @@ async def _list(service: Service, request: Request) -> Response:
 async def _one(service: Service, request: Request) -> Response:
     def find(tx: Tx) -> dict[str, Any]:
         wanted = request.path_params["id"].lower().replace("\0", "")
-        row = tx.execute(sa.select(interactions).where(interactions.c.id == wanted)).first()
+        row = interactions.get(tx, wanted)
         if row is None:
             raise ApiError(404, "There is no such interaction.")
         return _described(tx, row.ticket_id, row.id)
@@ -111,8 +104,8 @@ async def _one(service: Service, request: Request) -> Response:
     return JSONResponse(await service.tickets.database.read(find))
 
 
-def _described(tx: Tx, key: str, input_id: str) -> dict[str, Any]:
-    ticket = tickets.get(tx, key)
+def _described(tx: Tx, ticket_id: str, input_id: str) -> dict[str, Any]:
+    ticket = tickets.get(tx, ticket_id)
     assert ticket
     request = next(request for request in ticket.review.inputs if request.id == input_id)
     outcome = request.outcome

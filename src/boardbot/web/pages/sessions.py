@@ -1,16 +1,15 @@
-"""Who is signed in. The database holds only a digest of each cookie."""
+"""Sign-in sessions for the pages. The database holds only a digest of each cookie."""
 
 import hmac
 import secrets
 from datetime import datetime, timedelta
 from hashlib import sha256
 
-import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
-from boardbot.store import kv, tables
+from boardbot.store import kv
 from boardbot.store.database import Tx
 from boardbot.ticket_service import TicketService
 
@@ -99,8 +98,7 @@ def _key(token: str) -> str:
 
 def _stale(tx: Tx, login: str, now: datetime) -> list[str]:
     """Everyone's expired sessions, and this person's oldest if they have too many."""
-    rows = tx.execute(sa.select(tables.records).where(tables.records.c.key.startswith(_PREFIX)))
-    sessions = {row.key: Session.model_validate_json(row.data) for row in rows}
+    sessions = kv.load_all(tx, _PREFIX, Session)
     own = [key for key, session in sessions.items() if session.login == login]
     own.sort(key=lambda key: sessions[key].expires_at, reverse=True)
     expired = [key for key, session in sessions.items() if session.expires_at <= now]

@@ -1,0 +1,76 @@
+"""The `jobs` table: one row for each job that is queued, running, due later or given up on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from boardbot.store.database import Tx
+from boardbot.store.tables import jobs
+
+_ROW = (jobs.c.kind == sa.bindparam("of_kind")) & (jobs.c.key == sa.bindparam("of_key"))
+_READ = sa.select(jobs).where(_ROW)
+_UPDATE = jobs.update().where(_ROW)
+_DELETE = jobs.delete().where(_ROW)
+_ACTIVE = jobs.c.job_id.is_not(None)
+_DUE = sa.select(jobs).where(jobs.c.due_at <= sa.bindparam("now"), ~_ACTIVE)
+GIVEN_UP = ~_ACTIVE & jobs.c.due_at.is_(None)
+
+
+@dataclass(frozen=True)
+class JobRow:
+    kind: str
+    key: str
+    job_id: str | None = None
+    holder: str | None = None
+    wants: int = 1
+    due_at: datetime | None = None
+    failures: int = 0
+    error: str | None = None
+
+
+def get(tx: Tx, kind: str, key: str) -> JobRow | None:
+    row = tx.execute(_READ, {"of_kind": kind, "of_key": key}).first()
+    return JobRow(*row) if row else None
+
+
+def add(tx: Tx, row: JobRow) -> None:
+    tx.execute(jobs.insert(), vars(row))
+
+
+def update(tx: Tx, kind: str, key: str, **values: object) -> None:
+    tx.execute(_UPDATE, {"of_kind": kind, "of_key": key} | values)
+
+
+def delete(tx: Tx, kind: str, key: str) -> None:
+    tx.execute(_DELETE, {"of_kind": kind, "of_key": key})
+
+
+def due(tx: Tx, now: datetime) -> list[JobRow]:
+    return [JobRow(*row) for row in tx.execute(_DUE, {"now": now})]
+
+
+def given_up(tx: Tx) -> list[JobRow]:
+    return _where(tx, GIVEN_UP)
+
+
+def with_errors(tx: Tx, limit: int | None = None) -> list[JobRow]:
+    return _where(tx, jobs.c.error.is_not(None), limit)
+
+
+def held_by(tx: Tx, holder: str | None) -> list[JobRow]:
+    """The queued and running jobs under this lease. On SQLite no job has a lease."""
+    return _where(tx, _ACTIVE & (jobs.c.holder == holder))
+
+
+def any_active(tx: Tx, kinds: Iterable[str]) -> bool:
+    return bool(_where(tx, _ACTIVE & jobs.c.kind.in_(kinds), limit=1))
+
+
+def any_active_or_due(tx: Tx, by: datetime) -> bool:
+    return bool(_where(tx, _ACTIVE | (jobs.c.due_at <= by), limit=1))
+
+
+def _where(tx: Tx, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[JobRow]:
+    return [JobRow(*row) for row in tx.execute(sa.select(jobs).where(condition).limit(limit))]

@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from boardbot.checkpoints.slash.parser import MAX_COMMANDS, Parsed, parse
-from boardbot.tickets.commands import COMMANDS, Command
-from boardbot.tickets.model.notices import Notice
+from boardbot.tickets import notices
+from boardbot.tickets.commands import Command
+from boardbot.tickets.rules.commands import COMMANDS
 
 
 def heard(body: str, **options) -> list[tuple[str, str]]:
@@ -147,20 +148,20 @@ def test_a_plain_comment(body):
 @pytest.mark.parametrize(
     ("body", "notice", "about"),
     [
-        ("/request-changes", Notice.FEEDBACK_REQUIRED, {}),
-        ("/request-changes .\n\n", Notice.FEEDBACK_REQUIRED, {}),
-        ("/approve\n/reject", Notice.TWO_DECISIONS, {"first": "approve", "second": "reject"}),
-        ("/approve cancel", Notice.NOT_AN_APPROVAL, {}),
-        ("/approve\n/Approve  CANCEL.", Notice.NOT_AN_APPROVAL, {}),
-        ("/boardbot dance", Notice.UNKNOWN_COMMAND, {"typed": "/boardbot dance"}),
-        ("/status\n" * 21, Notice.TOO_MANY_COMMANDS, {"limit": str(MAX_COMMANDS)}),
+        ("/request-changes", notices.FeedbackRequired, {}),
+        ("/request-changes .\n\n", notices.FeedbackRequired, {}),
+        ("/approve\n/reject", notices.TwoDecisions, {"first": "approve", "second": "reject"}),
+        ("/approve cancel", notices.NotAnApproval, {}),
+        ("/approve\n/Approve  CANCEL.", notices.NotAnApproval, {}),
+        ("/boardbot dance", notices.UnknownCommand, {"typed": "/boardbot dance"}),
+        ("/status\n" * 21, notices.TooManyCommands, {"limit": str(MAX_COMMANDS)}),
     ],
 )
 def test_a_command_that_cannot_run(body, notice, about):
     parsed = parse(body)
     assert (parsed.commands, parsed.misreading.notice, parsed.misreading.about) == (
         (),
-        notice,
+        notice.kind,
         about,
     )
 
@@ -183,7 +184,7 @@ def test_a_near_miss_gets_a_hint(body, meant):
     parsed = parse(body)
     assert parsed.commands == ()
     assert (parsed.misreading.notice, parsed.misreading.about["command"]) == (
-        Notice.DID_YOU_MEAN,
+        notices.DidYouMean.kind,
         meant,
     )
 

@@ -7,10 +7,10 @@ from boardbot.markdown.sanitize import prose
 from boardbot.messages.links import Site
 from boardbot.messages.pull_body import issue_text, pull_body, pull_title
 from boardbot.messages.ticket_comments import answer, managed_comments, reply
+from boardbot.tickets import notices
 from boardbot.tickets.effects import Answer, Reply
 from boardbot.tickets.model.agent import Note
 from boardbot.tickets.model.checkpoints import Cause, Purpose, ToolUse
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.plans import Graph, Node, Plan
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Subtask
@@ -88,10 +88,8 @@ def test_no_text_does_harm_anywhere_in_a_comment():
         assert any(t.content == "+1 −2" for t in tokens), "the file's name broke its row"
         blocked = waiting(Purpose.BLOCKED, cause=Cause.FAILED, text=text)
         assert_harmless(managed_comments(blocked, POLICY, SITE)[1].body)
-        about = {"field": text, "given": text, "valid": text}
-        assert_harmless(
-            reply(Reply(notice=Notice.BAD_FIELD_VALUE, about=about), asked, POLICY, SITE)
-        )
+        notice = notices.BadFieldValue(field=text, given=text, valid=text)
+        assert_harmless(reply(Reply.of(notice), asked, POLICY, SITE))
         assert_harmless(answer(Answer(text=text), SITE)[0])
 
 

@@ -1,73 +1,89 @@
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from boardbot.messages import phrases
+from boardbot.messages import phrases, replies
 from boardbot.messages.ticket_comments import config_problem, reply
-from boardbot.tickets.commands import COMMANDS
+from boardbot.tickets import notices
 from boardbot.tickets.effects import Reply
 from boardbot.tickets.model.checkpoints import Purpose
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.questions import Fault
+from boardbot.tickets.rules.commands import COMMANDS
 from tests.checkpoints.samples import POLICY, PREFIXED, SITE, seen, waiting
+from tests.tickets.driver import TicketDriver
 
 ASKED = waiting(Purpose.PLAN)
-# What the core sends with each notice, beside `column` and `command`.
+# The parameters of each notice, as release 0.1.0 stored them.
 ABOUT = {
-    Notice.MOVE_NOT_BY_HAND: {"wanted": "Done"},
-    Notice.MOVE_UNKNOWN_COLUMN: {"wanted": "Icebox"},
-    Notice.PUT_BACKS_PAUSED: {"minutes": "10"},
-    Notice.ON_THE_PARENT: {"parent": "31"},
-    Notice.BRANCH_MOVED: {"commit": "abc1234"},
-    Notice.READ_ONLY: {"who": "write"},
-    Notice.ALREADY_ANSWERED: {"by": "admin"},
-    Notice.UNKNOWN_INPUT: {"given": "zz", "open": "k7"},
-    Notice.TWO_DECISIONS: {"first": "merge", "second": "park"},
-    Notice.DID_YOU_MEAN: {"typed": "aprove", "command": "approve"},
-    Notice.UNKNOWN_COMMAND: {"typed": "dance"},
-    Notice.TOO_MANY_COMMANDS: {"limit": "20"},
-    Notice.BAD_SCHEDULE: {"given": "noon"},
-    Notice.BAD_TIME_ZONE: {"given": "Mars"},
-    Notice.BAD_STEPS: {"found": "12", "limit": "10"},
-    Notice.BAD_ROUNDS: {"given": "many", "limit": "100"},
-    Notice.BAD_COMMAND_NAME: {"given": "../x"},
-    Notice.UNKNOWN_SKILL: {"given": "audt", "base": "main", "valid": "audit, repo-report"},
-    Notice.FIELD_TWICE: {"field": "Schedule"},
-    Notice.DEPENDENCY_CYCLE: {"cycle": "#2 → #3 → #2"},
-    Notice.PULL_HAS_TICKET: {"parent": "4"},
-    Notice.COULD_NOT_CHECK: {"cause": "Forbidden"},
-    Notice.COULD_NOT_CREATE: {"title": "Add tax", "cause": "Forbidden"},
-    Notice.STILL_IN_MERGE_QUEUE: {"cause": "Forbidden"},
-    Notice.SET_USAGE: {"valid": "mode, base"},
-    Notice.UNKNOWN_FIELD: {"given": "colour", "valid": "mode, base"},
-    Notice.BAD_FIELD_VALUE: {"field": "mode", "given": "fast", "valid": "auto, spa_plan"},
-    Notice.FIELD_NEEDS_WRITE: {"field": "mode"},
-    Notice.FIELD_IS_FIXED: {"field": "base"},
-    Notice.REPO_NOT_INSTALLED: {"repo": "acme/api"},
-    Notice.REPO_NEEDS_WRITE: {"repo": "acme/api"},
-    Notice.REPO_IS_PRIVATE: {"repo": "acme/api"},
-    Notice.ANSWERED_ON_PAGE: {"command": "reject", "text": "too slow"},
+    notices.MoveNotByHand: {"wanted": "Done"},
+    notices.MoveUnknownColumn: {"wanted": "Icebox"},
+    notices.PutBacksPaused: {"minutes": "10"},
+    notices.OnTheParent: {"parent": "31"},
+    notices.BranchMoved: {"commit": "abc1234"},
+    notices.ReadOnly: {"who": "write"},
+    notices.AlreadyAnswered: {"by": "admin"},
+    notices.UnknownInput: {"given": "zz", "open": "k7"},
+    notices.TwoDecisions: {"first": "merge", "second": "park"},
+    notices.DidYouMean: {"typed": "aprove", "command": "approve"},
+    notices.UnknownCommand: {"typed": "dance"},
+    notices.TooManyCommands: {"limit": "20"},
+    notices.BadSchedule: {"given": "noon"},
+    notices.BadTimeZone: {"given": "Mars"},
+    notices.BadSteps: {"found": "12", "limit": "10"},
+    notices.BadRounds: {"given": "many", "limit": "100"},
+    notices.BadCommandName: {"given": "../x"},
+    notices.UnknownSkill: {"given": "audt", "base": "main", "valid": "audit, repo-report"},
+    notices.FieldTwice: {"field": "Schedule"},
+    notices.DependencyCycle: {"cycle": "#2 → #3 → #2"},
+    notices.PullHasTicket: {"parent": "4"},
+    notices.CouldNotCheck: {"cause": "Forbidden"},
+    notices.CouldNotCreate: {"title": "Add tax", "cause": "Forbidden"},
+    notices.StillInMergeQueue: {"cause": "Forbidden"},
+    notices.SetUsage: {"valid": "mode, base"},
+    notices.UnknownField: {"given": "colour", "valid": "mode, base"},
+    notices.BadFieldValue: {"field": "mode", "given": "fast", "valid": "auto, spa_plan"},
+    notices.FieldNeedsWrite: {"field": "mode"},
+    notices.FieldIsFixed: {"field": "base"},
+    notices.RepoNotInstalled: {"repo": "acme/api"},
+    notices.RepoNeedsWrite: {"repo": "acme/api"},
+    notices.RepoIsPrivate: {"repo": "acme/api"},
+    notices.AnsweredOnPage: {"command": "reject", "text": "too slow"},
 }
 
 
-@pytest.mark.parametrize("notice", Notice)
+@pytest.mark.parametrize("notice", notices.NOTICES.values())
 def test_every_notice_has_words_that_use_its_facts_and_the_prefix(notice):
     about = ABOUT.get(notice, {})
-    effect = Reply(notice=notice, to="triage", about={"command": "start"} | about)
+    stored = {"notice": notice.kind, "to": "triage", "about": {"command": "start"} | about}
+    effect = Reply.model_validate(stored)
     text = reply(effect, ASKED, PREFIXED, SITE)
     assert text.startswith(("@triage ", "**triage** ")) and len(text) > 50
     assert all(fact in seen(text) for fact in about.values())
     assert not re.search(r"`/(?!boardbot )|[{}]|  | [.,]", text)
 
 
-@pytest.mark.parametrize("notice", [Notice.HELP, Notice.NOT_A_TICKET, Notice.READ_ONLY])
+@pytest.mark.parametrize("notice", [notices.Help, notices.NotATicket, notices.ReadOnly])
 def test_some_notices_need_no_ticket(notice):
-    assert "write access" in reply(Reply(notice=notice), None, POLICY, SITE)
+    assert "write access" in reply(Reply(notice=notice.kind), None, POLICY, SITE)
+
+
+@pytest.mark.parametrize("notice", notices.NOTICES.values())
+def test_a_notice_names_only_real_parameters_phrases_and_commands(notice):
+    shared = replies._fillings(Reply.of(notices.Help()), ASKED, POLICY, SITE)
+    known = {field.name for field in fields(notice)} | (set(shared) - set(replies._AS_CODE))
+    assert set(re.findall(r"{(\w+)}", notice.words)) <= known
+    assert set(re.findall(r"`/([\w-]+)", notice.words)) <= set(COMMANDS)
+
+
+def test_a_refusal_names_the_column_that_the_ticket_was_in_at_the_time():
+    (effect,) = [e for e in TicketDriver().finish().drag("Icebox").effects if isinstance(e, Reply)]
+    assert "stays in In Review" in reply(effect, ASKED, POLICY, SITE)
 
 
 def test_a_refusal_links_to_the_checkpoint_and_repeats_its_commands():
-    text = reply(Reply(notice=Notice.NOT_A_CONFIRMATION), ASKED, POLICY, SITE)
+    text = reply(Reply.of(notices.NotAConfirmation()), ASKED, POLICY, SITE)
     assert "issues/7#issuecomment-50" in text and "`/approve` has the agent build this plan" in text
 
 
@@ -79,7 +95,7 @@ def test_each_fault_in_an_answer_is_named():
         Fault(kind="no_such_question", number=9),
         Fault(kind="unnumbered", given="blue"),
     )
-    effect = Reply(notice=Notice.BAD_ANSWERS, about={"command": "input", "id": "k7"}, faults=faults)
+    effect = Reply.of(notices.BadAnswers(faults=faults, id="k7"))
     assert seen(reply(effect, ASKED, POLICY, SITE)).split("\n")[1:] == [
         "Question 1 needs an answer.",
         "Question 2 has no option Yen. Choose from: a Euro, b Dollar.",
@@ -93,7 +109,7 @@ def test_each_fault_in_an_answer_is_named():
 def test_help_and_the_manual_list_every_command():
     table = phrases.command_table(POLICY)
     assert all(f"`/{name}" in table for name in COMMANDS)
-    assert table in reply(Reply(notice=Notice.HELP), None, POLICY, SITE)
+    assert table in reply(Reply.of(notices.Help()), None, POLICY, SITE)
     manual = (Path(__file__).parents[2] / "docs/use/commands.md").read_text(encoding="utf-8")
     assert f"\n\n{table}\n\n" in manual, f"docs/use/commands.md should hold this table:\n{table}"
 

@@ -12,6 +12,7 @@ from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.ticket import Issue
 from boardbot.tickets.model.values import IssueText, Posted, Work
+from boardbot.tickets.notices import NOTICES
 from boardbot.tickets.policy import Policy
 
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
@@ -133,7 +134,7 @@ class TicketDriver:
 
     @property
     def replies(self):
-        return [effect.notice for effect in self.effects if isinstance(effect, Reply)]
+        return [NOTICES[effect.notice] for effect in self.effects if isinstance(effect, Reply)]
 
     @property
     def reactions(self):

@@ -1,11 +1,10 @@
 import pytest
 
 from boardbot.tickets import events as e
-from boardbot.tickets import non_tickets
+from boardbot.tickets import non_tickets, notices
 from boardbot.tickets.commands import Command
 from boardbot.tickets.input_spec import InputSpec
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.plans import Graph, Plan
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.values import Mode
@@ -54,33 +53,33 @@ def test_a_confirmation_grants_only_what_was_approved():
 
 def test_the_first_answer_wins():
     assert TicketDriver().ask().say("/deny").say("/approve", by=AUTHOR).replies == [
-        Notice.ALREADY_ANSWERED
+        notices.AlreadyAnswered
     ]
 
 
 def test_a_command_never_answers_a_later_checkpoint():
     play = TicketDriver().ask().say("/approve", source=e.Source(kind="comment", id=0))
-    assert (play.replies, play.purpose) == ([Notice.STALE_ANSWER], Purpose.ACTION)
+    assert (play.replies, play.purpose) == ([notices.StaleAnswer], Purpose.ACTION)
 
 
 def test_a_late_sign_off_does_not_cover_an_answer_given_since():
     play = TicketDriver().end().label("done", at=START)
-    assert (play.replies, play.shows) == ([Notice.STALE_ANSWER], "in-review")
+    assert (play.replies, play.shows) == ([notices.StaleAnswer], "in-review")
 
 
 def test_feedback_is_required():
-    assert TicketDriver().finish().say("/request-changes").replies == [Notice.FEEDBACK_REQUIRED]
+    assert TicketDriver().finish().say("/request-changes").replies == [notices.FeedbackRequired]
 
 
 def test_the_requester_can_be_barred():
     play = TicketDriver(exclude_requester=True).finish()
-    assert play.say("/approve", by=AUTHOR).replies == [Notice.OWN_REQUEST]
-    assert play.label("done", by=AUTHOR).replies == [Notice.MOVE_NEEDS_APPROVER]
+    assert play.say("/approve", by=AUTHOR).replies == [notices.OwnRequest]
+    assert play.label("done", by=AUTHOR).replies == [notices.MoveNeedsApprover]
 
 
 def test_a_stranger_gets_one_note_and_never_reaches_the_agent():
     play = TicketDriver()
-    assert play.say("/approve", by=STRANGER).replies == [Notice.READ_ONLY]
+    assert play.say("/approve", by=STRANGER).replies == [notices.ReadOnly]
     assert (play.say("/start", by=STRANGER).replies, play.reactions) == ([], [False])
     for actor in (STRANGER, BOT, WRITER):
         play.send(e.Remarked, by=actor, body=actor.login)
@@ -114,16 +113,16 @@ def test_an_incomplete_answer_keeps_the_rest():
 
 def test_boxes_count_by_who_ticked_them():
     play = CHECKPOINTS["questions"]().say("/answer 2: calm")
-    assert play.tick((1, 1), SUBMIT, by=WRITER).replies == [Notice.READ_ONLY]
-    assert play.tick(SUBMIT).replies == [Notice.BAD_ANSWERS]
+    assert play.tick((1, 1), SUBMIT, by=WRITER).replies == [notices.ReadOnly]
+    assert play.tick(SUBMIT).replies == [notices.BadAnswers]
     assert play.tick((1, 1)).tick((1, 2)).shows == "needs-input"
     assert play.tick(SUBMIT).ticket.review.checkpoints[-1].answers[1] == ("blue",)
     assert play.shows == "in-progress"
-    assert play.tick(SUBMIT, by=AUTHOR).replies == [Notice.ALREADY_ANSWERED]
+    assert play.tick(SUBMIT, by=AUTHOR).replies == [notices.AlreadyAnswered]
 
 
 def test_submitting_withdrawn_questions_is_told_so():
-    assert CHECKPOINTS["questions"]().say("/park").tick(SUBMIT).replies == [Notice.NOTHING_WAITING]
+    assert CHECKPOINTS["questions"]().say("/park").tick(SUBMIT).replies == [notices.NothingWaiting]
 
 
 def test_input_and_checkpoint_never_answer_each_other():
@@ -134,7 +133,7 @@ def test_input_and_checkpoint_never_answer_each_other():
         .send(e.InputAsked, request=SHIP)
         .post()
     )
-    assert play.say("/input i2 Ship").replies == [Notice.UNKNOWN_INPUT]
+    assert play.say("/input i2 Ship").replies == [notices.UnknownInput]
     assert play.say("/input I1 hold").purpose is Purpose.ACTION
     assert [request.answers for request in play.ticket.review.inputs] == [{1: ("Hold",)}]
     play = TicketDriver().ask().send(e.InputAsked, request=SHIP).post().say("/approve")

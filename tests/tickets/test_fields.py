@@ -1,19 +1,18 @@
 import pytest
 
 from boardbot.tickets import events as e
-from boardbot.tickets import required_facts
+from boardbot.tickets import notices, required_facts
 from boardbot.tickets.model.checkpoints import Purpose
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Fields
 from tests.tickets.driver import APPROVER, START, STRANGER, WRITER, TicketDriver
 
 API = e.WorkRepo(name="acme/api", repository_id=2, can_write=True, leaks=False)
 UNFIT = [
-    ((), Notice.REPO_NEEDS_WRITE),
-    ((API.model_copy(update={"can_write": False}),), Notice.REPO_NEEDS_WRITE),
-    ((API.model_copy(update={"repository_id": 3}),), Notice.REPO_NEEDS_WRITE),
-    ((API.model_copy(update={"leaks": True}),), Notice.REPO_IS_PRIVATE),
+    ((), notices.RepoNeedsWrite),
+    ((API.model_copy(update={"can_write": False}),), notices.RepoNeedsWrite),
+    ((API.model_copy(update={"repository_id": 3}),), notices.RepoNeedsWrite),
+    ((API.model_copy(update={"leaks": True}),), notices.RepoIsPrivate),
 ]
 
 
@@ -35,19 +34,19 @@ def test_fields_come_from_labels_and_set():
         mode="plan_required", agent="codex", model="Big", base="v1/x"
     )
     assert play.say("/set mode=default").ticket.fields.mode is None
-    assert play.label("mode:auto", by=STRANGER).replies == [Notice.FIELD_NEEDS_WRITE]
+    assert play.label("mode:auto", by=STRANGER).replies == [notices.FieldNeedsWrite]
 
 
 @pytest.mark.parametrize(
     ("text", "notice"),
     [
-        ("auto", Notice.SET_USAGE),
-        ("model=big colour=red", Notice.UNKNOWN_FIELD),
-        ("model=big agent=nobody", Notice.BAD_FIELD_VALUE),
-        ("model=big base=a..b", Notice.BAD_FIELD_VALUE),
-        ("model=big repo=acme/none", Notice.REPO_NOT_INSTALLED),
-        ("model=big column=Done", Notice.MOVE_NEEDS_APPROVER),
-        ("model=big base=next", Notice.FIELD_IS_FIXED),
+        ("auto", notices.SetUsage),
+        ("model=big colour=red", notices.UnknownField),
+        ("model=big agent=nobody", notices.BadFieldValue),
+        ("model=big base=a..b", notices.BadFieldValue),
+        ("model=big repo=acme/none", notices.RepoNotInstalled),
+        ("model=big column=Done", notices.MoveNeedsApprover),
+        ("model=big base=next", notices.FieldIsFixed),
     ],
 )
 def test_a_refused_set_sets_nothing(text, notice):
@@ -103,7 +102,7 @@ def test_field_labels_count_once_a_writer_starts_the_ticket(options):
     assert (play.shows, play.ticket.fields) == ("backlog", Fields())
     act = e.Labeled(at=START, by=APPROVER, label="todo")
     assert required_facts.repositories(act, play.ticket, play.policy) == {"acme/api"}
-    assert (play.say("/start").replies, play.shows) == ([Notice.REPO_NOT_INSTALLED], "backlog")
+    assert (play.say("/start").replies, play.shows) == ([notices.RepoNotInstalled], "backlog")
     fields = play.say("/start", workplaces=(API,)).ticket.fields
     assert (play.shows, fields.repository_id, fields.mode) == ("in-progress", 2, "flow_plan")
 
@@ -117,6 +116,6 @@ def test_field_labels_count_once_a_writer_starts_the_ticket(options):
 )
 def test_a_bad_field_label_holds_the_ticket_until_it_is_mended(mend):
     play = TicketDriver("mode:fast")
-    assert (play.shows, play.replies) == ("backlog", [Notice.BAD_FIELD_VALUE])
-    assert play.say("/start").replies == [Notice.BAD_FIELD_VALUE]
+    assert (play.shows, play.replies) == ("backlog", [notices.BadFieldValue])
+    assert play.say("/start").replies == [notices.BadFieldValue]
     assert mend(play).say("/start").shows == "in-progress"

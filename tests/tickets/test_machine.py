@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from boardbot.tickets import events as e
-from boardbot.tickets import tags, view
+from boardbot.tickets import notices, tags, view
 from boardbot.tickets.effects import StartRun
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.code import Check, Checks
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import IssueText, Stage, Work
@@ -98,7 +97,7 @@ class Watched(TicketDriver):
                 self.check_refusal(before, after)
 
     def check_refusal(self, before, after):
-        if {Notice.BRANCH_MOVED, Notice.STALE_ANSWER} & set(self.replies) and after.checkpoint:
+        if {notices.BranchMoved, notices.StaleAnswer} & set(self.replies) and after.checkpoint:
             assert (after.fields, after.agent.notes, after.code.merge) == (
                 before.fields,
                 before.agent.notes,
@@ -225,7 +224,7 @@ class Machine(RuleBasedStateMachine):
             trial = copy.copy(self.play)
             trial.__class__ = TicketDriver
             line = "/approve" if ticket.checkpoint else "/start"
-            if trial.post().say(line).replies == [Notice.STALE_ANSWER]:
+            if trial.post().say(line).replies == [notices.StaleAnswer]:
                 trial.post().say(line)
             assert trial.reactions == [True] and trial.ticket.stage is not ticket.stage
 

@@ -1,9 +1,9 @@
 import pytest
 
 from boardbot.tickets import events as e
+from boardbot.tickets import notices
 from boardbot.tickets.model.checkpoints import Cause, Purpose
 from boardbot.tickets.model.code import Check, Checks
-from boardbot.tickets.model.notices import Notice
 from tests.tickets.driver import PULL, START, STRANGER, A, B, TicketDriver
 
 every_sign_off = pytest.mark.parametrize(
@@ -37,16 +37,16 @@ def test_an_issue_becomes_a_merge_of_the_commit_that_was_shown():
     )
     assert play.say("/merge").ticket.code.merge.commit == A.commit
     assert play.pull("merged").ticket.code.merge is None
-    assert play.say("/merge").replies == [Notice.ALREADY_MERGED]
+    assert play.say("/merge").replies == [notices.AlreadyMerged]
 
 
 @every_sign_off
 def test_a_moved_branch_is_shown_before_it_is_signed_off(sign_off):
     play = TicketDriver(merge={"on_approve": True}).finish(A)
     play.facts["moved_to"] = B
-    assert sign_off(play).replies == [Notice.BRANCH_MOVED]
+    assert sign_off(play).replies == [notices.BranchMoved]
     del play.facts["moved_to"]
-    assert sign_off(play).replies == [Notice.STALE_ANSWER]
+    assert sign_off(play).replies == [notices.StaleAnswer]
     assert sign_off(play.post()).ticket.code.merge.commit == B.commit
 
 
@@ -77,8 +77,8 @@ def test_a_refused_push_is_retried_without_a_run():
 def test_a_review_of_an_older_commit_approves_nothing():
     play = TicketDriver().finish(A).say("/request-changes more").finish(B)
     source = e.Source(kind="review", pull=8, commit=A.commit)
-    assert play.say("/approve", source=source, implied=True).replies == [Notice.STALE_ANSWER]
-    assert play.say("/approve").say("/merge", source=source).replies == [Notice.STALE_ANSWER]
+    assert play.say("/approve", source=source, implied=True).replies == [notices.StaleAnswer]
+    assert play.say("/approve").say("/merge", source=source).replies == [notices.StaleAnswer]
 
 
 def test_red_checks_withdraw_the_merge_and_go_back_until_the_cap():
@@ -99,7 +99,7 @@ def test_a_merge_that_times_out_can_be_tried_again():
 @pytest.mark.parametrize("first", ["/approve", "/merge"])
 def test_a_sign_off_wins_over_changes_requested_after_it(first):
     play = TicketDriver().finish().say(first).say("/request-changes more")
-    assert (play.replies, play.shows) == ([Notice.ALREADY_ANSWERED], "done")
+    assert (play.replies, play.shows) == ([notices.AlreadyAnswered], "done")
 
 
 def test_requested_changes_call_off_a_merge_that_waits():

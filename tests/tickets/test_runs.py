@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 
 from boardbot.tickets import events as e
+from boardbot.tickets import notices
 from boardbot.tickets.effects import Answer, MoveSubtask
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.values import IssueText, Stage
 from tests.tickets.driver import START, TicketDriver
 
@@ -116,7 +116,7 @@ def test_subtasks_follow_their_parent():
 def test_a_subtask_is_never_run_or_decided_by_itself():
     play = TicketDriver(opening={"origin": "agent", "parent": 3})
     assert play.claim().ticket.agent.run is None
-    assert play.say("/start").replies == play.drag("Done").replies == [Notice.ON_THE_PARENT]
+    assert play.say("/start").replies == play.drag("Done").replies == [notices.OnTheParent]
     assert play.send(e.ParentMoved, stage=Stage.DONE).shows == "done"
 
 

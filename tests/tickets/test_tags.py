@@ -1,10 +1,9 @@
 import pytest
 
 from boardbot.tickets import events as e
-from boardbot.tickets import tags, view
+from boardbot.tickets import notices, tags, view
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.model.checkpoints import Purpose
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.values import IssueText
 from tests.tickets.driver import (
     AUTHOR,
@@ -111,7 +110,7 @@ def test_put_backs_pause_rather_than_fight(label):
     play = TicketDriver()
     for _ in range(3):
         assert Recheck(what="labels") in play.label(label, by=BOT).effects
-    assert play.label(label, by=BOT).replies == [Notice.PUT_BACKS_PAUSED]
+    assert play.label(label, by=BOT).replies == [notices.PutBacksPaused]
     assert play.label(label, by=BOT).effects == []
     assert Recheck(what="labels") in play.wait(minutes=10).effects
 
@@ -148,12 +147,12 @@ def test_late_acts_do_not_undo_newer_ones():
     play = TicketDriver().say("/set model=new").label("backlog")
     assert play.label("working", at=START).close(at=START).shows == "backlog"
     for line in ("/start", "/reject", "/set model=old"):
-        assert play.say(line, at=START).replies == [Notice.SUPERSEDED]
+        assert play.say(line, at=START).replies == [notices.Superseded]
 
 
 def test_an_edit_after_the_freeze_gets_one_reply_and_parking_unfreezes():
     play = TicketDriver()
-    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == [Notice.REQUEST_IS_FROZEN]
+    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == [notices.RequestIsFrozen]
     assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == []
     assert play.ticket.request == TEXT
     assert play.say("/park").say("/start").ticket.request == EDITED
@@ -162,7 +161,7 @@ def test_an_edit_after_the_freeze_gets_one_reply_and_parking_unfreezes():
 def test_an_edit_that_overtakes_the_dispatch_is_still_left_out():
     play = TicketDriver("backlog").send(e.Edited, by=STRANGER, text=EDITED)
     play.label("todo", text=TEXT, at=START)
-    assert (play.ticket.request, play.replies) == (TEXT, [Notice.REQUEST_IS_FROZEN])
+    assert (play.ticket.request, play.replies) == (TEXT, [notices.RequestIsFrozen])
 
 
 def test_a_late_edit_from_before_the_dispatch_gets_no_reply():

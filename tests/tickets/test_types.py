@@ -6,12 +6,11 @@ import pytest
 
 from boardbot.messages.ticket_comments import managed_comments
 from boardbot.tickets import events as e
-from boardbot.tickets import view
+from boardbot.tickets import notices, view
 from boardbot.tickets.effects import Answer, CreateIssue
 from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket_types import CheckResult, Start, Step, SubIssue
 from boardbot.tickets.model.values import IssueText, Mode, Stage
 from boardbot.tickets.rules.types.epics import JOIN_AFTER, starts
@@ -69,22 +68,22 @@ def test_a_form_as_people_leave_it_reads_like_a_clean_one(change):
     ("kind", "answers", "notice"),
     [
         *(
-            ("loop", LOOP | {"schedule": line}, Notice.BAD_SCHEDULE)
+            ("loop", LOOP | {"schedule": line}, notices.BadSchedule)
             for line in ("at nine", "61 * * * *", "0 0 30 2 *", "* * * * * *", "R * * * *")
         ),
-        ("loop", {"steps": "Look"}, Notice.NO_SCHEDULE),
-        ("loop", LOOP | {"zone": "../../etc/passwd"}, Notice.BAD_TIME_ZONE),
-        ("loop", LOOP | {"steps": "- Look\n" * 11}, Notice.BAD_STEPS),
-        ("loop", LOOP | {"steps": "Look\n### Schedule\n@daily"}, Notice.FIELD_TWICE),
-        ("goal", {"rounds": "0"}, Notice.BAD_ROUNDS),
-        ("command", {"command": "../secrets"}, Notice.BAD_COMMAND_NAME),
-        ("command", {}, Notice.NO_COMMAND_NAME),
-        ("task", {"request": "```\nlog", "column": "Backlog"}, Notice.FORM_CUT_SHORT),
-        ("chat", {"request": "<!-- Why?"}, Notice.FORM_CUT_SHORT),
-        ("task", {"mode": "fast"}, Notice.BAD_FIELD_VALUE),
-        ("task", {"column": "Icebox"}, Notice.BAD_FIELD_VALUE),
-        ("task", {"type": "saga"}, Notice.BAD_FIELD_VALUE),
-        ("task", {"repo": "acme/unknown"}, Notice.REPO_NOT_INSTALLED),
+        ("loop", {"steps": "Look"}, notices.NoSchedule),
+        ("loop", LOOP | {"zone": "../../etc/passwd"}, notices.BadTimeZone),
+        ("loop", LOOP | {"steps": "- Look\n" * 11}, notices.BadSteps),
+        ("loop", LOOP | {"steps": "Look\n### Schedule\n@daily"}, notices.FieldTwice),
+        ("goal", {"rounds": "0"}, notices.BadRounds),
+        ("command", {"command": "../secrets"}, notices.BadCommandName),
+        ("command", {}, notices.NoCommandName),
+        ("task", {"request": "```\nlog", "column": "Backlog"}, notices.FormCutShort),
+        ("chat", {"request": "<!-- Why?"}, notices.FormCutShort),
+        ("task", {"mode": "fast"}, notices.BadFieldValue),
+        ("task", {"column": "Icebox"}, notices.BadFieldValue),
+        ("task", {"type": "saga"}, notices.BadFieldValue),
+        ("task", {"repo": "acme/unknown"}, notices.RepoNotInstalled),
     ],
 )
 def test_a_bad_form_gets_one_reply_and_waits(kind, answers, notice):
@@ -112,14 +111,14 @@ def test_the_column_is_a_field(layout):
     assert (
         TicketDriver("backlog", layout=layout).label("Column: To Do").ticket.stage is Stage.QUEUED
     )
-    assert TicketDriver(layout=layout).label("column:icebox").replies == [Notice.BAD_FIELD_VALUE]
+    assert TicketDriver(layout=layout).label("column:icebox").replies == [notices.BadFieldValue]
 
 
 def test_the_type_changes_only_before_work():
     assert TicketDriver().say("/set type=epic").claim().ticket.agent.run is None
-    assert TicketDriver().say("/set type=loop").replies == [Notice.NO_SCHEDULE]
-    assert TicketDriver().running().say("/set type=chat").replies == [Notice.TYPE_IS_FIXED]
-    assert TicketDriver().finish().say("/set type=goal").replies == [Notice.FIELD_IS_FIXED]
+    assert TicketDriver().say("/set type=loop").replies == [notices.NoSchedule]
+    assert TicketDriver().running().say("/set type=chat").replies == [notices.TypeIsFixed]
+    assert TicketDriver().finish().say("/set type=goal").replies == [notices.FieldIsFixed]
 
 
 def test_a_loop_is_what_an_authorised_person_saw():
@@ -216,7 +215,7 @@ def test_a_chat_answers_what_was_said_during_its_turn():
     assert not play.ticket.agent.run.writes
     assert play.send(e.Remarked, by=APPROVER, body="And?").end().claim().ticket.agent.run
     assert play.end().send(e.Remarked, by=STRANGER, body="Me too").claim().ticket.agent.run is None
-    assert play.say("/add-to-board").say("/add-to-board").replies == [Notice.ALREADY_ON_BOARD]
+    assert play.say("/add-to-board").say("/add-to-board").replies == [notices.AlreadyOnBoard]
 
 
 def test_an_epic_follows_its_parts_to_review_and_back():
@@ -224,7 +223,7 @@ def test_an_epic_follows_its_parts_to_review_and_back():
     assert play.send(e.SubIssuesSeen, parts=()).purpose is None and play.ticket.agent.fences == 0
     done, waiting = SubIssue(number=8, ended=True), SubIssue(number=9, ended=False, blocked_by=(7,))
     assert play.send(e.SubIssuesSeen, parts=(done,)).purpose is Purpose.REVIEW
-    assert play.send(e.SubIssuesSeen, parts=(done, waiting)).replies == [Notice.DEPENDENCY_CYCLE]
+    assert play.send(e.SubIssuesSeen, parts=(done, waiting)).replies == [notices.DependencyCycle]
     assert (play.column, play.send(e.SubIssuesSeen, parts=(done, waiting)).replies) == (
         "In Progress",
         [],
@@ -257,7 +256,7 @@ def test_headings_in_someones_own_text_set_nothing():
         "request": request,
         "type": "task",
     }
-    assert opened("task", request="### Model\n\nPixel 8").replies == [Notice.FIELD_TWICE]
+    assert opened("task", request="### Model\n\nPixel 8").replies == [notices.FieldTwice]
 
 
 @pytest.mark.parametrize(
@@ -310,7 +309,7 @@ def test_a_chat_that_becomes_a_task_is_on_the_board():
 
 def test_a_type_without_plans_refuses_a_planning_mode():
     play = opened("chat", request="Hello").end().say("/set mode=flow_plan")
-    assert (play.replies, play.ticket.fields.mode) == ([Notice.TYPE_HAS_NO_PLANS], None)
+    assert (play.replies, play.ticket.fields.mode) == ([notices.TypeHasNoPlans], None)
 
 
 def test_a_hidden_check_command_is_not_read():

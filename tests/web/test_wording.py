@@ -47,7 +47,7 @@ def test_every_checkpoint_has_its_buttons_and_no_words_about_replying(purpose, p
     ticket = Ticket(issue=issue, text=IssueText(title="Title"), checkpoints=[checkpoint])
     policy = Policy(commands=CommandPolicy(require_prefix=prefixed))
     deny = ["deny"] if checkpoint.kind == "confirmation" else []
-    offered = [offer.command for offer in offers(checkpoint, ticket, policy)]
+    offered = [offer.command.name for offer in offers(checkpoint, ticket, policy)]
     assert offered == ["approve", *deny, "request-changes", "reject"]
     site = Site("https://github.invalid", "acme/shop", "acme/shop")
     shown = "\n".join(wording.subject(checkpoint, ticket, policy, site).top)

@@ -8,6 +8,7 @@ from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.budget import EXTRA_ROUNDS, EXTRA_RUNS
 
 _APPROVING = {
@@ -35,38 +36,40 @@ _DENYING = {
 
 @dataclass(frozen=True)
 class Offer:
-    command: str
+    command: commands.CommandSpec
     effect: str
 
     @property
     def label(self) -> str:
-        return self.command.replace("-", " ").capitalize()
+        return self.command.name.replace("-", " ").capitalize()
 
 
 def choices(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> str:
     def line(offer: Offer) -> str:
-        needs = " FEEDBACK" if offer.command == "request-changes" else ""
-        return f"{phrases.command(offer.command + needs, policy)} {offer.effect}"
+        required = offer.command.argument if offer.command.if_empty else ""
+        return f"{phrases.command(offer.command, policy, required)} {offer.effect}"
 
     return bullets(map(line, offers(checkpoint, ticket, policy)))
 
 
 def offers(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> list[Offer]:
-    does = {"approve": _approving(checkpoint, ticket, policy)}
+    does = {commands.APPROVE: _approving(checkpoint, ticket, policy)}
     if checkpoint.purpose is Purpose.REVIEW and ticket.open_pull:
         if policy.merge.on_approve:
-            does["approve"] = "signs it off and merges it"
+            does[commands.APPROVE] = "signs it off and merges it"
         else:
-            does["approve"] = "signs it off, and leaves the merge for later"
-            does["merge"] = "signs it off and merges it"
+            does[commands.APPROVE] = "signs it off, and leaves the merge for later"
+            does[commands.MERGE] = "signs it off and merges it"
     if checkpoint.kind == "confirmation":
-        does["deny"] = _DENYING.get(checkpoint.purpose, "refuses, and the run goes on without it")
-    does["request-changes"] = (
+        does[commands.DENY] = _DENYING.get(
+            checkpoint.purpose, "refuses, and the run goes on without it"
+        )
+    does[commands.REQUEST_CHANGES] = (
         "keeps the epic open, for more sub-issues"
         if ticket.epic
         else "sends the agent your feedback"
     )
-    does["reject"] = "ends the ticket for good"
+    does[commands.REJECT] = "ends the ticket for good"
     return [Offer(command, effect) for command, effect in does.items()]
 
 

@@ -8,6 +8,7 @@ from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import phrases, ticket_types
 from boardbot.messages.links import Site
+from boardbot.tickets.commands import typed
 from boardbot.tickets.model.checkpoints import (
     Cause,
     Checkpoint,
@@ -19,6 +20,7 @@ from boardbot.tickets.model.checkpoints import (
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Mode
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import commands
 
 _SIGNS = {
     Verdict.APPROVED: "✅",
@@ -56,7 +58,7 @@ def checkpoint_page(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site
         questions.show_answers(page, checkpoint)
         return page
     if checkpoint.questions:
-        questions.show_form(page, checkpoint, phrases.typed("answer", policy))
+        questions.show_form(page, checkpoint, typed(commands.ANSWER.name, policy))
     page.say(
         "Instead of answering:" if checkpoint.questions else "**Reply with one of these:**",
         choices(checkpoint, ticket, policy),
@@ -77,7 +79,7 @@ def input_page(request: InputRequest, ticket: Ticket, policy: Policy) -> Documen
         questions.show_answers(page, request)
     else:
         show = questions.show_buttons if is_buttons else questions.show_form
-        show(page, request, phrases.typed(f"input {request.id}", policy))
+        show(page, request, typed(f"{commands.INPUT.name} {request.id}", policy))
         asker = escape.plain(request.asked_by, 80)
         page.say(f"Asked by {asker}. Answering moves no card. {_who(ticket, policy)}")
     return page

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 from boardbot.markdown import escape
 from boardbot.messages.links import Site
-from boardbot.tickets.commands import COMMANDS
+from boardbot.tickets.commands import typed
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.commands import COMMANDS, CommandSpec
 
-PREFIX = "boardbot"
 _MAX_NAMED = 10
 
 PURPOSES = {
@@ -58,21 +58,20 @@ VERDICTS = {
 }
 
 
-def typed(line: str, policy: Policy) -> str:
-    """A command as it must be typed in this repository."""
-    return f"/{PREFIX} {line}" if policy.commands.require_prefix else f"/{line}"
-
-
-def command(line: str, policy: Policy) -> str:
-    return escape.code(typed(line, policy))
+def command(spec: CommandSpec, policy: Policy, argument: str = "") -> str:
+    """A command as it must be typed in this repository, in a code span."""
+    return escape.code(typed(f"{spec.name} {argument}".strip(), policy))
 
 
 def command_table(policy: Policy) -> str:
-    who = {"approver": "Approvers", "write": "Writers", "either": "Either"}
+    who = {
+        "both": "Approvers who are writers",
+        "approver": "Approvers",
+        "write": "Writers",
+        "either": "Either",
+    }
     rows = (
-        escape.table_row(
-            command(f"{spec.name} {spec.argument}".strip(), policy), spec.help, who[spec.needs]
-        )
+        escape.table_row(command(spec, policy, spec.argument), spec.help, who[spec.access])
         for spec in COMMANDS.values()
     )
     return "\n".join(["| Command | Effect | Who |", "| --- | --- | --- |", *rows])

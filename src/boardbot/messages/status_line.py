@@ -7,6 +7,7 @@ from boardbot.tickets.model.code import Merge
 from boardbot.tickets.model.ticket import Hold, Ticket
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import commands
 
 _MERGE_WAITS = {
     "checks": "its checks to pass",
@@ -23,7 +24,7 @@ _MAX_BLOCKERS = 10
 
 
 def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
-    start = phrases.command("start", policy)
+    start = phrases.command(commands.START, policy)
     if ticket.review.rejection:
         return f"{phrases.decision(ticket.review.rejection)}. This is final."
     if ticket.github.gone:
@@ -46,7 +47,7 @@ def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
         case Stage.WAITING:
             return f"A person set this aside. {start} hands it to an agent."
         case Stage.REVIEW:
-            return f"Waiting for review. {phrases.command('approve', policy)} signs it off."
+            return f"Waiting for review. {phrases.command(commands.APPROVE, policy)} signs it off."
         case Stage.DONE:
             return _done(ticket, policy, site)
     return "Discarded. Any branch is kept, and reopening the issue brings the ticket back."
@@ -84,7 +85,7 @@ def _running(ticket: Ticket, policy: Policy) -> str:
     if ticket.agent.run is None:
         return "Waiting its turn: the run starts as soon as a slot is free."
     doing = "working" if ticket.agent.run.mode is Mode.AUTO else "planning"
-    return f"The agent is {doing}. {phrases.command('stop', policy)} ends the run."
+    return f"The agent is {doing}. {phrases.command(commands.STOP, policy)} ends the run."
 
 
 def _done(ticket: Ticket, policy: Policy, site: Site) -> str:
@@ -95,7 +96,7 @@ def _done(ticket: Ticket, policy: Policy, site: Site) -> str:
     if ticket.code.merge:
         return f"{signed}. {_merging(ticket.code.merge, site)}"
     if ticket.open_pull:
-        merge = phrases.command("merge", policy)
+        merge = phrases.command(commands.MERGE, policy)
         return f"{signed}. The pull request is still open: {merge} merges it."
     return f"{signed}."
 

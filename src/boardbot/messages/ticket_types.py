@@ -6,67 +6,17 @@ from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import phrases
 from boardbot.tickets import view
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Epic, IntakeState, Loop, SubIssue, TickResult
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.types.epics import JOIN_AFTER
-
-_MEND = "Edit the issue, then say `/start`."
-_CRON = (
-    "five fields (minute, hour, day, month, weekday), such as `0 9 * * mon-fri`, "
-    "or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`"
-)
-_NAME = "the name of one of the repository’s skills or slash commands, or `repo-report`"
-SENTENCES = {
-    Notice.BAD_SCHEDULE: f"{{given}} is not a cron line that comes due. It takes {_CRON}. {_MEND}",
-    Notice.NO_SCHEDULE: f"A loop needs a `### Schedule` heading with a cron line: {_CRON}. {_MEND}",
-    Notice.BAD_TIME_ZONE: (
-        "{given} is not a time zone. It takes an IANA name, such as `Europe/Berlin`, "
-        f"`America/New_York` or `UTC`. {_MEND}"
-    ),
-    Notice.BAD_STEPS: (
-        "A loop takes a list of 1 to {limit} steps under `### Steps`, each a prompt or a command, "
-        f"and this has {{found}}. {_MEND}"
-    ),
-    Notice.BAD_ROUNDS: f"`Rounds` cannot be {{given}}. It takes 1 to {{limit}}. {_MEND}",
-    Notice.BAD_COMMAND_NAME: f"{{given}} is not a command’s name. It takes {_NAME}. {_MEND}",
-    Notice.NO_COMMAND_NAME: f"This needs a `### Command` heading with {_NAME}. {_MEND}",
-    Notice.UNKNOWN_SKILL: (
-        f"There is no skill or command called {{given}} on {{base}}. There are: {{valid}}. {_MEND}"
-    ),
-    Notice.FIELD_TWICE: (
-        f"The issue has the heading {{field}} twice, with different values. Keep one. {_MEND}"
-    ),
-    Notice.FORM_CUT_SHORT: (
-        "A code fence or an HTML comment in the issue is never closed, so the fields below it "
-        f"cannot be read. {_MEND}"
-    ),
-    Notice.TYPE_IS_FIXED: (
-        "The type cannot change while the ticket is under way. Say `/stop` if an agent is running, "
-        "then `/park`, and set it again."
-    ),
-    Notice.TYPE_HAS_NO_PLANS: (
-        "This ticket is always in the mode `auto`, so nothing was set. Plans are for tasks and "
-        "commands whose agent can change files."
-    ),
-    Notice.ALREADY_ON_BOARD: "This ticket is on the board already, in {column}.",
-    Notice.DEPENDENCY_CYCLE: (
-        "Each of these issues waits for the next, so none of them can start: {cycle}. "
-        "Remove one of the “blocked by” links."
-    ),
-    Notice.PULL_HAS_TICKET: (
-        "This pull request names #{parent} and is listed there, so it gets no ticket of its own. "
-        "Use that one, or take the number out and say `/start` again."
-    ),
-    Notice.PULL_IS_CLOSED: "This pull request is no longer open, so no agent can work on it.",
-}
 
 
 def situation(ticket: Ticket, policy: Policy) -> str | None:
     """Where a ticket with no open checkpoint stands, if its type or origin has a say in that."""
-    start, stage = phrases.command("start", policy), ticket.stage
+    start, stage = phrases.command(commands.START, policy), ticket.stage
     if ticket.intake and stage is Stage.PARKED:
         return _arrival(ticket.intake, start)
     if ticket.epic and stage in (Stage.PARKED, Stage.QUEUED, Stage.RUNNING):
@@ -79,7 +29,7 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
         zone = ticket.definition.zone
         return (
             f"Next tick: {due.astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M} {escape.plain(zone)}. "
-            f"{start} runs one now, and {phrases.command('park', policy)} pauses the loop."
+            f"{start} runs one now, and {phrases.command(commands.PARK, policy)} pauses the loop."
         )
     if ticket.type is TicketType.CHAT and stage is Stage.WAITING:
         return "Each comment from someone with write access gets an answer."

@@ -1,51 +1,32 @@
-"""The commands: the one table behind permissions, the parser, `/help` and the manual."""
+"""A slash command as someone typed it. The commands themselves are in `rules.commands`."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any, Self
 
-from boardbot.tickets.model.notices import Notice
+from pydantic import AfterValidator
+
+from boardbot.tickets.model import notices as old
 from boardbot.tickets.model.values import Value
+from boardbot.tickets.notices import Notice, NoticeKind
+from boardbot.tickets.policy import Policy
+
+PREFIX = "boardbot"
 
 
-@dataclass(frozen=True)
-class CommandSpec:
-    name: str
-    argument: str
-    needs: Literal["approver", "write", "either"]
-    help: str
-    decides: bool = True  # two different deciding commands cannot share a comment
+def typed(line: str, policy: Policy) -> str:
+    """A command line as it must be typed in this repository."""
+    return f"/{PREFIX} {line}" if policy.commands.require_prefix else f"/{line}"
 
 
-_TABLE = (
-    CommandSpec(
-        "approve", "[note]", "approver", "Let the run continue, or sign finished work off."
-    ),
-    CommandSpec(
-        "merge", "", "approver", "Sign off, and merge the approved commit once GitHub allows it."
-    ),
-    CommandSpec(
-        "request-changes",
-        "FEEDBACK",
-        "approver",
-        "Send the work back to the agent, on the same branch and pull request.",
-    ),
-    CommandSpec(
-        "reject", "[reason]", "approver", "End the ticket for good and close its pull request."
-    ),
-    CommandSpec("answer", "ANSWERS", "approver", "Answer questions, one numbered line each."),
-    CommandSpec("deny", "[reason]", "approver", "Refuse a Confirmation; the run goes on without."),
-    CommandSpec(
-        "input", "ID CHOICE", "approver", "Answer an entry of Input needed.", decides=False
-    ),
-    CommandSpec("stop", "", "either", "End the run now, keep its work and wait."),
-    CommandSpec("start", "", "write", "Hand the ticket to an agent."),
-    CommandSpec("park", "", "write", "Move the ticket to Backlog, if no agent is running."),
-    CommandSpec("set", "KEY=VALUE", "write", "Set a field of the ticket.", decides=False),
-    CommandSpec("add-to-board", "", "write", "Put a chat on the board.", decides=False),
-    CommandSpec("status", "", "either", "Say where the ticket stands.", decides=False),
-    CommandSpec("help", "", "either", "List the commands.", decides=False),
-)
-COMMANDS = {spec.name: spec for spec in _TABLE}
+def _as_member(kind: str) -> str:
+    return next((member for member in old.Notice if member == kind), kind)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "COMMANDS":
+        raise AttributeError(name)
+    from boardbot.tickets.rules.commands import COMMANDS
+
+    return COMMANDS
 
 
 class Command(Value):
@@ -55,8 +36,12 @@ class Command(Value):
 
 
 class Misreading(Value):
-    """A comment that was meant as a command, but cannot run."""
+    """A comment that was meant as a command but cannot run. Make one with `Misreading.of`."""
 
-    notice: Notice
+    notice: Annotated[NoticeKind, AfterValidator(_as_member)]
     about: dict[str, str] = {}
     prefixed: bool = False
+
+    @classmethod
+    def of(cls, notice: Notice, *, prefixed: bool) -> Self:
+        return cls(notice=notice.kind, about=notice.stored_parameters(), prefixed=prefixed)

@@ -6,21 +6,20 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
+from boardbot.tickets import notices
 from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.model.agent import Note, NoteKind
-from boardbot.tickets.model.notices import Notice, TimelineKind
-from boardbot.tickets.model.questions import Fault
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket, TimelineEntry
+from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
 
 
 class Refusal(Exception):
-    """Raised by a rule for an act that it does not allow, and turned into one reply."""
+    """Raised by a rule for an action that it does not allow, and turned into one reply."""
 
-    def __init__(self, notice: Notice, faults: tuple[Fault, ...] = (), /, **about: str) -> None:
+    def __init__(self, notice: Notice) -> None:
         self.notice = notice
-        self.faults = faults
-        self.about = about
         self.sequel: Callable[[], None] | None = None
 
     def followed_by(self, sequel: Callable[[], None]) -> Self:
@@ -63,18 +62,12 @@ class Draft:
     def emit(self, effect: Effect) -> None:
         self.effects.append(effect)
 
-    def reply(self, notice: Notice, pull: int | None = None, **about: str) -> None:
-        self.emit(Reply(notice=notice, to=self.by, about=about, pull=pull))
+    def reply(self, notice: Notice, pull: int | None = None) -> None:
+        self.emit(Reply.of(notice, to=self.by, pull=pull))
 
-    def refuse(self, refusal: Refusal, pull: int | None = None, **about: str) -> None:
+    def refuse(self, refusal: Refusal, pull: int | None = None, *, command: str = "") -> None:
         self.emit(
-            Reply(
-                notice=refusal.notice,
-                to=self.by,
-                about={"column": self.column} | about | refusal.about,
-                faults=refusal.faults,
-                pull=pull,
-            )
+            Reply.of(refusal.notice, to=self.by, pull=pull, column=self.column, command=command)
         )
 
     def log(self, what: TimelineKind, detail: str = "") -> None:
@@ -91,7 +84,7 @@ class Draft:
 
     def require_current(self) -> None:
         if self.is_late():
-            raise Refusal(Notice.SUPERSEDED)
+            raise Refusal(notices.Superseded())
 
     def mark_decided(self) -> None:
         self.ticket.moves.decided_at = max(self.second, self.ticket.moves.decided_at or self.second)

@@ -4,15 +4,16 @@ Labels, the card, the issue's state and boardbot's standing comments are not eff
 they follow from the ticket (see `view`).
 """
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import AwareDatetime
 
+from boardbot.tickets.commands import Misreading
 from boardbot.tickets.events import Source
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.questions import Fault
 from boardbot.tickets.model.ticket_types import Changes
 from boardbot.tickets.model.values import IssueText, Stage, Value
+from boardbot.tickets.notices import BadAnswers, Notice, NoticeKind
 
 
 class Effect(Value):
@@ -20,13 +21,35 @@ class Effect(Value):
 
 
 class Reply(Effect):
+    """A notice in its stored form, and where to post it. Make one with `Reply.of`."""
+
     kind = "Reply"
 
-    notice: Notice
+    notice: NoticeKind
     to: str = ""
     about: dict[str, str] = {}
     faults: tuple[Fault, ...] = ()
     pull: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        notice: Notice,
+        *,
+        to: str = "",
+        pull: int | None = None,
+        column: str = "",
+        command: str = "",
+    ) -> Self:
+        """A refusal also names the ticket's column at the time, and the refused command if any."""
+        about = {k: v for k, v in (("column", column), ("command", command)) if v}
+        about |= notice.stored_parameters()
+        faults = notice.faults if isinstance(notice, BadAnswers) else ()
+        return cls(notice=notice.kind, to=to, about=about, faults=faults, pull=pull)
+
+    @classmethod
+    def to_misreading(cls, misreading: Misreading, *, to: str, pull: int | None = None) -> Self:
+        return cls(notice=misreading.notice, to=to, about=misreading.about, pull=pull)
 
 
 class Answer(Effect):

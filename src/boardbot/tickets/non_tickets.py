@@ -1,11 +1,11 @@
 """What is heard where there is no ticket: `/start`, `/boardbot …` and a few labels."""
 
-from boardbot.tickets import intake_rules, tags
+from boardbot.tickets import intake_rules, notices, tags
 from boardbot.tickets.access import may_move
 from boardbot.tickets.effects import Effect, React, Reply
 from boardbot.tickets.events import Commanded, Labeled, UserEvent
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.commands import HELP, spec_of
 
 
 def is_heard(event: Commanded | Labeled, policy: Policy) -> bool:
@@ -16,13 +16,13 @@ def is_heard(event: Commanded | Labeled, policy: Policy) -> bool:
         return False
     if event.misreading:
         return event.misreading.prefixed
-    return any(command.prefixed or command.name == "start" for command in event.commands)
+    return any(command.prefixed or spec_of(command).makes_ticket for command in event.commands)
 
 
 def makes_ticket(event: Commanded | Labeled, policy: Policy) -> bool:
     if isinstance(event, Labeled):
         return may_move(event.by) or intake_rules.is_only_label(event.label, policy)
-    return may_move(event.by) and any(command.name == "start" for command in event.commands)
+    return may_move(event.by) and any(spec_of(command).makes_ticket for command in event.commands)
 
 
 def admits_issue(event: Labeled, policy: Policy) -> bool:
@@ -44,7 +44,7 @@ def as_move(event: Labeled, policy: Policy) -> Labeled:
     return event.model_copy(update={"label": label})
 
 
-def refuse(act: UserEvent, notice: Notice, **about: str) -> list[Effect]:
+def refuse(act: UserEvent, notice: str, **about: str) -> list[Effect]:
     """A command is owed a reply. A label on a pull request may be the team's own habit."""
     return (
         [Reply(notice=notice, to=act.by.login, about=about)] if isinstance(act, Commanded) else []
@@ -56,8 +56,6 @@ def respond(event: Commanded) -> list[Effect]:
     if not may_move(event.by):
         return [React(source=event.source, accepted=False)]
     if event.misreading:
-        notice, about = event.misreading.notice, event.misreading.about
-    else:
-        name = event.commands[0].name
-        notice, about = Notice.HELP if name == "help" else Notice.NOT_A_TICKET, {"command": name}
-    return [Reply(notice=notice, to=event.by.login, about=about)]
+        return [Reply.to_misreading(event.misreading, to=event.by.login)]
+    notice = notices.Help() if spec_of(event.commands[0]) is HELP else notices.NotATicket()
+    return [Reply.of(notice, to=event.by.login)]

@@ -12,9 +12,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import fields
-
-_SIGNING = frozenset({"approve", "merge", "set"})
-_STARTING = frozenset({"start", "set", "request-changes"})
+from boardbot.tickets.rules.commands import Fact, spec_of
 
 
 def access(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> bool:
@@ -36,13 +34,13 @@ def branch(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
         return False
     if isinstance(act, e.Closed):
         return True
-    wants = _says(act, _SIGNING) or _target(act, policy) in (Stage.DONE, Stage.REVIEW)
+    wants = _command_needs(act, Fact.BRANCH) or _target(act, policy) in (Stage.DONE, Stage.REVIEW)
     return wants and (may_move(act.by) or is_approver(act.by, policy))
 
 
 def text(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     """Whether the act may freeze a request that it does not carry."""
-    freezes = _says(act, _STARTING) or _target(act, policy) not in (None, Stage.PARKED)
+    freezes = _command_needs(act, Fact.REQUEST) or _target(act, policy) not in (None, Stage.PARKED)
     freezes |= isinstance(act, e.Released)
     heard = may_move(act.by) or is_approver(act.by, policy)
     return freezes and heard and act.text is None and ticket.request is None
@@ -50,7 +48,10 @@ def text(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
 
 def own_pull(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     """Whether the act may have an agent read a pull request that is never checked out."""
-    starts = _says(act, _STARTING) or _target(act, policy) in (Stage.QUEUED, Stage.RUNNING)
+    starts = _command_needs(act, Fact.REQUEST) or _target(act, policy) in (
+        Stage.QUEUED,
+        Stage.RUNNING,
+    )
     heard = may_move(act.by) or is_approver(act.by, policy)
     return starts and heard and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
 
@@ -62,7 +63,7 @@ def repositories(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set
     labels += tuple(ticket.github.unread_labels) if ticket else ()
     settings = [setting for label in labels if (setting := fields.from_label(label, policy))]
     for command in act.commands if isinstance(act, e.Commanded) else ():
-        if command.name == "set":
+        if Fact.FIELDS in spec_of(command).facts:
             with contextlib.suppress(Refusal):
                 settings += fields.from_command(command.text).items()
     names = {fields.repository_name(value) for key, value in settings if key == "repo"}
@@ -92,11 +93,11 @@ def skills(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> Ticket | 
 def _sets_field(act: e.UserEvent, policy: Policy) -> bool:
     if isinstance(act, e.Labeled):
         return fields.from_label(act.label, policy) is not None
-    return _says(act, frozenset({"set"}))
+    return _command_needs(act, Fact.FIELDS)
 
 
-def _says(act: e.UserEvent, names: frozenset[str]) -> bool:
-    return isinstance(act, e.Commanded) and any(c.name in names for c in act.commands)
+def _command_needs(act: e.UserEvent, fact: Fact) -> bool:
+    return isinstance(act, e.Commanded) and any(fact in spec_of(c).facts for c in act.commands)
 
 
 def _target(act: e.UserEvent, policy: Policy) -> Stage | None:

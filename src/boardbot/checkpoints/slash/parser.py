@@ -6,9 +6,9 @@ from difflib import get_close_matches
 
 from boardbot.checkpoints.slash import email_replies, top_level
 from boardbot.markdown import escape
-from boardbot.messages.phrases import PREFIX
-from boardbot.tickets.commands import COMMANDS, Command, Misreading
-from boardbot.tickets.model.notices import Notice
+from boardbot.tickets import notices
+from boardbot.tickets.commands import PREFIX, Command, Misreading
+from boardbot.tickets.rules.commands import COMMANDS, HELP, spec_of
 
 MAX_COMMANDS = 20
 _GAP = r"[\s\u200b\u2060\ufeff]*"
@@ -92,12 +92,12 @@ def _read_line(line: str, require_prefix: bool) -> _Reading | None:
 
 
 def _read_prefixed(rest: str) -> Command | Misreading:
-    if command := _read_name(rest or "help"):
+    if command := _read_name(rest or HELP.name):
         return command.model_copy(update={"prefixed": True})
     typed = f"/{PREFIX} {rest.split()[0][:40]}"
     if name := _meant(rest):
         return _hint(typed, name, prefixed=True)
-    return Misreading(notice=Notice.UNKNOWN_COMMAND, about={"typed": typed}, prefixed=True)
+    return Misreading.of(notices.UnknownCommand(typed=typed), prefixed=True)
 
 
 def _read_name(rest: str) -> Command | None:
@@ -122,8 +122,7 @@ def _nearest(word: str, names: list[str]) -> str | None:
 
 
 def _hint(typed: str, name: str, *, prefixed: bool = False) -> Misreading:
-    about = {"typed": typed, "command": name}
-    return Misreading(notice=Notice.DID_YOU_MEAN, about=about, prefixed=prefixed)
+    return Misreading.of(notices.DidYouMean(typed=typed, command=name), prefixed=prefixed)
 
 
 def _gather(lines: list[str], heard: dict[int, _Reading]) -> list[Command] | Misreading:
@@ -134,7 +133,7 @@ def _gather(lines: list[str], heard: dict[int, _Reading]) -> list[Command] | Mis
         reading = heard.get(number)
         if isinstance(reading, Command):
             if _is_cancelled(reading):
-                return Misreading(notice=Notice.NOT_AN_APPROVAL, prefixed=reading.prefixed)
+                return Misreading.of(notices.NotAnApproval(), prefixed=reading.prefixed)
             found.append((reading, [reading.text]))
             signature = signature if number < signature else len(lines)
         # Under a command, `/answers returns 500` is more likely feedback than a slip.
@@ -146,22 +145,21 @@ def _gather(lines: list[str], heard: dict[int, _Reading]) -> list[Command] | Mis
             found[-1][1].append(line)
     if len(found) > MAX_COMMANDS:
         prefixed = any(command.prefixed for command, _ in found)
-        about = {"limit": str(MAX_COMMANDS)}
-        return Misreading(notice=Notice.TOO_MANY_COMMANDS, about=about, prefixed=prefixed)
+        return Misreading.of(notices.TooManyCommands(limit=MAX_COMMANDS), prefixed=prefixed)
     return _without_repeats(
         [command.model_copy(update={"text": "\n".join(text).strip()}) for command, text in found]
     )
 
 
 def _is_cancelled(command: Command) -> bool:
-    return command.name in ("approve", "merge") and bool(re.match(r"(?i)cancel\b", command.text))
+    return spec_of(command).refuses_cancel and bool(re.match(r"(?i)cancel\b", command.text))
 
 
 def _without_repeats(commands: list[Command]) -> list[Command]:
     """A decision that is said twice is one decision, with both texts."""
     kept: dict[str | Command, Command] = {}
     for command in commands:
-        key = command.name if COMMANDS[command.name].decides else command
+        key = command.name if spec_of(command).decides else command
         if (earlier := kept.get(key)) and earlier.text != command.text:
             command = earlier.model_copy(update={"text": f"{earlier.text}\n{command.text}".strip()})
         kept[key] = command
@@ -170,10 +168,11 @@ def _without_repeats(commands: list[Command]) -> list[Command]:
 
 def _objection(commands: list[Command]) -> Misreading | None:
     prefixed = any(command.prefixed for command in commands)
-    decisions = [command for command in commands if COMMANDS[command.name].decides]
+    decisions = [command for command in commands if spec_of(command).decides]
     if len(decisions) > 1:
-        about = {"first": decisions[0].name, "second": decisions[1].name}
-        return Misreading(notice=Notice.TWO_DECISIONS, about=about, prefixed=prefixed)
-    if any(command.name == "request-changes" and not command.text for command in decisions):
-        return Misreading(notice=Notice.FEEDBACK_REQUIRED, prefixed=prefixed)
+        both = notices.TwoDecisions(first=decisions[0].name, second=decisions[1].name)
+        return Misreading.of(both, prefixed=prefixed)
+    for command in commands:
+        if not command.text and (notice := spec_of(command).if_empty):
+            return Misreading.of(notice, prefixed=prefixed)
     return None

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
 from boardbot.tickets.model import questions
@@ -15,7 +16,6 @@ from boardbot.tickets.model.checkpoints import (
     Verdict,
 )
 from boardbot.tickets.model.code import PendingPush
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Mode, Stage, Work
 from boardbot.tickets.rules import budget, fields, signoff, stages
@@ -27,9 +27,9 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
         draft.require_current()
         signoff.sign_off(draft, event, note)  # a review that a person set by hand
         return
-    checkpoint = _addressed(draft, event)
+    checkpoint = _addressed(draft, event, approving=True)
     if event.implied and checkpoint.purpose not in (Purpose.REVIEW, Purpose.INTERIM):
-        raise Refusal(Notice.NOT_FINISHED)
+        raise Refusal(notices.NotFinished())
     if checkpoint.purpose is Purpose.REVIEW:
         signoff.sign_off(draft, event, note)
     elif checkpoint.cause is Cause.MERGE_FAILED:
@@ -37,7 +37,7 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
         stages.settle(draft, Verdict.APPROVED, note)
         signoff.sign_off(draft, event, note, merge=True)
     elif checkpoint.purpose is Purpose.INTERIM and event.moved_to:
-        refusal = Refusal(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+        refusal = Refusal(notices.BranchMoved(commit=event.moved_to.commit))
         raise refusal.followed_by(partial(_show_again, draft, checkpoint, event.moved_to))
     else:
         if checkpoint.request and not ticket.request:
@@ -54,15 +54,15 @@ def _show_again(draft: Draft, checkpoint: Checkpoint, work: Work) -> None:
 def merge(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
     if ticket.merged:
-        raise Refusal(Notice.ALREADY_MERGED)
+        raise Refusal(notices.AlreadyMerged())
     if ticket.code.merge:
-        raise Refusal(Notice.ALREADY_MERGING)
+        raise Refusal(notices.AlreadyMerging())
     if ticket.checkpoint or ticket.stage not in (Stage.REVIEW, Stage.DONE):
-        checkpoint = _addressed(draft, event)
+        checkpoint = _addressed(draft, event, approving=True)
         if checkpoint.purpose is not Purpose.REVIEW and checkpoint.cause is not Cause.MERGE_FAILED:
-            raise Refusal(Notice.NOT_FINISHED)
+            raise Refusal(notices.NotFinished())
     if not ticket.open_pull:
-        raise Refusal(Notice.NOTHING_TO_MERGE)
+        raise Refusal(notices.NothingToMerge())
     signoff.require_shown(draft, event)
     if ticket.stage is Stage.DONE:
         signoff.ask_merge(draft)
@@ -75,7 +75,7 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
 def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
     ticket = draft.ticket
     if not feedback.strip():
-        raise Refusal(Notice.FEEDBACK_REQUIRED)
+        raise Refusal(notices.FeedbackRequired())
     # Two waits have no checkpoint: a delayed merge, and a review set by hand.
     is_waiting = (ticket.code.merge and ticket.code.merge.waits_for) or ticket.stage is Stage.REVIEW
     if ticket.checkpoint or not is_waiting:
@@ -94,7 +94,7 @@ def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
 def deny(draft: Draft, event: Commanded, reason: str) -> None:
     checkpoint = _addressed(draft, event)
     if checkpoint.kind != "confirmation":
-        raise Refusal(Notice.NOT_A_CONFIRMATION)
+        raise Refusal(notices.NotAConfirmation())
     stages.settle(draft, Verdict.DENIED, reason)
     if checkpoint.purpose is Purpose.EDITED_REQUEST:
         stages.park(draft)
@@ -106,7 +106,7 @@ def deny(draft: Draft, event: Commanded, reason: str) -> None:
 def answer(draft: Draft, event: Commanded, text: str) -> None:
     checkpoint = _addressed(draft, event)
     if checkpoint.kind != "questions":
-        raise Refusal(Notice.NOT_QUESTIONS)
+        raise Refusal(notices.NotQuestions())
     fill_in(draft, checkpoint, text)
     submit(draft, checkpoint)
 
@@ -136,9 +136,8 @@ def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
 
 
 def bad_answers(ask: Checkpoint | InputRequest, faults: tuple[questions.Fault, ...]) -> Refusal:
-    if isinstance(ask, InputRequest):
-        return Refusal(Notice.BAD_ANSWERS, faults, command="input", id=ask.id)
-    return Refusal(Notice.BAD_ANSWERS, faults, command="answer")
+    input_id = ask.id if isinstance(ask, InputRequest) else None
+    return Refusal(notices.BadAnswers(faults=faults, id=input_id))
 
 
 def answers_as_text(ask: Ask) -> str:
@@ -148,7 +147,7 @@ def answers_as_text(ask: Ask) -> str:
     )
 
 
-def _addressed(draft: Draft, event: Commanded) -> Checkpoint:
+def _addressed(draft: Draft, event: Commanded, *, approving: bool = False) -> Checkpoint:
     """The open checkpoint, provided that this command can have been meant for it."""
     ticket = draft.ticket
     seen = [c for c in ticket.review.checkpoints if _was_seen(c, event)]
@@ -157,15 +156,14 @@ def _addressed(draft: Draft, event: Commanded) -> Checkpoint:
     if checkpoint and seen and outcome is None:
         reviewed = event.source.commit
         shown = checkpoint.work.commit if checkpoint.work else reviewed
-        signs = any(command.name in ("approve", "merge") for command in event.commands)
-        if signs and reviewed and reviewed != shown and not event.moved_to:
-            raise Refusal(Notice.STALE_ANSWER)
+        if approving and reviewed and reviewed != shown and not event.moved_to:
+            raise Refusal(notices.StaleAnswer())
         return checkpoint
     if outcome and outcome.by and outcome.verdict is not Verdict.WITHDRAWN:
-        raise Refusal(Notice.ALREADY_ANSWERED, by=outcome.by)
+        raise Refusal(notices.AlreadyAnswered(by=outcome.by))
     if checkpoint:
-        raise Refusal(Notice.STALE_ANSWER)
-    raise Refusal(Notice.AGENT_IS_RUNNING if ticket.agent_running else Notice.NOTHING_WAITING)
+        raise Refusal(notices.StaleAnswer())
+    raise Refusal(notices.AgentIsRunning() if ticket.agent_running else notices.NothingWaiting())
 
 
 def _was_seen(checkpoint: Checkpoint, event: Commanded) -> bool:

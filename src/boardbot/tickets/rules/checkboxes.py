@@ -1,13 +1,14 @@
 """boardbot's own comments: when they were posted, and boxes that people tick in them."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.access import may_approve
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import AskPosted, Box, CommentChanged
 from boardbot.tickets.model import questions
 from boardbot.tickets.model.checkpoints import Ask, Checkpoint, InputRequest, Verdict
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.rules import answers, inputs, work_repo
+from boardbot.tickets.rules.commands import ANSWER
 
 SUBMIT = Box()
 
@@ -31,9 +32,9 @@ def comment_changed(draft: Draft, event: CommentChanged) -> None:
     if not may_approve(event.by, ticket, draft.policy):
         if draft.by not in ticket.display.told_read_only:
             ticket.display.told_read_only.append(draft.by)
-            draft.refuse(Refusal(Notice.READ_ONLY, who="approvers"), command="answer")
+            draft.refuse(Refusal(notices.ReadOnly(who="approvers")), command=ANSWER.name)
     elif refusal := work_repo.barred(ticket, event):
-        draft.refuse(refusal, command="answer")
+        draft.refuse(refusal, command=ANSWER.name)
     elif ask.outcome is None:
         _tick(ask, event)
         is_button = isinstance(ask, InputRequest) and ask.kind == "approval"
@@ -41,10 +42,10 @@ def comment_changed(draft: Draft, event: CommentChanged) -> None:
             _submit(draft, ask)
     elif ask.outcome.verdict is Verdict.WITHDRAWN:
         if SUBMIT in event.ticked:
-            notice = Notice.STALE_ANSWER if ticket.checkpoint else Notice.NOTHING_WAITING
-            draft.refuse(Refusal(notice), command="answer")
+            notice = notices.StaleAnswer() if ticket.checkpoint else notices.NothingWaiting()
+            draft.refuse(Refusal(notice), command=ANSWER.name)
     elif ask.outcome.by != draft.by:
-        draft.refuse(Refusal(Notice.ALREADY_ANSWERED, by=ask.outcome.by), command="answer")
+        draft.refuse(Refusal(notices.AlreadyAnswered(by=ask.outcome.by)), command=ANSWER.name)
 
 
 def _tick(ask: Ask, event: CommentChanged) -> None:

@@ -1,126 +1,144 @@
-"""Comments: who is obeyed, and the commands that are not answers."""
+"""Every slash command, each defined once: its spelling, help, access, facts and handler.
+
+The parser, the access checks, `/help` and the pages all read these definitions.
+"""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from enum import Flag, auto
+from typing import Literal
 
-from boardbot.tickets import view
-from boardbot.tickets.access import is_approver, may_approve, may_move
-from boardbot.tickets.commands import COMMANDS, Command
+from boardbot.tickets import notices, view
+from boardbot.tickets.commands import Command
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.effects import React
-from boardbot.tickets.events import Commanded, Remarked
+from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks, work_repo
 from boardbot.tickets.rules.types import chats, loops
 
-MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
-_ALWAYS_HEARD = ("help", "status")
-# The others only hold work back or report on it; `/set` is judged by the fields that it leaves.
-_STEERING = ("approve", "merge", "request-changes", "answer", "deny", "input")
+COMMANDS: dict[str, "CommandSpec"] = {}  # by name, in the order of `/help`
 
 
-def remarked(draft: Draft, event: Remarked) -> None:
-    if event.body.strip() and work_repo.reaches_agent(draft.ticket, event):
-        draft.tell_agent(NoteKind.COMMENT, event.body)
-        if not draft.is_late():
-            chats.heard(draft)
+class Fact(Flag):
+    """What is fetched from GitHub before a command's handler runs."""
+
+    NONE = 0
+    BRANCH = auto()  # the branch's head, so that a sign-off covers the commit that was shown
+    REQUEST = auto()  # what an agent would read: the issue's text, or a read-only pull request
+    REVIEW_COMMENTS = auto()  # a review's inline comments, which are added to the command's text
+    FIELDS = auto()  # the repositories and skills that the text's `KEY=VALUE` pairs lead to
 
 
-def commanded(draft: Draft, event: Commanded) -> None:
-    if event.by.is_bot:
-        return
-    name = event.commands[0].name if event.commands else ""
-    try:
-        _require_access(draft, event)
-        if event.misreading:
-            raise Refusal(event.misreading.notice, **event.misreading.about)
-        # Fields first, so that `/start` above `/set` still starts with them.
-        commands = sorted(dict.fromkeys(event.commands), key=lambda c: COMMANDS[c.name].decides)
-        with draft.all_or_nothing():
-            for command in commands:
-                name = command.name
-                _obey(draft, event, command)
-    except Refusal as refusal:
-        _refuse(draft, event, refusal, name)
-        return
-    if event.source.kind == "page":
-        for command in event.commands:
-            draft.reply(Notice.ANSWERED_ON_PAGE, command=command.name, text=command.text)
-    elif any(command.name not in _ALWAYS_HEARD for command in event.commands):
-        draft.emit(React(source=event.source, accepted=True))
+@dataclass(frozen=True, eq=False)
+class CommandSpec:
+    """A slash command. Making one adds it to `COMMANDS`. The defaults apply every check."""
+
+    name: str  # stored in the inbox, so it never changes
+    handler: Callable[[Draft, Commanded, str], None]  # the string is the text after the name
+    help: str
+    _: KW_ONLY
+    argument: str = ""  # as `/help` shows it
+    access: Literal["both", "approver", "write", "either"] = "both"  # of approver and write
+    checks_work_repo: bool = True  # the sender also needs write access where the agent works
+    facts: Fact = Fact.BRANCH | Fact.REQUEST
+    decides: bool = True  # one such command a comment, and it makes older actions late
+    only_replies: bool = False  # so it works on subtasks and rejected tickets, with no reaction
+    makes_ticket: bool = False  # on an issue or pull request that is not one yet
+    if_empty: notices.Notice | None = None  # the reply to a missing argument, if one is required
+    refuses_cancel: bool = False  # Prow's `/NAME cancel` means the opposite, so it must not run
+    has_button: bool = False  # the ticket's page may send it, with a note as its text
+
+    def __post_init__(self) -> None:
+        COMMANDS[self.name] = self
 
 
-def _require_access(draft: Draft, event: Commanded) -> None:
-    writes, approver = may_move(event.by), is_approver(event.by, draft.policy)
-    for command in event.commands:
-        needs = COMMANDS[command.name].needs
-        if needs == "write" and not writes:
-            raise Refusal(Notice.READ_ONLY, who="write", command=command.name)
-        if needs == "approver" and not approver:
-            raise Refusal(Notice.READ_ONLY, who="approvers", command=command.name)
-        if needs == "approver" and not may_approve(event.by, draft.ticket, draft.policy):
-            raise Refusal(Notice.OWN_REQUEST, command=command.name)
-    if not writes and not approver:
-        raise Refusal(Notice.READ_ONLY, who="approvers")
+def spec_of(command: Command) -> CommandSpec:
+    return COMMANDS[command.name]
 
 
-def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None:
-    if event.implied and refusal.notice not in (Notice.BRANCH_MOVED, Notice.STALE_ANSWER):
-        feedback = event.commands[0].text if name == "request-changes" else ""
-        if feedback and work_repo.reaches_agent(draft.ticket, event):
-            draft.tell_agent(NoteKind.COMMENT, feedback)
-        # Whoever objects to work that is signed off must hear that the sign-off stands.
-        if not (
-            feedback and refusal.notice is Notice.ALREADY_ANSWERED and draft.ticket.review.sign_off
-        ):
-            return
-    if refusal.notice is Notice.READ_ONLY and not may_move(event.by):
-        told = draft.ticket.display.told_read_only
-        if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:
-            draft.emit(React(source=event.source, accepted=False))
-            return
-        told.append(draft.by)
-    draft.refuse(refusal, event.source.pull, command=name)
+APPROVE = CommandSpec(
+    "approve",
+    answers.approve,
+    "Let the run continue, or sign finished work off.",
+    argument="[note]",
+    access="approver",
+    facts=Fact.BRANCH,
+    refuses_cancel=True,
+    has_button=True,
+)
+MERGE = CommandSpec(
+    "merge",
+    answers.merge,
+    "Sign off, and merge the approved commit once GitHub allows it.",
+    access="approver",
+    facts=Fact.BRANCH,
+    refuses_cancel=True,
+    has_button=True,
+)
+REQUEST_CHANGES = CommandSpec(
+    "request-changes",
+    answers.request_changes,
+    "Send the work back to the agent, on the same branch and pull request.",
+    argument="FEEDBACK",
+    access="approver",
+    facts=Fact.REQUEST | Fact.REVIEW_COMMENTS,
+    if_empty=notices.FeedbackRequired(),
+    has_button=True,
+)
 
 
-def _obey(draft: Draft, event: Commanded, command: Command) -> None:
-    if command.name not in _ALWAYS_HEARD:
-        moves.require_open_top_level_ticket(draft)
-    if command.name in _STEERING:
-        work_repo.require_access(draft.ticket, event)
-    _COMMANDS[command.name](draft, event, command.text)
-    if COMMANDS[command.name].decides:
-        draft.mark_decided()
-
-
-def _start(draft: Draft, event: Commanded, text: str) -> None:
+def _reject(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
     draft.require_current()
-    if ticket.checkpoint:
-        raise Refusal(Notice.ANSWER_THE_CHECKPOINT)
-    is_idle_loop = view.next_tick(ticket) is not None
-    if ticket.stage is Stage.RUNNING and not (ticket.queue.hold or ticket.epic or is_idle_loop):
-        raise Refusal(Notice.ALREADY_THERE)
-    moves.check_may_start(draft, event)
-    if ticket.loop and is_idle_loop:
-        loops.begin_tick(draft, ticket.loop)
-    else:
-        draft.log(TimelineKind.MOVED, draft.policy.board.columns[Stage.RUNNING])
-        stages.start(draft, event, Stage.RUNNING)
-    if text:
-        draft.tell_agent(NoteKind.COMMENT, text)
+    if ticket.merged:
+        raise Refusal(notices.AlreadyMerged())
+    stages.settle(draft, Verdict.REJECTED, text)
+    stages.enter(draft, Stage.DROPPED)
+    inputs.withdraw_all(draft)
+    ticket.review.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
+    ticket.display.has_status_comment = True
+    draft.log(TimelineKind.REJECTED)
 
 
-def _park(draft: Draft, event: Commanded, text: str) -> None:
-    draft.require_current()
-    if draft.ticket.agent_running:
-        raise Refusal(Notice.AGENT_IS_RUNNING)
-    if draft.ticket.stage is Stage.PARKED and not moves.is_settling(draft.ticket):
-        raise Refusal(Notice.ALREADY_THERE)
-    stages.park(draft)
-    draft.log(TimelineKind.MOVED, draft.column)
+REJECT = CommandSpec(
+    "reject",
+    _reject,
+    "End the ticket for good and close its pull request.",
+    argument="[reason]",
+    access="approver",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+    has_button=True,
+)
+ANSWER = CommandSpec(
+    "answer",
+    answers.answer,
+    "Answer questions, one numbered line each.",
+    argument="ANSWERS",
+    access="approver",
+    facts=Fact.NONE,
+)
+DENY = CommandSpec(
+    "deny",
+    answers.deny,
+    "Refuse a Confirmation; the run goes on without.",
+    argument="[reason]",
+    access="approver",
+    facts=Fact.NONE,
+    has_button=True,
+)
+INPUT = CommandSpec(
+    "input",
+    inputs.answer,
+    "Answer an entry of Input needed.",
+    argument="ID CHOICE",
+    access="approver",
+    facts=Fact.NONE,
+    decides=False,
+)
 
 
 def _stop(draft: Draft, event: Commanded, text: str) -> None:
@@ -134,7 +152,7 @@ def _stop(draft: Draft, event: Commanded, text: str) -> None:
         draft.policy.claims_from_queue or ticket.queue.released
     )
     if ticket.epic or (ticket.stage is not Stage.RUNNING and not about_to_run):
-        raise Refusal(Notice.NOT_RUNNING)
+        raise Refusal(notices.NotRunning())
     text = "" if work_repo.barred(ticket, event) else text
     draft.log(TimelineKind.STOPPED)
     draft.tell_agent(NoteKind.STOPPED, text)
@@ -142,17 +160,64 @@ def _stop(draft: Draft, event: Commanded, text: str) -> None:
     stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED, text=text))
 
 
-def _reject(draft: Draft, event: Commanded, text: str) -> None:
+STOP = CommandSpec(
+    "stop",
+    _stop,
+    "End the run now, keep its work and wait.",
+    access="either",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+    has_button=True,
+)
+
+
+def _start(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
     draft.require_current()
-    if ticket.merged:
-        raise Refusal(Notice.ALREADY_MERGED)
-    stages.settle(draft, Verdict.REJECTED, text)
-    stages.enter(draft, Stage.DROPPED)
-    inputs.withdraw_all(draft)
-    ticket.review.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
-    ticket.display.has_status_comment = True
-    draft.log(TimelineKind.REJECTED)
+    if ticket.checkpoint:
+        raise Refusal(notices.AnswerTheCheckpoint())
+    is_idle_loop = view.next_tick(ticket) is not None
+    if ticket.stage is Stage.RUNNING and not (ticket.queue.hold or ticket.epic or is_idle_loop):
+        raise Refusal(notices.AlreadyThere())
+    moves.check_may_start(draft, event)
+    if ticket.loop and is_idle_loop:
+        loops.begin_tick(draft, ticket.loop)
+    else:
+        draft.log(TimelineKind.MOVED, draft.policy.board.columns[Stage.RUNNING])
+        stages.start(draft, event, Stage.RUNNING)
+    if text:
+        draft.tell_agent(NoteKind.COMMENT, text)
+
+
+START = CommandSpec(
+    "start",
+    _start,
+    "Hand the ticket to an agent.",
+    access="write",
+    checks_work_repo=False,  # the handler does, once the ticket's labels have set `repo`
+    facts=Fact.REQUEST,
+    makes_ticket=True,
+)
+
+
+def _park(draft: Draft, event: Commanded, text: str) -> None:
+    draft.require_current()
+    if draft.ticket.agent_running:
+        raise Refusal(notices.AgentIsRunning())
+    if draft.ticket.stage is Stage.PARKED and not moves.is_settling(draft.ticket):
+        raise Refusal(notices.AlreadyThere())
+    stages.park(draft)
+    draft.log(TimelineKind.MOVED, draft.column)
+
+
+PARK = CommandSpec(
+    "park",
+    _park,
+    "Move the ticket to Backlog, if no agent is running.",
+    access="write",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+)
 
 
 def _set(draft: Draft, event: Commanded, text: str) -> None:
@@ -164,25 +229,48 @@ def _set(draft: Draft, event: Commanded, text: str) -> None:
         fields.assign(draft, event, settings)
     wants_plan = "mode" in settings and draft.ticket.fields.mode not in (None, Mode.AUTO)
     if wants_plan and not view.can_plan(draft.ticket):
-        raise Refusal(Notice.TYPE_HAS_NO_PLANS)
+        raise Refusal(notices.TypeHasNoPlans())
     if target and layout.columns[target] != draft.column:
         draft.require_current()
         moves.move(draft, event, target)
 
 
-_COMMANDS: dict[str, Callable[[Draft, Commanded, str], None]] = {
-    "approve": answers.approve,
-    "merge": answers.merge,
-    "request-changes": answers.request_changes,
-    "answer": answers.answer,
-    "deny": answers.deny,
-    "input": inputs.answer,
-    "reject": _reject,
-    "stop": _stop,
-    "start": _start,
-    "park": _park,
-    "set": _set,
-    "add-to-board": chats.add_to_board,
-    "status": lambda draft, event, _: draft.reply(Notice.STATUS, event.source.pull),
-    "help": lambda draft, event, _: draft.reply(Notice.HELP, event.source.pull),
-}
+SET = CommandSpec(
+    "set",
+    _set,
+    "Set a field of the ticket.",
+    argument="KEY=VALUE",
+    access="write",
+    checks_work_repo=False,  # the handler does, against the fields that it leaves
+    facts=Fact.BRANCH | Fact.REQUEST | Fact.FIELDS,
+    decides=False,
+)
+ADD_TO_BOARD = CommandSpec(
+    "add-to-board",
+    chats.add_to_board,
+    "Put a chat on the board.",
+    access="write",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+    decides=False,
+)
+STATUS = CommandSpec(
+    "status",
+    lambda draft, event, _: draft.reply(notices.Status(), event.source.pull),
+    "Say where the ticket stands.",
+    access="either",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+    decides=False,
+    only_replies=True,
+)
+HELP = CommandSpec(
+    "help",
+    lambda draft, event, _: draft.reply(notices.Help(), event.source.pull),
+    "List the commands.",
+    access="either",
+    checks_work_repo=False,
+    facts=Fact.NONE,
+    decides=False,
+    only_replies=True,
+)

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from boardbot.tickets import tags
+from boardbot.tickets import notices, tags
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.issue_form import read_form, resembles_type
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import work_repo
@@ -40,18 +40,18 @@ def column(given: str, policy: Policy) -> Stage:
     if stage := policy.board.stage_of(given):
         return stage
     valid = ", ".join(policy.board.column_names)
-    raise Refusal(Notice.BAD_FIELD_VALUE, field="column", given=given, valid=valid)
+    raise Refusal(notices.BadFieldValue(field="column", given=given, valid=valid))
 
 
 def from_command(text: str) -> dict[str, str]:
     """Read `mode=auto model = big`. Anything after a blank line is a remark."""
     before, *rest = _KEY.split(text.split("\n\n")[0])
     if before.strip() or not rest:
-        raise Refusal(Notice.SET_USAGE, valid=", ".join(_SETTABLE))
+        raise Refusal(notices.SetUsage(valid=", ".join(_SETTABLE)))
     settings = {}
     for key, value in zip(rest[::2], rest[1::2], strict=True):
         if key.lower() not in _SETTABLE:
-            raise Refusal(Notice.UNKNOWN_FIELD, given=key, valid=", ".join(_SETTABLE))
+            raise Refusal(notices.UnknownField(given=key, valid=", ".join(_SETTABLE)))
         settings[key.lower()] = value.strip().partition("\n")[0].strip(" \t,;`\"'")
     return settings
 
@@ -59,11 +59,11 @@ def from_command(text: str) -> dict[str, str]:
 def assign(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
     ticket, was = draft.ticket, draft.ticket.type
     if not all(draft.accept_if_newer(f"field:{key}") for key in settings):
-        raise Refusal(Notice.SUPERSEDED)
+        raise Refusal(notices.Superseded())
     _change(draft, act, settings)
     if ticket.type is not was:
         if ticket.stage is Stage.RUNNING or ticket.checkpoint:
-            raise Refusal(Notice.TYPE_IS_FIXED)
+            raise Refusal(notices.TypeIsFixed())
         ticket.loop = ticket.goal = ticket.epic = None
         if ticket.request or ticket.type is TicketType.EPIC:
             from_form.define(draft, ticket.request or ticket.text, act.skills)
@@ -74,7 +74,7 @@ def adopt_request(draft: Draft, act: UserEvent, request: IssueText) -> None:
     ticket, form = draft.ticket, read_form(request.body)
     if not (ticket.intake or ticket.code.pull_ticket or ticket.family.from_loop):
         if form.is_cut_short:
-            raise Refusal(Notice.FORM_CUT_SHORT)
+            raise Refusal(notices.FormCutShort())
         given = {
             key: form.line(key) for key in KEYS if f"field:{key}" not in ticket.github.known_at
         }
@@ -103,13 +103,13 @@ def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
         draft.log(TimelineKind.FIELD_SET, f"{key}={changes[key] or _RESET}")
     if ticket.type is not was and _has_work(draft):
         raise Refusal(
-            Notice.TYPE_IS_FIXED if ticket.agent.run else Notice.FIELD_IS_FIXED, field="type"
+            notices.TypeIsFixed() if ticket.agent.run else notices.FieldIsFixed(field="type")
         )
     ticket.display.on_board |= was is TicketType.CHAT and ticket.type is not was
     work_repo.require_access(ticket, act)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):
-        raise Refusal(Notice.FIELD_IS_FIXED, field="repo" if moved else "base")
+        raise Refusal(notices.FieldIsFixed(field="repo" if moved else "base"))
     if moved:
         ticket.agent.session = None  # the conversation was about other code
     ticket.github.unread_labels = [
@@ -144,7 +144,7 @@ def _has_work(draft: Draft) -> bool:
 
 def _read(act: UserEvent, key: str, value: str) -> dict[str, Any]:
     def wrong(valid: str) -> Refusal:
-        return Refusal(Notice.BAD_FIELD_VALUE, field=key, given=value[:_MAX_VALUE], valid=valid)
+        return Refusal(notices.BadFieldValue(field=key, given=value[:_MAX_VALUE], valid=valid))
 
     word = tags.normalise(value).rstrip(".")
     if word in (_RESET, ""):

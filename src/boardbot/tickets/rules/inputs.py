@@ -1,11 +1,12 @@
 """Input needed: requests to people that belong to no run and move no card."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import Commanded, InputAsked
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import InputRequest, Outcome, Verdict
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.rules import answers
 
 MAX_OPEN = 20
@@ -39,9 +40,9 @@ def answer(draft: Draft, event: Commanded, text: str) -> None:
     request = next((r for r in draft.ticket.review.inputs if r.id.casefold() == wanted), None)
     if request is None:
         open_ids = ", ".join(request.id for request in _open(draft))
-        raise Refusal(Notice.UNKNOWN_INPUT, given=given, open=open_ids)
+        raise Refusal(notices.UnknownInput(given=given, open=open_ids))
     if request.outcome:
-        raise Refusal(Notice.ALREADY_ANSWERED, by=request.outcome.by)
+        raise Refusal(notices.AlreadyAnswered(by=request.outcome.by))
     answers.fill_in(draft, request, choice)
     submit(draft, request)
 

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from boardbot.tickets import tags, view
+from boardbot.tickets import notices, tags, view
 from boardbot.tickets.access import may_approve, may_move
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Dragged, Labeled, Unlabeled, UserEvent
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import fields, intake, signoff, stages, work_repo
@@ -72,7 +72,7 @@ def dragged(draft: Draft, event: Dragged) -> None:
     elif event.column is None:
         put_back(draft, recheck)
     elif target is None:
-        put_back(draft, recheck, Refusal(Notice.MOVE_UNKNOWN_COLUMN, wanted=event.column))
+        put_back(draft, recheck, Refusal(notices.MoveUnknownColumn(wanted=event.column)))
     else:
         _attempt(draft, event, target, recheck)
 
@@ -87,7 +87,7 @@ def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> 
     ]
     if len(ticket.moves.put_backs) >= MAX_PUT_BACKS:
         ticket.moves.put_backs_resume_at = draft.at + PUT_BACK_WINDOW
-        draft.reply(Notice.PUT_BACKS_PAUSED, minutes=str(PUT_BACK_WINDOW.seconds // 60))
+        draft.reply(notices.PutBacksPaused(minutes=PUT_BACK_WINDOW.seconds // 60))
         return
     ticket.moves.put_backs.append(draft.at)
     draft.emit(recheck)
@@ -97,15 +97,15 @@ def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> 
 
 def require_open_top_level_ticket(draft: Draft) -> None:
     if draft.ticket.review.rejection:
-        raise Refusal(Notice.REJECTED_IS_FINAL)
+        raise Refusal(notices.RejectedIsFinal())
     if draft.ticket.family.parent:
-        raise Refusal(Notice.ON_THE_PARENT, parent=str(draft.ticket.family.parent))
+        raise Refusal(notices.OnTheParent(parent=draft.ticket.family.parent))
 
 
 def check_may_start(draft: Draft, act: UserEvent) -> None:
     """What a person must be able to vouch for before a ticket goes towards an agent."""
     if draft.ticket.code.pull_ticket and not draft.ticket.open_pull:
-        raise Refusal(Notice.PULL_IS_CLOSED)
+        raise Refusal(notices.PullIsClosed())
     fields.adopt_labels(draft, act)
     work_repo.require_access(draft.ticket, act)
 
@@ -162,15 +162,15 @@ def _require_allowed(draft: Draft, act: UserEvent, target: Stage) -> None:
     require_open_top_level_ticket(draft)
     signs_off = target is Stage.DONE and may_approve(act.by, ticket, draft.policy)
     if not signs_off and not may_move(act.by):
-        raise Refusal(Notice.MOVE_NEEDS_WRITE)
+        raise Refusal(notices.MoveNeedsWrite())
     if ticket.agent_running and not (target is Stage.DROPPED and target in layout.hand_targets):
-        raise Refusal(Notice.MOVE_WHILE_RUNNING)
+        raise Refusal(notices.MoveWhileRunning())
     if ticket.checkpoint and ticket.stage in layout.run_owns:
-        raise Refusal(Notice.MOVE_WHILE_WAITING)
+        raise Refusal(notices.MoveWhileWaiting())
     if target not in layout.hand_targets:
-        raise Refusal(Notice.MOVE_NOT_BY_HAND, wanted=layout.columns[target])
+        raise Refusal(notices.MoveNotByHand(wanted=layout.columns[target]))
     if target is Stage.DONE and not signs_off:
-        raise Refusal(Notice.MOVE_NEEDS_APPROVER)
+        raise Refusal(notices.MoveNeedsApprover())
 
 
 def _wait_by_hand(draft: Draft, act: UserEvent, target: Stage, tag: str | None) -> None:
@@ -189,7 +189,7 @@ def _set_field(draft: Draft, act: UserEvent, key: str, value: str) -> None:
         return
     try:
         if not may_move(act.by):
-            raise Refusal(Notice.FIELD_NEEDS_WRITE, field=key)
+            raise Refusal(notices.FieldNeedsWrite(field=key))
         require_open_top_level_ticket(draft)
         with draft.all_or_nothing():
             fields.assign(draft, act, {key: value})

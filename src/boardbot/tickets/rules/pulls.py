@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from boardbot.tickets import events as e
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.code import Merge, Pull
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import signoff, stages
 
@@ -171,7 +172,7 @@ def merge_failed(draft: Draft, event: e.MergeFailed) -> None:
     if event.moved_to:
         stages.ask_for_review(draft, event.moved_to)
         draft.by = merge.by
-        draft.reply(Notice.BRANCH_MOVED, commit=event.moved_to.commit)
+        draft.reply(notices.BranchMoved(commit=event.moved_to.commit))
     else:
         stages.block(draft, Cause.MERGE_FAILED, event.detail, draft.ticket.code.work)
 

@@ -1,10 +1,11 @@
 """Every route to Done."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, UserEvent
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.code import Merge
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import stages, work_repo
 
@@ -12,7 +13,7 @@ from boardbot.tickets.rules import stages, work_repo
 def require_pushed(draft: Draft) -> None:
     """While a commit is held back, the pull request is not the work that people were shown."""
     if draft.ticket.checkpoint and draft.ticket.checkpoint.held:
-        raise Refusal(Notice.MOVE_WHILE_WAITING)
+        raise Refusal(notices.MoveWhileWaiting())
 
 
 def require_shown(draft: Draft, act: UserEvent) -> None:
@@ -21,9 +22,9 @@ def require_shown(draft: Draft, act: UserEvent) -> None:
     if ticket.merged:
         return
     if moved_to := act.moved_to:
-        refusal = Refusal(Notice.BRANCH_MOVED, commit=moved_to.commit)
+        refusal = Refusal(notices.BranchMoved(commit=moved_to.commit))
         raise refusal.followed_by(lambda: stages.ask_for_review(draft, moved_to))
-    stale = Refusal(Notice.STALE_ANSWER)
+    stale = Refusal(notices.StaleAnswer())
     seen = [c for c in ticket.review.checkpoints if c.posted and c.posted.at <= act.at]
     if ticket.code.work:
         commit = ticket.code.work.commit

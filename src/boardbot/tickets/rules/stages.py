@@ -1,11 +1,12 @@
 """The steps from stage to stage that every other rule is made of."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.values import Stage, TicketType, Work
 from boardbot.tickets.rules import fields, subtasks
@@ -132,7 +133,7 @@ def warn_edit_ignored(draft: Draft) -> None:
         and not ticket.epic
     ):
         ticket.display.told_frozen = True
-        draft.reply(Notice.REQUEST_IS_FROZEN)
+        draft.reply(notices.RequestIsFrozen())
 
 
 def ask_to_confirm_text(draft: Draft, act: UserEvent) -> None:

@@ -1,16 +1,16 @@
 """A ticket whose agent works in another repository obeys only people who can write there."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.access import may_move
 from boardbot.tickets.draft import Refusal
 from boardbot.tickets.events import UserEvent, WorkRepo
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket
 
 
 def named(act: UserEvent, name: str) -> WorkRepo:
     place = next((p for p in act.workplaces if p.name.casefold() == name.casefold()), None)
     if place is None:
-        raise Refusal(Notice.REPO_NOT_INSTALLED, repo=name)
+        raise Refusal(notices.RepoNotInstalled(repo=name))
     if refusal := _unfit(place):
         raise refusal
     return place
@@ -22,7 +22,7 @@ def barred(ticket: Ticket, act: UserEvent) -> Refusal | None:
     # By id: another repository may have taken the name since.
     place = next((p for p in act.workplaces if p.repository_id == ticket.work_repository_id), None)
     if place is None:  # a private repository is not reported to those who cannot write to it
-        return Refusal(Notice.REPO_NEEDS_WRITE, repo=ticket.fields.repo or "")
+        return Refusal(notices.RepoNeedsWrite(repo=ticket.fields.repo or ""))
     return _unfit(place)
 
 
@@ -38,5 +38,5 @@ def reaches_agent(ticket: Ticket, act: UserEvent) -> bool:
 
 def _unfit(place: WorkRepo) -> Refusal | None:
     if not place.can_write:
-        return Refusal(Notice.REPO_NEEDS_WRITE, repo=place.name)
-    return Refusal(Notice.REPO_IS_PRIVATE, repo=place.name) if place.leaks else None
+        return Refusal(notices.RepoNeedsWrite(repo=place.name))
+    return Refusal(notices.RepoIsPrivate(repo=place.name)) if place.leaks else None

@@ -13,12 +13,12 @@ from boardbot.messages.replies import reply
 from boardbot.store import inbox, tables
 from boardbot.store.database import Tx
 from boardbot.store.inbox import IncomingEvent
+from boardbot.tickets import notices
 from boardbot.tickets.access import Actor
 from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import Reply
 from boardbot.tickets.events import Commanded, Source, WorkRepo
 from boardbot.tickets.model.checkpoints import Verdict
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages.context import GITHUB_IS_SILENT, PageContext, TicketRequest
 from boardbot.web.pages.forms import NOT_TAKEN, command_in, typed_in
@@ -96,14 +96,14 @@ def _rehearse(visit: TicketRequest, event: Commanded) -> None:
     with_facts = event.model_copy(update={"by": visit.actor, "workplaces": (place,)})
     ticket, policy = visit.ticket, visit.repository.policy
     replies = [e for e in decide(ticket, with_facts, policy).effects if isinstance(e, Reply)]
-    if any(each.notice is Notice.ANSWERED_ON_PAGE for each in replies):
+    if any(each.notice == notices.AnsweredOnPage.kind for each in replies):
         # A command needs no open checkpoint, but a button stands for the one that it was under.
         if event.source.checkpoint not in (None, ticket.checkpoint and ticket.checkpoint.id):
             raise Problem(409, NOT_TAKEN, "The checkpoint that you were shown is no longer open.")
         return
-    read_only = Reply(notice=Notice.READ_ONLY, about={"command": event.commands[0].name})
+    read_only = Reply.of(notices.ReadOnly(who="approvers", command=event.commands[0].name))
     refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only
-    status = 403 if refusal.notice in (Notice.READ_ONLY, Notice.OWN_REQUEST) else 409
+    status = 403 if refusal.notice in (notices.ReadOnly.kind, notices.OwnRequest.kind) else 409
     raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, visit.site))
 
 

@@ -10,24 +10,25 @@ from boardbot.tickets.model import questions as forms
 from boardbot.tickets.model.checkpoints import Ask
 from boardbot.tickets.model.questions import Answers, Question
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rules import commands
 from boardbot.web.rendering import Form, Problem
 
 MAX_TEXT = 65_536  # as much as a comment holds
-_WITH_A_NOTE = ("approve", "merge", "deny", "request-changes", "reject", "stop")
 NOT_TAKEN = "That was not taken"
 
 
 def command_in(form: Form, ticket: Ticket, checkpoint_id: int) -> Command:
     name = form.get("command", "")
-    if name == "answer":
+    spec = commands.COMMANDS.get(name)
+    if spec is commands.ANSWER:
         shown = next((each for each in ticket.review.checkpoints if each.id == checkpoint_id), None)
         text = _answers(form, shown)
-    elif name == "input":
+    elif spec is commands.INPUT:
         request = next(
             (each for each in ticket.review.inputs if each.id == form.get("input")), None
         )
         text = f"{form.get('input')} {_answers(form, request)}"
-    elif name in _WITH_A_NOTE:
+    elif spec and spec.has_button:
         text = "\n\n".join(_notes(form))
     else:
         raise Problem(400, NOT_TAKEN, "The form names no command.")

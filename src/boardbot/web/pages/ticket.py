@@ -12,6 +12,7 @@ from boardbot.messages import phrases
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages import transcript, wording
 from boardbot.web.pages.context import PageContext, TicketRequest
@@ -91,6 +92,7 @@ def _values(visit: TicketRequest) -> dict[str, Any]:
         "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
+        "commands": commands,
         "version": _version(ticket),
         "asks": _asks(ticket),
         "nonce": secrets.token_urlsafe(12),

@@ -1,10 +1,10 @@
 """Chats: each message gets an answer, and between them the ticket waits with no checkpoint."""
 
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.agent import NoteKind, Run
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.rules import stages
 
@@ -24,5 +24,5 @@ def answered(draft: Draft, run: Run, text: str) -> None:
 
 def add_to_board(draft: Draft, event: Commanded, text: str) -> None:
     if draft.ticket.display.on_board:
-        raise Refusal(Notice.ALREADY_ON_BOARD)
+        raise Refusal(notices.AlreadyOnBoard())
     draft.ticket.display.on_board = True

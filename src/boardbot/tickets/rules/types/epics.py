@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 from graphlib import CycleError, TopologicalSorter
 
 from boardbot.tickets import events as e
+from boardbot.tickets import notices
 from boardbot.tickets.access import may_move
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.notices import Notice, TimelineKind
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket_types import Epic, Start, SubIssue
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import moves, stages
@@ -26,7 +27,7 @@ def parts_seen(draft: Draft, event: e.SubIssuesSeen) -> None:
     ticket.display.has_status_comment |= bool(event.parts)
     cycle = _cycle(ticket.issue.number, event)
     if cycle and set(cycle) != set(epic.cycle):
-        draft.reply(Notice.DEPENDENCY_CYCLE, cycle=" → ".join(f"#{number}" for number in cycle))
+        draft.reply(notices.DependencyCycle(cycle=" → ".join(f"#{number}" for number in cycle)))
     epic.cycle = cycle
     if is_over and (is_started or not was_over) and ticket.stage in _FOLLOWING:
         stages.ask(draft, Checkpoint(purpose=Purpose.REVIEW))

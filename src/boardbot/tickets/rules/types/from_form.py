@@ -4,10 +4,9 @@ import re
 from datetime import datetime
 from difflib import get_close_matches
 
-from boardbot.tickets import schedule
+from boardbot.tickets import notices, schedule
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.issue_form import HEADINGS, Form, read_form
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket_types import Definition, Epic, Goal, Loop, Skills, Step
 from boardbot.tickets.model.values import IssueText, TicketType
 
@@ -38,14 +37,14 @@ def define(draft: Draft, request: IssueText, skills: Skills | None) -> None:
 def require_once(form: Form, *keys: str) -> None:
     for key in keys:
         if key in form.repeated:
-            raise Refusal(Notice.FIELD_TWICE, field=HEADINGS[key][0])
+            raise Refusal(notices.FieldTwice(field=HEADINGS[key][0]))
 
 
 def _unknown(name: str, skills: Skills) -> Refusal:
     nearest = get_close_matches(name.casefold(), skills.names, n=_MAX_NAMED, cutoff=0)
     more = len(skills.names) - len(nearest)
     valid = ", ".join(nearest) + (f" and {more} more" if more else "")
-    return Refusal(Notice.UNKNOWN_SKILL, given=name, base=skills.base, valid=valid)
+    return Refusal(notices.UnknownSkill(given=name, base=skills.base, valid=valid))
 
 
 def _command(form: Form, request: IssueText) -> Step:
@@ -55,7 +54,7 @@ def _command(form: Form, request: IssueText) -> Step:
     else:  # an issue with no form may name it in its first line, or in its title
         call = _CALL.fullmatch(request.body.strip()) or _CALL.fullmatch(request.title.strip())
     if call is None:
-        raise Refusal(Notice.BAD_COMMAND_NAME if given else Notice.NO_COMMAND_NAME, given=given)
+        raise Refusal(notices.BadCommandName(given=given) if given else notices.NoCommandName())
     arguments = f"{call[2] or ''}\n{form.values.get('arguments', '')}"
     return Step(command=call[1].rstrip(".:"), text=arguments.strip())
 
@@ -64,12 +63,12 @@ def _loop(form: Form, now: datetime) -> Definition:
     require_once(form, "schedule", "zone", "steps")
     given = form.line("schedule")
     if (line := schedule.read_cron(given, now)) is None:
-        raise Refusal(Notice.BAD_SCHEDULE if given else Notice.NO_SCHEDULE, given=given)
+        raise Refusal(notices.BadSchedule(given=given) if given else notices.NoSchedule())
     if (zone := schedule.read_zone(form.line("zone") or "UTC")) is None:
-        raise Refusal(Notice.BAD_TIME_ZONE, given=form.line("zone"))
+        raise Refusal(notices.BadTimeZone(given=form.line("zone")))
     steps = tuple(map(_step, form.items("steps")))
     if not 0 < len(steps) <= MAX_STEPS:
-        raise Refusal(Notice.BAD_STEPS, found=str(len(steps)), limit=str(MAX_STEPS))
+        raise Refusal(notices.BadSteps(found=len(steps), limit=MAX_STEPS))
     return Definition(steps=steps, schedule=line, zone=zone)
 
 
@@ -84,5 +83,5 @@ def _goal(form: Form) -> Definition:
     given = form.line("rounds")
     rounds = re.fullmatch(r"(\d{1,3})(?: rounds?)?\.?", given, re.IGNORECASE)
     if given and not (rounds and 0 < int(rounds[1]) <= MAX_ROUNDS):
-        raise Refusal(Notice.BAD_ROUNDS, given=given, limit=str(MAX_ROUNDS))
+        raise Refusal(notices.BadRounds(given=given, limit=MAX_ROUNDS))
     return Definition(check=form.script("check"), rounds=int(rounds[1]) if rounds else None)

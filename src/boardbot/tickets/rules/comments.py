@@ -1,0 +1,90 @@
+"""Comments: passing remarks to the agent, and checking and running slash commands."""
+
+from boardbot.tickets import notices
+from boardbot.tickets.access import is_approver, may_approve, may_move
+from boardbot.tickets.commands import Command
+from boardbot.tickets.draft import Draft, Refusal
+from boardbot.tickets.effects import React, Reply
+from boardbot.tickets.events import Commanded, Remarked
+from boardbot.tickets.model.agent import NoteKind
+from boardbot.tickets.rules import moves, work_repo
+from boardbot.tickets.rules.commands import REQUEST_CHANGES, spec_of
+from boardbot.tickets.rules.types import chats
+
+MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
+
+
+def remarked(draft: Draft, event: Remarked) -> None:
+    if event.body.strip() and work_repo.reaches_agent(draft.ticket, event):
+        draft.tell_agent(NoteKind.COMMENT, event.body)
+        if not draft.is_late():
+            chats.heard(draft)
+
+
+def commanded(draft: Draft, event: Commanded) -> None:
+    if event.by.is_bot:
+        return
+    name = event.commands[0].name if event.commands else ""
+    try:
+        _require_access(draft, event)
+        if event.misreading:
+            draft.emit(Reply.to_misreading(event.misreading, to=draft.by, pull=event.source.pull))
+            return
+        # Fields first, so that `/start` above `/set` still starts with them.
+        commands = sorted(dict.fromkeys(event.commands), key=lambda c: spec_of(c).decides)
+        with draft.all_or_nothing():
+            for command in commands:
+                name = command.name
+                _run(draft, event, command)
+    except Refusal as refusal:
+        _refuse(draft, event, refusal, name)
+        return
+    if event.source.kind == "page":
+        for command in event.commands:
+            draft.reply(notices.AnsweredOnPage(command=command.name, text=command.text))
+    elif not all(spec_of(command).only_replies for command in event.commands):
+        draft.emit(React(source=event.source, accepted=True))
+
+
+def _require_access(draft: Draft, event: Commanded) -> None:
+    writes, approver = may_move(event.by), is_approver(event.by, draft.policy)
+    for command in event.commands:
+        access = spec_of(command).access
+        if access in ("write", "both") and not writes:
+            raise Refusal(notices.ReadOnly(who="write", command=command.name))
+        if access in ("approver", "both"):
+            if not approver:
+                raise Refusal(notices.ReadOnly(who="approvers", command=command.name))
+            if not may_approve(event.by, draft.ticket, draft.policy):
+                raise Refusal(notices.OwnRequest(command=command.name))
+    if not writes and not approver:
+        raise Refusal(notices.ReadOnly(who="approvers"))
+
+
+def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None:
+    if event.implied and not isinstance(refusal.notice, notices.BranchMoved | notices.StaleAnswer):
+        feedback = event.commands[0].text if name == REQUEST_CHANGES.name else ""
+        if feedback and work_repo.reaches_agent(draft.ticket, event):
+            draft.tell_agent(NoteKind.COMMENT, feedback)
+        # Whoever objects to work that is signed off must hear that the sign-off stands.
+        is_answered = isinstance(refusal.notice, notices.AlreadyAnswered)
+        if not (feedback and is_answered and draft.ticket.review.sign_off):
+            return
+    if isinstance(refusal.notice, notices.ReadOnly) and not may_move(event.by):
+        told = draft.ticket.display.told_read_only
+        if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:
+            draft.emit(React(source=event.source, accepted=False))
+            return
+        told.append(draft.by)
+    draft.refuse(refusal, event.source.pull, command=name)
+
+
+def _run(draft: Draft, event: Commanded, command: Command) -> None:
+    spec = spec_of(command)
+    if not spec.only_replies:
+        moves.require_open_top_level_ticket(draft)
+    if spec.checks_work_repo:
+        work_repo.require_access(draft.ticket, event)
+    spec.handler(draft, event, command.text)
+    if spec.decides:
+        draft.mark_decided()

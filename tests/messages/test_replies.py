@@ -71,7 +71,7 @@ def test_some_notices_need_no_ticket(notice):
 
 @pytest.mark.parametrize("notice", notices.NOTICES.values())
 def test_a_notice_names_only_real_parameters_phrases_and_commands(notice):
-    shared = replies._fillings(Reply.of(notices.Help()), ASKED, POLICY, SITE)
+    shared = replies._placeholders(Reply.of(notices.Help()), ASKED, POLICY, SITE)
     known = {field.name for field in fields(notice)} | (set(shared) - set(replies._AS_CODE))
     assert set(re.findall(r"{(\w+)}", notice.words)) <= known
     assert set(re.findall(r"`/([\w-]+)", notice.words)) <= set(COMMANDS)

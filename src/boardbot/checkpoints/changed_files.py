@@ -14,8 +14,8 @@ _MAX_FAILED_NAMED = 3
 _SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️"}
 
 
-def show_work(page: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
-    """Once answered, a checkpoint leaves out what can still change, and needs no more edits."""
+def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
+    """Show the commit, files and checks. Once answered, leave out what can still change."""
     work = checkpoint.work
     if work is None:
         return
@@ -31,14 +31,14 @@ def show_work(page: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site
     rows = [_file_row(file) for file in work.files[:MAX_FILES]]
     if unlisted := len(work.files) - len(rows):
         rows.append(escape.table_row(f"and {phrases.count(unlisted, 'more file')}", ""))
-    page.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
+    document.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
     checks = ticket.code.checks
     if checks and checks.results and checks.commit == work.commit and not checkpoint.outcome:
         facts.append(_verdict(checks))
         if not checks.names("pending"):
             results = sorted(checks.results, key=lambda check: (check.state, check.name))
-            page.fold("Checks", grouped(map(_check_line, results)))
-    page.say(" · ".join(facts))
+            document.fold("Checks", grouped(map(_check_line, results)))
+    document.say(" · ".join(facts))
 
 
 def _file_row(file: FileChange) -> str:
@@ -47,7 +47,7 @@ def _file_row(file: FileChange) -> str:
 
 
 def _verdict(checks: Checks) -> str:
-    """Running checks are not counted, or each one's end would cost an edit."""
+    """The checks in a phrase. Running ones are not counted, or each would cost an edit."""
     if failed := sorted(checks.names("failed")):
         names = [escape.code(name, 60) for name in failed[:_MAX_FAILED_NAMED]]
         more = ["more"] if len(failed) > len(names) else []

@@ -8,6 +8,7 @@ from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.tickets.model.plans import Graph, Plan
 
+DIAGRAM_TITLE = "The flow"
 _SHAPES = {"start": '(["{}"])', "action": '["{}"]', "decision": '{{"{}"}}', "end": '(["{}"])'}
 _MAX_DIAGRAM = 40_000  # Mermaid draws nothing past 50,000 characters
 _MAX_OUTLINE = 300
@@ -18,20 +19,20 @@ _BREAKS = frozenset(
 _UNSHOWN = ("script", "style", "template", "title", "svg")
 
 
-def show_plan(page: Document, plan: Plan, page_url: str | None, *, is_open: bool) -> None:
+def show_plan(document: Document, plan: Plan, page_url: str | None, *, is_open: bool) -> None:
     if plan.html and page_url:
-        page.say(f"{escape.link('Open the plan’s page', page_url)} to see all of it.")
+        document.say(f"{escape.link('Open the plan’s page', page_url)} to see all of it.")
     if plan.graph:
-        page.fold("The flow", [mermaid(plan.graph)], is_open=is_open)
-    page.fold("The plan", sanitize.blocks(plan.markdown), is_open=is_open)
+        document.fold(DIAGRAM_TITLE, [mermaid(plan.graph)], is_open=is_open)
+    document.fold("The plan", sanitize.blocks(plan.markdown), is_open=is_open)
     if plan.graph:
-        page.fold("Each step", grouped(_steps(plan.graph)))
+        document.fold("Each step", grouped(_steps(plan.graph)))
     if plan.html:
-        page.fold("Outline of the page", grouped(outline(plan.html)), is_open=is_open)
+        document.fold("Outline of the page", grouped(outline(plan.html)), is_open=is_open)
 
 
 def mermaid(graph: Graph) -> str:
-    """Nodes get names of our own, as an agent's ids may be Mermaid's keywords."""
+    """The graph as a Mermaid block. Nodes are renamed, as an agent's ids may be keywords."""
     names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes, 1)}
     for limit in (200, 40, 10):
         lines = ["flowchart TD"]

@@ -15,8 +15,8 @@ _LIMITS = (1000, 100, 30, 5)
 _KINDS = {"text": "in words", "one": "pick one", "many": "pick any"}
 
 
-def show_form(page: Document, ask: Ask, command: str) -> None:
-    """`command` is what comes before the answers, such as `/answer`.
+def show_form(document: Document, ask: Ask, command: str) -> None:
+    """Show open questions. `command` is what to type before the answers, such as `/answer`.
 
     A tick changes nothing here but its own box, so the comment needs no edit after one.
     """
@@ -24,15 +24,15 @@ def show_form(page: Document, ask: Ask, command: str) -> None:
         form = paragraphs(*(_field(ask, n, limit) for n in range(1, len(ask.questions) + 1)))
         if len(form) <= _FORM_ROOM:
             break
-    page.say(form)
+    document.say(form)
     if limit != _LIMITS[0]:
-        page.fold("The questions in full", grouped(_in_full(ask.questions)), is_open=True)
+        document.fold("The questions in full", grouped(_in_full(ask.questions)), is_open=True)
     example = escape.fence(_example(ask.questions, command))
     if not any(question.options for question in ask.questions):
-        page.say("Reply with:", example)
+        document.say("Reply with:", example)
         return
     has_text = not all(question.options for question in ask.questions)
-    page.say(
+    document.say(
         "When you have finished:",
         box_line(Box(), "**Submit**"),
         "Answers in words need a reply. It can pick options too:" if has_text else "Or reply:",
@@ -40,16 +40,16 @@ def show_form(page: Document, ask: Ask, command: str) -> None:
     )
 
 
-def show_buttons(page: Document, ask: Ask, command: str) -> None:
+def show_buttons(document: Document, ask: Ask, command: str) -> None:
     question = ask.questions[0]
-    page.say(
+    document.say(
         "Tick one to answer at once:",
         _boxes(question, 1, ask.answers.get(1, ()), _LIMITS[0]),
         f"Or reply with its letter, such as {escape.code(f'{command} a')}.",
     )
 
 
-def show_answers(page: Document, ask: Ask) -> None:
+def show_answers(document: Document, ask: Ask) -> None:
     blocks = []
     for number, question in enumerate(ask.questions, 1):
         blocks.append(f"**{number}. {escape.plain(question.text, 1000)}**")
@@ -60,7 +60,7 @@ def show_answers(page: Document, ask: Ask) -> None:
             blocks += grouped(f"- {escape.plain(option)}" for option in given)
         else:
             blocks += map(sanitize.quoted, sanitize.blocks(given[0]))
-    page.fold("Answers", blocks, is_open=True)
+    document.fold("Answers", blocks, is_open=True)
 
 
 def faults(found: Sequence[Fault]) -> str:

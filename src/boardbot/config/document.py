@@ -13,7 +13,7 @@ NULL = "tag:yaml.org,2002:null"
 
 
 def compose(content: bytes) -> yaml.Node | None:
-    """Nodes keep their lines, and text as typed: `1.10` stays a branch's name, `off` a word."""
+    """Parse YAML to nodes, which keep their line numbers and text such as `1.10` as typed."""
     if len(content) > MAX_BYTES:
         raise ConfigError([Problem(1, f"the file is larger than {MAX_BYTES // 1024} KiB")])
     try:
@@ -35,7 +35,7 @@ def compose(content: bytes) -> yaml.Node | None:
 
 
 def _check_events(text: str) -> None:
-    """Events come without recursion, so the limits hold before any tree is built."""
+    """Check the limits on the parser's flat events, before any tree is built."""
     depth = aliases = 0
     for line, event in _events(text):
         depth += isinstance(event, yaml.CollectionStartEvent)

@@ -8,7 +8,7 @@ Layer = dict[str, Any]  # only what one place sets, as JSON
 
 
 def policy_of(*layers: Layer | None) -> Policy:
-    """A later layer wins. Sections and `tags` merge by key, and a list replaces a list."""
+    """Merge layers; a later one wins. Sections and `tags` merge by key, and lists are replaced."""
     merged: Layer = {}
     for layer in layers:
         for key, value in (layer or {}).items():

@@ -47,7 +47,7 @@ def read_layer(content: bytes) -> Layer:
 
 
 class _Reader:
-    """Walks the nodes beside the schema, so it goes no deeper than the schema does."""
+    """Reads YAML nodes against the schema, going no deeper than the schema does."""
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
@@ -154,7 +154,7 @@ def _as_section(kind: Any) -> type[BaseModel] | None:
 
 
 def _squeezed(key: str) -> str:
-    """`Label-Prefix`, `labelPrefix` and `label_prefix` are one key."""
+    """Normalise a key, so that `Label-Prefix`, `labelPrefix` and `label_prefix` match."""
     return re.sub(r"[\s_\u200b\ufeff-]", "", key.casefold())
 
 

@@ -26,7 +26,7 @@ def json_schema() -> Schema:
 
 
 def _widened(schema: Schema, definitions: Schema) -> Schema:
-    """Every value may also be left empty, which YAML reads as null."""
+    """A schema that also takes the lenient spellings, and an empty value (YAML's null)."""
     notes = _notes(schema)
     if "anyOf" in schema:  # an optional value
         return notes | _widened(schema["anyOf"][0], definitions)
@@ -59,7 +59,7 @@ def _notes(schema: Schema) -> Schema:
 
 
 def _any_spelling(words: list[str]) -> str:
-    """JSON Schema's patterns have no flag for ignoring case."""
+    """A pattern for these words in any case, as JSON Schema has no flag for that."""
 
     def either(found: re.Match[str]) -> str:
         return f"[{found[0].upper()}{found[0].lower()}]" if found[0].isalpha() else "[ _-]?"

@@ -25,7 +25,7 @@ def box_changes(before: str, after: str) -> tuple[tuple[Box, ...], tuple[Box, ..
 
 
 def digest(body: str) -> str:
-    """The same for bodies that differ only as GitHub's editor makes them differ."""
+    """A hash of a comment's body that ignores the changes GitHub's editor makes by itself."""
     lines = (line.rstrip() for line in body.rstrip().split("\n"))
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()
 

@@ -33,6 +33,9 @@ class Document:
     top: list[str] = field(default_factory=list)  # always in the first part
     folds: list[Fold] = field(default_factory=list)
 
+    def __add__(self, other: "Document") -> "Document":
+        return Document(self.top + other.top, self.folds + other.folds)
+
     def say(self, *blocks: str) -> None:
         self.top += filter(None, blocks)
 

@@ -1,4 +1,4 @@
-"""Other people's characters, written into Markdown so that they stay characters."""
+"""Escaping other people's text, so that Markdown shows it as typed."""
 
 import re
 from urllib.parse import quote
@@ -52,7 +52,7 @@ def without_closing(text: str) -> str:
 
 
 def escaped(text: str, *, links: bool = True) -> str:
-    """Part of a line. Web addresses stay links, unless this is itself the text of one."""
+    """Escape part of a line. Web addresses stay links, unless this is the text of a link."""
     text = _UNSEEN.sub("", re.sub(r"[^\S\xa0\u3000]+", " ", text))
     pieces = _URL.split(text) if links else [text]
     return "".join(
@@ -90,14 +90,14 @@ def fence(text: str, language: str = "") -> str:
 
 
 def link(label: str, url: str) -> str:
-    """`label` is Markdown already. Anything but a web address gives the label alone."""
+    """A link, or just its label if `url` is no web address. `label` is Markdown already."""
     if not url.lower().startswith(("https://", "http://")):
         return label
     return f"[{label}]({quote(url, safe='%/:?#&=+,;', errors='replace')})"
 
 
 def table_row(*cells: str) -> str:
-    """Cells are Markdown already, but a code span cannot shield a bar from the table."""
+    """A table row of Markdown cells. Bars are escaped, as even in code they end a cell."""
     shielded = (re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells)
     return f"| {' | '.join(shielded)} |"
 

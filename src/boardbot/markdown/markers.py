@@ -12,6 +12,6 @@ def marker(key: str) -> str:
 
 
 def key_of(body: str) -> str | None:
-    """Only the first line counts: it is the one place that no quoted text can reach."""
+    """The key in a comment's marker. Only the first line is read: no quoted text can be there."""
     match = _MARKER.match(body)
     return unquote(match[1]) if match else None

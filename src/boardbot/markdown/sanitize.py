@@ -67,7 +67,7 @@ def _bounded(source: str) -> Iterator[str]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Two or more, cut at a line's end where there is one, and else at a space."""
+    """Split text in two or more, at a line's end where there is one, and else at a space."""
     size, start = max(min(len(text) * 2 // 3, MAX_BLOCK * 3 // 4), 1), 0
     while len(text) - start > size:
         low, high = start + size // 2, start + size

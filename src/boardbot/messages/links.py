@@ -1,4 +1,4 @@
-"""Where things are, so that comments can link to them."""
+"""The addresses that comments link to."""
 
 from dataclasses import dataclass
 from urllib.parse import quote

@@ -78,7 +78,7 @@ def command_table(policy: Policy) -> str:
 
 
 def subject(checkpoint: Checkpoint) -> str:
-    """Such as `Approval: review the plan`."""
+    """A checkpoint's title, such as `Approval: review the plan`."""
     about = PURPOSES[checkpoint.purpose]
     if checkpoint.cause:
         about = f"blocked because {CAUSES[checkpoint.cause]}"
@@ -86,7 +86,7 @@ def subject(checkpoint: Checkpoint) -> str:
 
 
 def person(login: str) -> str:
-    """Named without an `@`, as each edit of a comment could notify them again."""
+    """A login in bold. It has no `@`, as each edit of the comment could notify them again."""
     return f"**{escape.plain(login, 60)}**"
 
 
@@ -104,7 +104,7 @@ def approvers(ticket: Ticket | None, policy: Policy) -> str:
 
 
 def decision(outcome: Outcome) -> str:
-    """Such as `Approved by **write**`. Nobody decides a withdrawal: it follows from a move."""
+    """An outcome in words, such as `Approved by **ana**`. A withdrawal names nobody."""
     is_decided = outcome.by and outcome.verdict is not Verdict.WITHDRAWN
     return VERDICTS[outcome.verdict] + (f" by {person(outcome.by)}" if is_decided else "")
 

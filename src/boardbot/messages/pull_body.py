@@ -47,7 +47,7 @@ def changes_text(request: IssueText, loop_number: int, at: datetime) -> IssueTex
 
 
 def title_from(text: str, otherwise: str) -> str:
-    """A title is not Markdown, but it ends up in a merge's commit message."""
+    """A title that is safe in a merge's commit message, where it ends up."""
     text = escape.without_closing(escape.without_mentions(escape.one_line(text)))
     return escape.clip(text, MAX_TITLE) or otherwise
 

@@ -9,7 +9,7 @@ from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import paragraphs
 from boardbot.messages import phrases, status_comment
 from boardbot.messages.links import Site
-from boardbot.messages.status_line import situation
+from boardbot.messages.status_line import status_line
 from boardbot.tickets import notices, view
 from boardbot.tickets.commands import typed
 from boardbot.tickets.effects import Reply
@@ -24,14 +24,16 @@ _LOGIN = re.compile(r"[\w-]+", re.ASCII)
 
 def reply(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) -> str:
     sentence = notices.NOTICES[effect.notice].words.replace("`/", "`" + typed("", policy))
-    fillings = defaultdict(str, _fillings(effect, ticket, policy, site))
-    body = sentence.format_map(fillings).strip()
+    placeholders = defaultdict(str, _placeholders(effect, ticket, policy, site))
+    body = sentence.format_map(placeholders).strip()
     # The one deliberate mention: whoever dragged a card is not looking at the issue.
     is_addressed = _LOGIN.fullmatch(effect.to) and effect.notice != notices.AnsweredOnPage.kind
     return f"@{effect.to} {body}" if is_addressed else body
 
 
-def _fillings(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) -> dict[str, str]:
+def _placeholders(
+    effect: Reply, ticket: Ticket | None, policy: Policy, site: Site
+) -> dict[str, str]:
     about = defaultdict(str, effect.about)
     approvers = phrases.approvers(ticket, policy)
     open_ids = [escape.code(name.strip()) for name in about["open"].split(",") if name]
@@ -75,9 +77,9 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
         if checkpoint.posted:
             url = site.comment_url(ticket.issue.number, checkpoint.posted.comment_id)
             name = escape.link(name, url)
-    stands = situation(ticket, policy, site)
+    state = status_line(ticket, policy, site)
     if ticket.stage is Stage.DONE and not ticket.merged and not ticket.code.merge:
-        stands += " Reopening the issue returns it to review."
+        state += " Reopening the issue returns it to review."
     column = view.column(ticket, policy)
     start = phrases.command(commands.START, policy)
     waits = f" The ticket waits in Backlog until someone says {start}."
@@ -87,7 +89,7 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
         "waits": waits if ticket.stage is Stage.PARKED else "",
         "checkpoint": name,
         "choices": offered,
-        "situation": stands,
+        "status_line": state,
         "waiting": paragraphs(
             *status_comment.waiting_lists(ticket, site), status_comment.facts(ticket, policy, site)
         ),

@@ -1,5 +1,6 @@
-"""The status comment: one ticket's whole record."""
+"""The status comment: where a ticket stands, what it waits for, and its history."""
 
+from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from boardbot.checkpoints.comment import input_subject
@@ -7,7 +8,7 @@ from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, bullets, grouped
 from boardbot.messages import phrases, ticket_types
 from boardbot.messages.links import Site
-from boardbot.messages.status_line import situation
+from boardbot.messages.status_line import status_line
 from boardbot.messages.timeline import timeline_line
 from boardbot.tickets import view
 from boardbot.tickets.model.agent import NoteKind
@@ -19,29 +20,57 @@ from boardbot.tickets.policy import Policy
 MAX_URL = 4000  # GitHub refuses addresses of about twice this
 
 
-def record_page(ticket: Ticket, policy: Policy, site: Site) -> Document:
-    page = Document()
-    page.say(f"### Status: {view.column(ticket, policy)}", situation(ticket, policy, site))
+@dataclass(frozen=True)
+class StatusComment:
+    """The status comment by section, so that the ticket's page can show only some."""
+
+    heading: Document
+    summary: Document  # where the ticket stands, and the agent's progress
+    waiting: Document  # the open checkpoint and input requests
+    details: Document
+
+    @property
+    def whole(self) -> Document:
+        return self.heading + self.summary + self.waiting + self.details
+
+
+def status_comment(ticket: Ticket, policy: Policy, site: Site) -> StatusComment:
+    return StatusComment(
+        heading=Document([f"### Status: {view.column(ticket, policy)}"]),
+        summary=_summary(ticket, policy, site),
+        # A link to a checkpoint would cost one more edit, once that has been posted.
+        waiting=Document(waiting_lists(ticket, None)),
+        details=_details(ticket, policy, site),
+    )
+
+
+def _summary(ticket: Ticket, policy: Policy, site: Site) -> Document:
+    document = Document()
+    document.say(status_line(ticket, policy, site))
     if ticket.review.rejection:
-        page.quote(ticket.review.rejection.note, "The whole reason")
+        document.quote(ticket.review.rejection.note, "The whole reason")
         fresh = escape.link("open a new issue from this one", new_issue_url(ticket, site))
-        page.say(f"To try again, {fresh}.")
+        document.say(f"To try again, {fresh}.")
     if ticket.agent.run and ticket.agent.run.progress.strip():
-        page.say(f"> {escape.plain(ticket.agent.run.progress, 500)}")
-    # A link to a checkpoint would cost one more edit, once that has been posted.
-    page.say(*waiting_lists(ticket, None), facts(ticket, policy, site))
-    ticket_types.show_progress(page, ticket, policy)
-    _show_subtasks(page, ticket, policy)
+        document.say(f"> {escape.plain(ticket.agent.run.progress, 500)}")
+    return document
+
+
+def _details(ticket: Ticket, policy: Policy, site: Site) -> Document:
+    document = Document()
+    document.say(facts(ticket, policy, site))
+    ticket_types.show_progress(document, ticket, policy)
+    _show_subtasks(document, ticket, policy)
     if ticket.code.other_pulls:
         others = (f"- {phrases.pull(pull, site)}, {pull.state}" for pull in ticket.code.other_pulls)
-        page.fold(f"Linked pull requests ({len(ticket.code.other_pulls)})", grouped(others))
+        document.fold(f"Linked pull requests ({len(ticket.code.other_pulls)})", grouped(others))
     if ticket.request and ticket.request != ticket.text:
         frozen = sanitize.fences(f"{ticket.request.title}\n\n{ticket.request.body}")
-        page.fold("The request as the agent has it (the issue has since been edited)", frozen)
-    _show_feedback(page, ticket, site)
+        document.fold("The request as the agent has it (the issue has since been edited)", frozen)
+    _show_feedback(document, ticket, site)
     lines = grouped(timeline_line(entry, site) for entry in ticket.timeline)
-    page.fold("Timeline", [*_left_out(ticket.archived.timeline, ticket, site), *lines])
-    return page
+    document.fold("Timeline", [*_left_out(ticket.archived.timeline, ticket, site), *lines])
+    return document
 
 
 def waiting_lists(ticket: Ticket, link_on: Site | None) -> list[str]:
@@ -96,7 +125,7 @@ def new_issue_url(ticket: Ticket, site: Site) -> str:
         limit = max(limit * 3 // 4, 1)
 
 
-def _show_subtasks(page: Document, ticket: Ticket, policy: Policy) -> None:
+def _show_subtasks(document: Document, ticket: Ticket, policy: Policy) -> None:
     def line(subtask: Subtask) -> str:
         name = f"#{subtask.number}" if subtask.number else subtask.key
         title = escape.plain(subtask.request.title, 100)
@@ -104,16 +133,16 @@ def _show_subtasks(page: Document, ticket: Ticket, policy: Policy) -> None:
 
     done = sum(subtask.stage is Stage.DONE for subtask in ticket.family.subtasks)
     title = f"Subtasks ({done} of {len(ticket.family.subtasks)} done)"
-    page.fold(title, grouped(map(line, ticket.family.subtasks)), is_open=not ticket.stage.ended)
+    document.fold(title, grouped(map(line, ticket.family.subtasks)), is_open=not ticket.stage.ended)
 
 
-def _show_feedback(page: Document, ticket: Ticket, site: Site) -> None:
+def _show_feedback(document: Document, ticket: Ticket, site: Site) -> None:
     feedback = [note for note in ticket.agent.notes if note.kind is NoteKind.FEEDBACK]
     blocks = _left_out(ticket.archived.feedback, ticket, site)
     for note in feedback:
         blocks.append(f"{phrases.person(note.by)} · {phrases.moment(note.at)}")
         blocks += map(sanitize.quoted, sanitize.blocks(note.text))
-    page.fold(f"Request-changes history ({ticket.archived.feedback + len(feedback)})", blocks)
+    document.fold(f"Request-changes history ({ticket.archived.feedback + len(feedback)})", blocks)
 
 
 def _left_out(count: int, ticket: Ticket, site: Site) -> list[str]:

@@ -23,7 +23,7 @@ _GONE = {
 _MAX_BLOCKERS = 10
 
 
-def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
+def status_line(ticket: Ticket, policy: Policy, site: Site) -> str:
     start = phrases.command(commands.START, policy)
     if ticket.review.rejection:
         return f"{phrases.decision(ticket.review.rejection)}. This is final."
@@ -35,7 +35,7 @@ def situation(ticket: Ticket, policy: Policy, site: Site) -> str:
         return _held(ticket.queue.hold, start)
     if ticket.checkpoint:
         return f"Waiting for an answer from {phrases.approvers(ticket, policy)}."
-    if said := ticket_types.situation(ticket, policy):
+    if said := ticket_types.status_line(ticket, policy):
         return said
     match ticket.stage:
         case Stage.PARKED:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from boardbot.checkpoints.comment import checkpoint_page, input_page
+from boardbot.checkpoints.comment import checkpoint_comment, input_comment
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, paragraphs
 from boardbot.messages.links import Site
 from boardbot.messages.replies import reply
-from boardbot.messages.status_comment import record_page
+from boardbot.messages.status_comment import status_comment
 from boardbot.tickets import view
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest
@@ -37,10 +37,10 @@ def managed_comments(
     Of the ticket's archived checkpoints, only those given are rendered.
     """
 
-    def parts(
-        page: Document, key: str, name: str, ask: Checkpoint | InputRequest | None = None
+    def split(
+        document: Document, key: str, name: str, ask: Checkpoint | InputRequest | None = None
     ) -> list[ManagedComment]:
-        first, *rest = page.parts(name, site.page_url(ticket.id))
+        first, *rest = document.parts(name, site.page_url(ticket.id))
         settled = ask is not None and ask.outcome is not None
         return [
             ManagedComment(key, first, ask.id if ask else None, settled),
@@ -50,14 +50,16 @@ def managed_comments(
             ),
         ]
 
-    has_record = ticket.display.has_status_comment and view.is_shown(ticket)
-    found = parts(record_page(ticket, policy, site), "status", "Status") if has_record else []
+    has_status = ticket.display.has_status_comment and view.is_shown(ticket)
+    found = (
+        split(status_comment(ticket, policy, site).whole, "status", "Status") if has_status else []
+    )
     for checkpoint in (*archived, *ticket.review.checkpoints):
-        page = checkpoint_page(checkpoint, ticket, policy, site)
-        found += parts(page, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)
+        document = checkpoint_comment(checkpoint, ticket, policy, site).whole
+        found += split(document, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)
     for request in ticket.review.inputs:
-        page = input_page(request, ticket, policy)
-        found += parts(page, f"input-{request.id}", "Input needed", request)
+        document = input_comment(request, ticket, policy)
+        found += split(document, f"input-{request.id}", "Input needed", request)
     return found
 
 
@@ -68,10 +70,12 @@ def checkpoint_number(key: str) -> int | None:
 
 
 def answer(effect: Answer, site: Site) -> list[str]:
-    page = Document()
-    page.say("### The agent’s answer")
-    page.fold("", sanitize.blocks(effect.text) or ["The agent changed nothing, and said nothing."])
-    return page.parts("The agent’s answer")
+    document = Document()
+    document.say("### The agent’s answer")
+    document.fold(
+        "", sanitize.blocks(effect.text) or ["The agent changed nothing, and said nothing."]
+    )
+    return document.parts("The agent’s answer")
 
 
 def config_problem(problem: str, path: str, commit: str, site: Site) -> tuple[str, str]:

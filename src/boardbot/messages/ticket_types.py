@@ -1,4 +1,4 @@
-"""What the record and the replies say about each type of ticket, and about intake."""
+"""What the status comment and the replies say about each type of ticket, and about intake."""
 
 from zoneinfo import ZoneInfo
 
@@ -14,11 +14,11 @@ from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.types.epics import JOIN_AFTER
 
 
-def situation(ticket: Ticket, policy: Policy) -> str | None:
+def status_line(ticket: Ticket, policy: Policy) -> str | None:
     """Where a ticket with no open checkpoint stands, if its type or origin has a say in that."""
     start, stage = phrases.command(commands.START, policy), ticket.stage
     if ticket.intake and stage is Stage.PARKED:
-        return _arrival(ticket.intake, start)
+        return _intake(ticket.intake, start)
     if ticket.epic and stage in (Stage.PARKED, Stage.QUEUED, Stage.RUNNING):
         return _epic(ticket.epic, start)
     if ticket.loop and stage is Stage.PARKED:
@@ -38,7 +38,7 @@ def situation(ticket: Ticket, policy: Policy) -> str | None:
 
 def _epic(epic: Epic, start: str) -> str:
     about = "An epic gets no agent, and goes to review once all its sub-issues have ended."
-    if epic.parts and all(part.ended for part in epic.parts):
+    if epic.parts and all(sub_issue.ended for sub_issue in epic.parts):
         return f"All its sub-issues have ended. Add more, or send it to review with {start}."
     if not epic.started:
         return f"{about} {start} starts those that people with write access wrote."
@@ -48,14 +48,14 @@ def _epic(epic: Epic, start: str) -> str:
     )
 
 
-def _arrival(arrival: IntakeState, start: str) -> str | None:
-    rule = f"the intake rule {escape.code(arrival.rule)}"
-    if arrival.duplicate_of:
-        return f"By {rule}, this repeats #{arrival.duplicate_of}. {start} starts it anyway."
-    if arrival.due_at is None:
+def _intake(intake: IntakeState, start: str) -> str | None:
+    rule = f"the intake rule {escape.code(intake.rule)}"
+    if intake.duplicate_of:
+        return f"By {rule}, this repeats #{intake.duplicate_of}. {start} starts it anyway."
+    if intake.due_at is None:
         return None
-    why = f"Over the hourly cap of {rule}" if arrival.over_cap else f"Settling under {rule}"
-    return f"{why}, until {phrases.moment(arrival.due_at)}. {start} starts it now."
+    why = f"Over the hourly cap of {rule}" if intake.over_cap else f"Settling under {rule}"
+    return f"{why}, until {phrases.moment(intake.due_at)}. {start} starts it now."
 
 
 def facts(ticket: Ticket, policy: Policy) -> list[str]:
@@ -74,37 +74,43 @@ def facts(ticket: Ticket, policy: Policy) -> list[str]:
     return found
 
 
-def show_progress(page: Document, ticket: Ticket, policy: Policy) -> None:
+def show_progress(document: Document, ticket: Ticket, policy: Policy) -> None:
     if ticket.epic:
-        _show_parts(page, ticket.epic, policy)
+        _show_sub_issues(document, ticket.epic, policy)
     if ticket.loop:
-        _show_results(page, ticket.loop)
+        _show_results(document, ticket.loop)
 
 
 def tally(epic: Epic) -> str:
-    done = sum(part.completed for part in epic.parts)
-    dropped = sum(part.ended for part in epic.parts) - done
+    done = sum(sub_issue.completed for sub_issue in epic.parts)
+    dropped = sum(sub_issue.ended for sub_issue in epic.parts) - done
     return f"{done} of {len(epic.parts)} done" + (f", {dropped} dropped" if dropped else "")
 
 
-def _show_parts(page: Document, epic: Epic, policy: Policy) -> None:
-    def line(part: SubIssue) -> str:
-        if part.ended:
-            stands = "done" if part.completed else "dropped"
+def _show_sub_issues(document: Document, epic: Epic, policy: Policy) -> None:
+    def line(sub_issue: SubIssue) -> str:
+        if sub_issue.ended:
+            state = "done" if sub_issue.completed else "dropped"
         else:
-            stands = policy.board.columns[part.stage] if part.stage else "open, not a ticket here"
-        if part.added and part.stage is Stage.PARKED:
-            stands += ", just added"
-        if part.blocked_by:
-            stands += f", blocked by {phrases.series([f'#{n}' for n in part.blocked_by])}"
-        return f"- {f'#{part.number}' if part.number else 'In another repository'} · {stands}"
+            state = (
+                policy.board.columns[sub_issue.stage]
+                if sub_issue.stage
+                else "open, not a ticket here"
+            )
+        if sub_issue.added and sub_issue.stage is Stage.PARKED:
+            state += ", just added"
+        if sub_issue.blocked_by:
+            state += f", blocked by {phrases.series([f'#{n}' for n in sub_issue.blocked_by])}"
+        return (
+            f"- {f'#{sub_issue.number}' if sub_issue.number else 'In another repository'} · {state}"
+        )
 
     if epic.cycle:
-        page.say(f"⚠️ A dependency cycle: {' → '.join(f'#{number}' for number in epic.cycle)}")
-    page.fold(f"Sub-issues ({tally(epic)})", grouped(map(line, epic.parts)), is_open=True)
+        document.say(f"⚠️ A dependency cycle: {' → '.join(f'#{number}' for number in epic.cycle)}")
+    document.fold(f"Sub-issues ({tally(epic)})", grouped(map(line, epic.parts)), is_open=True)
 
 
-def _show_results(page: Document, loop: Loop) -> None:
+def _show_results(document: Document, loop: Loop) -> None:
     def blocks(result: TickResult) -> list[str]:
         outcome = {
             "finished": "no changes",
@@ -115,8 +121,10 @@ def _show_results(page: Document, loop: Loop) -> None:
         return [head, *map(sanitize.quoted, sanitize.blocks(result.text))]
 
     if loop.open_changes:
-        page.say(f"Changes to review: {phrases.series([f'#{n}' for n in loop.open_changes])}")
+        document.say(f"Changes to review: {phrases.series([f'#{n}' for n in loop.open_changes])}")
     if loop.results:
         *earlier, latest = loop.results
-        page.fold("Latest result", blocks(latest), is_open=True)
-        page.fold("Earlier results", [b for result in reversed(earlier) for b in blocks(result)])
+        document.fold("Latest result", blocks(latest), is_open=True)
+        document.fold(
+            "Earlier results", [b for result in reversed(earlier) for b in blocks(result)]
+        )

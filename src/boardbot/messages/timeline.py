@@ -44,7 +44,7 @@ _NAMES: dict[TimelineKind, dict[str, str]] = {
 
 def timeline_line(entry: TimelineEntry, site: Site) -> str:
     what = _LINES[entry.what].format(_detail(entry, site)).strip()
-    # A checkpoint may follow from a person's act, but they did not raise it.
+    # A checkpoint may follow from a person's action, but they did not raise it.
     by = (
         f" by {phrases.person(entry.by)}"
         if entry.by and entry.what is not TimelineKind.ASKED

@@ -1,4 +1,4 @@
-"""The core's one entry point."""
+"""The core's entry point: applies one event to a ticket, by the rule for that event's type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.MergeFailed: pulls.merge_failed,
     e.SubtaskOpened: subtasks.subtask_opened,
     e.ParentMoved: subtasks.parent_moved,
-    e.SubIssuesSeen: epics.parts_seen,
+    e.SubIssuesSeen: epics.sub_issues_seen,
     e.Released: epics.released,
     e.ChangeMoved: loops.change_moved,
     e.GoalChecked: goals.checked,

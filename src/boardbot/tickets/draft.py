@@ -1,4 +1,4 @@
-"""A decision in the making: a private copy of the ticket, and the effects so far."""
+"""What a rule edits: a private copy of the ticket, and the effects so far."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ class Refusal(Exception):
         self.sequel: Callable[[], None] | None = None
 
     def followed_by(self, sequel: Callable[[], None]) -> Self:
-        """Name what is to happen even so, once the act itself has been undone."""
+        """Set a step to run after the refused action's changes are rolled back."""
         self.sequel = sequel
         return self
 
@@ -33,7 +33,7 @@ class Draft:
     ticket: Ticket
     policy: Policy
     at: datetime
-    by: str = ""  # the person whose act this is
+    by: str = ""  # the person who sent the event
     effects: list[Effect] = field(default_factory=list)
 
     @property
@@ -42,12 +42,12 @@ class Draft:
 
     @property
     def second(self) -> datetime:
-        """GitHub's times have no fractions, so acts are ordered by the second."""
+        """GitHub's times have no fractions, so events are ordered by the second."""
         return self.at.replace(microsecond=0)
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
-        """Undo whatever an act had done by the time that it is refused."""
+        """Roll the ticket and the effects back if the block raises a `Refusal`."""
         before, effects = self.ticket.model_copy(deep=True), len(self.effects)
         try:
             yield
@@ -79,7 +79,7 @@ class Draft:
         )
 
     def is_late(self) -> bool:
-        """Whether a person has decided something since this act was made."""
+        """Whether a person has decided something since this event happened."""
         return self.ticket.moves.decided_at is not None and self.at < self.ticket.moves.decided_at
 
     def require_current(self) -> None:
@@ -90,7 +90,7 @@ class Draft:
         self.ticket.moves.decided_at = max(self.second, self.ticket.moves.decided_at or self.second)
 
     def accept_if_newer(self, fact: str) -> bool:
-        """Whether this event is the latest word on a fact. If so, older ones are late from now."""
+        """Record this event's time for a fact. False if a newer event has already set the fact."""
         if self.second < self.ticket.github.known_at.get(fact, self.second):
             return False
         self.ticket.github.known_at[fact] = self.second

@@ -1,6 +1,6 @@
 """What a decision asks the outside world to do, as data.
 
-Labels, the card, the issue's state and boardbot's standing comments are not effects:
+Labels, the card, the issue's state and the comments that boardbot keeps up to date are not effects:
 they follow from the ticket (see `view`).
 """
 
@@ -53,7 +53,7 @@ class Reply(Effect):
 
 
 class Answer(Effect):
-    """An agent's words that no checkpoint carries."""
+    """Post an agent's answer as a comment of its own, outside any checkpoint."""
 
     kind = "Answer"
 

@@ -28,7 +28,7 @@ class Event(Value):
 
 
 class PullRead(Event):
-    """The pull request that a ticket is, as it stands."""
+    """The current state of a pull request that is itself a ticket."""
 
     kind = "PullRead"
 
@@ -41,7 +41,7 @@ class PullRead(Event):
 
 
 class WorkRepo(Value):
-    """A repository that a `repo` field names, as the person who named it may use it."""
+    """A repository that a `repo` field names, with the sender's access to it."""
 
     name: str
     repository_id: int
@@ -55,8 +55,8 @@ class UserEvent(Event):
     edited_by: str | None = None  # someone without access who edited it since, if `text` is later
     moved_to: Work | None = None  # the branch, if it no longer stands at `Ticket.work`
     workplaces: tuple[WorkRepo, ...] = ()
-    agents: tuple[str, ...] = ()  # the operator's
-    skills: Skills | None = None  # if the act sets commands to run, and git could list them
+    agents: tuple[str, ...] = ()  # the names of the operator's agents
+    skills: Skills | None = None  # if the event names skills to run, and git could list them
 
 
 class Opened(UserEvent):
@@ -128,8 +128,8 @@ class Source(Value):
     id: int = 0
     node_id: str = ""
     pull: int | None = None  # said on this pull request, not on the issue
-    commit: str | None = None  # that a review was made on
-    checkpoint: int | None = None  # that a page showed
+    commit: str | None = None  # the commit that a review was made on
+    checkpoint: int | None = None  # the checkpoint that a page showed
 
 
 class Commanded(UserEvent):
@@ -236,7 +236,7 @@ class AskPosted(Event):
 class Published(Event):
     kind = "Published"
 
-    commit: str  # of the handover
+    commit: str  # of the pending push
     work: Work  # as pushed: it also holds what people pushed meanwhile
     pull: Pull
 
@@ -283,7 +283,7 @@ class SubIssuesSeen(Event):
 
     parts: tuple[SubIssue, ...]
     passed_on: Start | None = None
-    beyond: dict[int, tuple[int, ...]] = {}  # what blocks the other issues that its parts wait for
+    beyond: dict[int, tuple[int, ...]] = {}  # what blocks the other issues that these wait for
 
 
 class ChangeMoved(Event):
@@ -312,7 +312,7 @@ class InputAsked(Event):
 
 
 class Claimed(Event):
-    """A slot is free."""
+    """The runner has a free slot, and offers it to this ticket."""
 
     kind = "Claimed"
 

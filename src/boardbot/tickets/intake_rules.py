@@ -16,7 +16,7 @@ _MAX_HOLDERS = 500
 
 
 def rule_for(labels: Iterable[str], author: Actor, policy: Policy) -> IntakeRule | None:
-    """A template labels anyone's issue, so a rule that names no author is only for writers."""
+    """The rule for an issue. One with no author is for writers only: templates label anyone's."""
     present = set(map(normalise, labels))
     for rule in policy.intake.rules:
         by_them = author.login.casefold() in rule.author if rule.author else may_move(author)
@@ -50,7 +50,7 @@ def is_left_alone(labels: Iterable[str], policy: Policy) -> bool:
 
 
 def duplicate_key(rule: IntakeRule, text: IssueText) -> str:
-    """Empty where issues are not compared."""
+    """The key that duplicates of this issue share. Empty if the rule looks for none."""
     if rule.duplicate_key.casefold() in ("none", "off"):
         return ""
     before, star, _ = rule.duplicate_key.partition("*")
@@ -61,7 +61,7 @@ def duplicate_key(rule: IntakeRule, text: IssueText) -> str:
 
 
 class RuleHistory(BaseModel):
-    """What one rule has let in."""
+    """The tickets that one rule has admitted, for its duplicate check and hourly cap."""
 
     starts: list[AwareDatetime] = []
     holders: dict[str, int] = {}  # the latest ticket with each key

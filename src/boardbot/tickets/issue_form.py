@@ -81,7 +81,7 @@ class Form:
 
 
 def resembles_type(value: str) -> bool:
-    """`epik` is a slip, but `bug` is a team's own kind of issue."""
+    """Whether a word is a ticket type or a typo of one: `epik` is, and `bug` is not."""
     return bool(get_close_matches(squeeze(value), list(TicketType), cutoff=0.75))
 
 
@@ -122,7 +122,7 @@ def _read_line(text: str) -> _Line:
 
 
 def _sections(lines: list[_Line]) -> Iterator[tuple[str, str]]:
-    """A form's own headings are `###`. Any other that repeats one, in a box for prose, is prose."""
+    """Split at field headings. In a prose field, a repeated one that is not `###` is text."""
     own = {_KEYS.get(line.heading or "") for line in lines if line.level == 3}
     sections: list[tuple[str | None, list[str]]] = [(None, [])]
     for line in lines:
@@ -155,7 +155,7 @@ def _first_code(value: str) -> tuple[str, str | None]:
 
 
 def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
-    """The source, since Markdown would eat a cron line's stars, and whether each line is code."""
+    """Each visible line as typed (rendering drops a cron line's stars), and if it is code."""
     text = re.sub(r"\r\n?", "\n", _UNSEEN.sub("", body)).replace("\xa0", " ")
     lines, end = text.split("\n"), 0
     for block in _MARKDOWN.parse(text):

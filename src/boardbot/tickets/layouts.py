@@ -1,4 +1,4 @@
-"""The two boards, as values over one state machine."""
+"""The two board layouts: their columns, and the moves that each allows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Layout:
 
 
 def squeeze(column: str) -> str:
-    """`To Do`, `to-do` and `Todo` are one column."""
+    """Normalise a column's name, so that `To Do`, `to-do` and `Todo` match."""
     return "".join(character for character in column.casefold() if character.isalnum())
 
 

@@ -1,4 +1,4 @@
-"""What is heard where there is no ticket: `/start`, `/boardbot …` and a few labels."""
+"""Commands and labels on an issue or pull request that is not a ticket yet."""
 
 from boardbot.tickets import intake_rules, notices, tags
 from boardbot.tickets.access import may_move
@@ -29,11 +29,11 @@ def admits_issue(event: Labeled, policy: Policy) -> bool:
     return intake_rules.is_only_label(event.label, policy)
 
 
-def admits_pull(act: UserEvent, labels: list[str], policy: Policy) -> bool:
-    if not isinstance(act, Labeled):
-        return may_move(act.by)
-    is_tag = tags.target_of(act.label, policy) is not None
-    return is_tag and may_move(act.by) and not intake_rules.is_left_alone(labels, policy)
+def admits_pull(event: UserEvent, labels: list[str], policy: Policy) -> bool:
+    if not isinstance(event, Labeled):
+        return may_move(event.by)
+    is_tag = tags.target_of(event.label, policy) is not None
+    return is_tag and may_move(event.by) and not intake_rules.is_left_alone(labels, policy)
 
 
 def as_move(event: Labeled, policy: Policy) -> Labeled:
@@ -44,10 +44,12 @@ def as_move(event: Labeled, policy: Policy) -> Labeled:
     return event.model_copy(update={"label": label})
 
 
-def refuse(act: UserEvent, notice: str, **about: str) -> list[Effect]:
-    """A command is owed a reply. A label on a pull request may be the team's own habit."""
+def refuse(event: UserEvent, notice: str, **about: str) -> list[Effect]:
+    """Reply to a refused command. A label gets no reply: it may not be meant for boardbot."""
     return (
-        [Reply(notice=notice, to=act.by.login, about=about)] if isinstance(act, Commanded) else []
+        [Reply(notice=notice, to=event.by.login, about=about)]
+        if isinstance(event, Commanded)
+        else []
     )
 
 

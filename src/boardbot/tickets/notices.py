@@ -134,7 +134,7 @@ class OwnRequest(Notice, kind="own_request"):
 
 
 class NothingWaiting(Notice, kind="nothing_waiting"):
-    words = "No checkpoint is waiting, so {command} did nothing. {situation}"
+    words = "No checkpoint is waiting, so {command} did nothing. {status_line}"
 
 
 class AlreadyAnswered(Notice, kind="already_answered"):
@@ -150,11 +150,11 @@ class AgentIsRunning(Notice, kind="agent_is_running"):
 
 
 class NotRunning(Notice, kind="not_running"):
-    words = "No agent is running, so there is nothing to stop. {situation}"
+    words = "No agent is running, so there is nothing to stop. {status_line}"
 
 
 class AlreadyThere(Notice, kind="already_there"):
-    words = "This ticket is already in {column}. {situation}"
+    words = "This ticket is already in {column}. {status_line}"
 
 
 class AnswerTheCheckpoint(Notice, kind="answer_the_checkpoint"):
@@ -191,7 +191,7 @@ class AlreadyMerged(Notice, kind="already_merged"):
 
 
 class AlreadyMerging(Notice, kind="already_merging"):
-    words = "A merge is already under way, and `/stop` calls it off. {situation}"
+    words = "A merge is already under way, and `/stop` calls it off. {status_line}"
 
 
 class BadAnswers(Notice, kind="bad_answers"):
@@ -470,7 +470,7 @@ class AnsweredOnPage(Notice, kind="answered_on_page"):
 
 
 class Status(Notice, kind="status"):
-    words = "This ticket is {where}. {situation}\n\n{waiting}"
+    words = "This ticket is {where}. {status_line}\n\n{waiting}"
 
 
 class Help(Notice, kind="help"):

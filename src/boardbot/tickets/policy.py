@@ -10,7 +10,7 @@ from boardbot.tickets.model.values import Mode, Stage, Value
 
 
 def _word(value: Any) -> Any:
-    """`Plan required`, `plan-required` and `plan_required` are one word."""
+    """Normalise a value, so that `Plan required` and `plan-required` are `plan_required`."""
     if isinstance(value, str):
         return "_".join(value.casefold().replace("-", " ").split())
     return value
@@ -32,7 +32,7 @@ def _listed(value: Any) -> Any:
 
 
 def _names(value: Any) -> Any:
-    """Names hold no spaces or commas, so one line can list several."""
+    """Read a list of names, which may share a line, separated by spaces or commas."""
     return value.replace(",", " ").split() or [value] if isinstance(value, str) else value
 
 

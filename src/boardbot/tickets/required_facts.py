@@ -1,4 +1,4 @@
-"""Which facts an act needs. Each costs a call to GitHub, so few are fetched."""
+"""Which facts to fetch before an event is decided. Each costs a call to GitHub."""
 
 import contextlib
 
@@ -15,54 +15,61 @@ from boardbot.tickets.rules import fields
 from boardbot.tickets.rules.commands import Fact, spec_of
 
 
-def access(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> bool:
-    match act:
+def access(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> bool:
+    """Whether to ask GitHub for the sender's access."""
+    match event:
         case e.Opened():
-            return ticket is None and act.origin == "person"
+            return ticket is None and event.origin == "person"
         case e.Labeled(label=label):
             return bool(tags.target_of(label, policy) or fields.from_label(label, policy))
         case e.CommentChanged():
-            return bool(act.ticked or act.unticked)
+            return bool(event.ticked or event.unticked)
         case e.Closed():
             return ticket is not None and not ticket.stage.ended
-    return not isinstance(act, e.Unlabeled | e.Edited | e.Reopened)
+    return not isinstance(event, e.Unlabeled | e.Edited | e.Reopened)
 
 
-def branch(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
-    """Whether the act may sign work off, or be the close that comes with a merge."""
+def branch(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
+    """Whether to fetch the branch: the event may be a sign-off, or the close after a merge."""
     if not ticket.code.work or not ticket.open_pull:
         return False
-    if isinstance(act, e.Closed):
+    if isinstance(event, e.Closed):
         return True
-    wants = _command_needs(act, Fact.BRANCH) or _target(act, policy) in (Stage.DONE, Stage.REVIEW)
-    return wants and (may_move(act.by) or is_approver(act.by, policy))
+    wants = _command_needs(event, Fact.BRANCH) or _target(event, policy) in (
+        Stage.DONE,
+        Stage.REVIEW,
+    )
+    return wants and (may_move(event.by) or is_approver(event.by, policy))
 
 
-def text(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
-    """Whether the act may freeze a request that it does not carry."""
-    freezes = _command_needs(act, Fact.REQUEST) or _target(act, policy) not in (None, Stage.PARKED)
-    freezes |= isinstance(act, e.Released)
-    heard = may_move(act.by) or is_approver(act.by, policy)
-    return freezes and heard and act.text is None and ticket.request is None
+def text(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
+    """Whether to fetch the issue's text: the event may freeze the request, and lacks it."""
+    freezes = _command_needs(event, Fact.REQUEST) or _target(event, policy) not in (
+        None,
+        Stage.PARKED,
+    )
+    freezes |= isinstance(event, e.Released)
+    heard = may_move(event.by) or is_approver(event.by, policy)
+    return freezes and heard and event.text is None and ticket.request is None
 
 
-def own_pull(act: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
-    """Whether the act may have an agent read a pull request that is never checked out."""
-    starts = _command_needs(act, Fact.REQUEST) or _target(act, policy) in (
+def own_pull(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
+    """Whether to fetch a read-only pull request, because an agent may be about to read it."""
+    starts = _command_needs(event, Fact.REQUEST) or _target(event, policy) in (
         Stage.QUEUED,
         Stage.RUNNING,
     )
-    heard = may_move(act.by) or is_approver(act.by, policy)
+    heard = may_move(event.by) or is_approver(event.by, policy)
     return starts and heard and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
 
 
-def repositories(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:
-    """The repositories that the act names in a `repo` field, or would set an agent to work in."""
-    labels = act.labels if isinstance(act, e.Opened) else ()
-    labels = (act.label,) if isinstance(act, e.Labeled) else labels
+def repositories(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:
+    """The repositories to check access to: any that a `repo` field names, now or already."""
+    labels = event.labels if isinstance(event, e.Opened) else ()
+    labels = (event.label,) if isinstance(event, e.Labeled) else labels
     labels += tuple(ticket.github.unread_labels) if ticket else ()
     settings = [setting for label in labels if (setting := fields.from_label(label, policy))]
-    for command in act.commands if isinstance(act, e.Commanded) else ():
+    for command in event.commands if isinstance(event, e.Commanded) else ():
         if Fact.FIELDS in spec_of(command).facts:
             with contextlib.suppress(Refusal):
                 settings += fields.from_command(command.text).items()
@@ -71,36 +78,36 @@ def repositories(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set
         names.add(ticket.fields.repo)
     if ticket is None or ticket.request is None:
         doubted = ticket.checkpoint.request if ticket and ticket.checkpoint else None
-        for unread in filter(None, [act.text or (ticket.text if ticket else None), doubted]):
+        for unread in filter(None, [event.text or (ticket.text if ticket else None), doubted]):
             names |= {fields.repository_name(read_form(unread.body).line("repo"))} - {""}
     return names
 
 
-def skills(act: e.UserEvent, ticket: Ticket | None, policy: Policy) -> Ticket | None:
-    """The ticket as the act would leave it, if it sets commands to run.
+def skills(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> Ticket | None:
+    """The ticket after the event, if it then names skills that have to be looked up.
 
     Only the rules can say which repository and branch the form, labels and `/set` add up to.
     """
-    if ticket and ticket.request and not _sets_field(act, policy):
+    if ticket and ticket.request and not _sets_field(event, policy):
         return None
-    if ticket is None and not isinstance(act, e.Opened):
+    if ticket is None and not isinstance(event, e.Opened):
         return None
-    after = decide(ticket, act, policy).ticket
+    after = decide(ticket, event, policy).ticket
     is_new = ticket is None or ticket.request is None or ticket.definition != after.definition
     return after if is_new and after.request and after.definition.commands else None
 
 
-def _sets_field(act: e.UserEvent, policy: Policy) -> bool:
-    if isinstance(act, e.Labeled):
-        return fields.from_label(act.label, policy) is not None
-    return _command_needs(act, Fact.FIELDS)
+def _sets_field(event: e.UserEvent, policy: Policy) -> bool:
+    if isinstance(event, e.Labeled):
+        return fields.from_label(event.label, policy) is not None
+    return _command_needs(event, Fact.FIELDS)
 
 
-def _command_needs(act: e.UserEvent, fact: Fact) -> bool:
-    return isinstance(act, e.Commanded) and any(fact in spec_of(c).facts for c in act.commands)
+def _command_needs(event: e.UserEvent, fact: Fact) -> bool:
+    return isinstance(event, e.Commanded) and any(fact in spec_of(c).facts for c in event.commands)
 
 
-def _target(act: e.UserEvent, policy: Policy) -> Stage | None:
-    if isinstance(act, e.Labeled):
-        return tags.target_of(act.label, policy)
-    return policy.board.stage_of(act.column or "") if isinstance(act, e.Dragged) else None
+def _target(event: e.UserEvent, policy: Policy) -> Stage | None:
+    if isinstance(event, e.Labeled):
+        return tags.target_of(event.label, policy)
+    return policy.board.stage_of(event.column or "") if isinstance(event, e.Dragged) else None

@@ -39,12 +39,12 @@ def read_zone(typed: str) -> str | None:
 
 @cache
 def _zones() -> dict[str, str]:
-    """`localtime` would differ from machine to machine."""
+    """The known time zones, less `localtime`, which differs from machine to machine."""
     return {name.casefold(): name for name in available_timezones() - {"localtime", "Factory"}}
 
 
 def next_tick(line: str, zone: str, after: datetime) -> datetime:
-    """A time of day comes once on the day that clocks change, even if it is skipped or repeated."""
+    """The next time that is due. A time that a clock change skips or repeats is due once."""
     local = after.astimezone(ZoneInfo(zone))
     is_hourly = line.split()[1] == "*"
     times = croniter(line, local if is_hourly else local.replace(tzinfo=None))

@@ -62,7 +62,7 @@ def target_of(label: str, policy: Policy) -> Stage | None:
 
 
 def column_named(name: str, policy: Policy) -> Stage | None:
-    """By either layout's name for it."""
+    """The stage of a column, by its name in either layout."""
     return policy.board.stage_of(name) or SEVEN.stage_of(name)
 
 

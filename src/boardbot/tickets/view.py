@@ -69,7 +69,7 @@ def step(ticket: Ticket) -> Step | None:
 
 
 def next_tick(ticket: Ticket) -> datetime | None:
-    """None unless this is a loop that waits for nothing but its schedule."""
+    """When a loop next ticks. None unless it waits for nothing but its schedule."""
     loop = ticket.loop
     return loop.next_at if loop and loop.step is None and ticket.stage is Stage.RUNNING else None
 

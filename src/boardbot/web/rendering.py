@@ -133,6 +133,6 @@ async def read_form(request: Request) -> Form:
 
 
 def whole_number(values: Mapping[str, str], name: str) -> int:
-    """0 if it is absent, or is no number that a database could hold."""
+    """A parameter as a number. 0 if it is absent, or is none that a database could hold."""
     text = values.get(name, "")
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 16 else 0

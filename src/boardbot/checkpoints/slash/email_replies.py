@@ -89,13 +89,15 @@ def signature_start(lines: Sequence[str], in_code: Container[int]) -> int:
 
 
 def _is_name_or_title(line: str) -> bool:
-    """Like `Head of Sales` or a telephone number, and unlike a sentence."""
+    """Whether a line looks like a signature's, such as `Head of Sales`, and not a sentence."""
     if _DEVICE.fullmatch(line):
         return True
     if line == line.swapcase() and any(map(str.isalpha, line)):
         return False  # in a script without capitals, there is no telling
     parts = line.split()
-    in_lower_case = [part for part in parts if part.isalpha() and part.islower()]
+    in_lower_case = [
+        sub_issue for sub_issue in parts if sub_issue.isalpha() and sub_issue.islower()
+    ]
     return len(parts) == 1 or set(in_lower_case) <= {"of", "at", "and", "de", "van", "von"}
 
 
@@ -107,12 +109,12 @@ def _starts_unmarked_mail(lines: Sequence[str], index: int) -> bool:
 
 
 def _unquoted(line: str) -> str:
-    """Apple Mail quotes the attribution too."""
+    """Strip quote marks, since Apple Mail quotes the attribution line too."""
     return line.strip().lstrip("> \ufeff")
 
 
 def _attribution_length(lines: Sequence[str], index: int) -> int:
-    """Mail programs wrap a long attribution over up to three lines."""
+    """How many lines an `On DATE, SOMEONE wrote:` takes here. It may wrap over three."""
     first = _unquoted(lines[index])
     if first.startswith("/"):
         return 0

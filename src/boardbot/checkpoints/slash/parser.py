@@ -34,7 +34,7 @@ _USUAL_PATHS = frozenset({"stats", "stat", "star", "stars", "sets", "helper", "i
 
 @dataclass(frozen=True)
 class Parsed:
-    """With neither commands nor a misreading, it is a plain comment."""
+    """A parsed comment. With neither commands nor a misreading, it is a plain comment."""
 
     commands: tuple[Command, ...] = ()
     misreading: Misreading | None = None
@@ -156,7 +156,7 @@ def _is_cancelled(command: Command) -> bool:
 
 
 def _without_repeats(commands: list[Command]) -> list[Command]:
-    """A decision that is said twice is one decision, with both texts."""
+    """Merge repeats of a command. A deciding command that is repeated keeps both texts."""
     kept: dict[str | Command, Command] = {}
     for command in commands:
         key = command.name if spec_of(command).decides else command

@@ -58,7 +58,7 @@ class Run(BaseModel):
     raised: Checkpoint | None = None
     tag: str | None = None
     read_only: bool = False  # whatever the mode
-    check: CheckResult | None = None  # of a goal
+    check: CheckResult | None = None  # the result of a goal's check
 
     @property
     def writes(self) -> bool:

@@ -119,7 +119,7 @@ class Checkpoint(Ask):
 
 
 class InputRequest(Ask):
-    """An Approval's buttons are the options of its one question."""
+    """An entry of Input needed. An Approval's buttons are the options of its one question."""
 
     id: str
     kind: Literal["approval", "form"]

@@ -20,7 +20,7 @@ from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType, Va
 
 
 def make_ticket_id(repository_id: int, number: int) -> str:
-    """Built from the repository's id, so that it survives a rename."""
+    """A ticket's id. It holds the repository's id, so that it survives a rename."""
     return f"{repository_id}-{number}"
 
 
@@ -81,7 +81,7 @@ class GitHubState(Group):
     blocked_by: tuple[str, ...] = ()
     gone: Literal["deleted", "transferred", "uninstalled"] | None = None
     locked: bool = False
-    known_at: dict[str, AwareDatetime] = {}  # when each fact last changed; older news is late
+    known_at: dict[str, AwareDatetime] = {}  # when each fact last changed; older events are late
     opening_labels: list[str] = []  # GitHub reports each of these again, as an event of its own
     unread_labels: list[str] = []  # field labels that wait for an authorised person to start it
     form_fields: dict[str, str] = {}  # as last read from the issue's form
@@ -90,8 +90,8 @@ class GitHubState(Group):
 class MoveState(Group):
     """People's moves of the card, and the moves that were put back."""
 
-    hand_label: str | None = None  # of a wait that a person set
-    decided_at: AwareDatetime | None = None  # the last act of a person; older ones are late
+    hand_label: str | None = None  # the waiting label, if a person set the wait by hand
+    decided_at: AwareDatetime | None = None  # a person's last decision; older events are late
     started_at: AwareDatetime | None = None  # the last label or drag that asked for a run
     dropped_at: int | None = None  # the checkpoint that reopening returns to
     put_backs: list[AwareDatetime] = []
@@ -209,7 +209,7 @@ class Ticket(Grouped):
         return self.archived.notes + len(self.agent.notes)
 
     def checkpoint_numbered(self, number: int) -> Checkpoint:
-        """Raises StopIteration for one that is archived, which the latest never is."""
+        """A checkpoint by number. Raises StopIteration if it is archived; the latest never is."""
         return next(each for each in self.review.checkpoints if each.id == number)
 
     def notes_after(self, count: int) -> list[Note]:

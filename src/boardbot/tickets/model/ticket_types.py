@@ -85,14 +85,14 @@ class SubIssue(Value):
     completed: bool = False
     stage: Stage | None = None  # None if it is no ticket
     blocked_by: tuple[int, ...] = ()  # open issues of the same repository
-    added: Start | None = None  # to a started epic, until that has been passed on to it
+    added: Start | None = None  # who added it to a started epic, until it is started too
 
 
 class Epic(BaseModel):
     parts: tuple[SubIssue, ...] = ()
     cycle: tuple[int, ...] = ()
-    start: Start | None = None  # a person's, until it has been passed on to the parts
-    started: bool = False  # so parts that are added now start too
+    start: Start | None = None  # a person's start, until the sub-issues have been given it
+    started: bool = False  # so sub-issues that are added now start too
 
 
 class IntakeState(BaseModel):
@@ -108,7 +108,7 @@ class IntakeState(BaseModel):
 
 
 class PullTicket(Value):
-    """The pull request that a ticket is."""
+    """The details of a pull request that is itself a ticket."""
 
     head: str
     base: str

@@ -1,4 +1,4 @@
-"""Answers to a checkpoint."""
+"""The handlers of the commands that answer a checkpoint."""
 
 from functools import partial
 

@@ -31,7 +31,7 @@ def over_runs(draft: Draft) -> Cause | None:
 
 
 def _runs_counted(draft: Draft) -> int:
-    """A goal's finished rounds have a cap of their own, and a loop has a fixed number of steps."""
+    """The runs that count towards the cap: not a goal's finished rounds or a loop's steps."""
     ticket = draft.ticket
     steps = (ticket.loop.step or 0) if ticket.loop else 0
     return ticket.budget.runs - steps - (ticket.goal.rounds if ticket.goal else 0)
@@ -42,7 +42,7 @@ def ticket_cap(limits: Limits) -> Spend:
 
 
 def grant(draft: Draft, cause: Cause) -> None:
-    """Any other cause gets one more run, as its count of tries stays at the cap."""
+    """Raise the cap that blocked the ticket. Any other cause gets just one more run."""
     used, limits = draft.ticket.budget, draft.policy.limits
     if cause is Cause.RUNS:
         used.extra_runs = _runs_counted(draft) + EXTRA_RUNS - limits.runs

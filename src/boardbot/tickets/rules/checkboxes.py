@@ -20,7 +20,7 @@ def ask_posted(draft: Draft, event: AskPosted) -> None:
 
 
 def comment_changed(draft: Draft, event: CommentChanged) -> None:
-    """Only the boxes count. Whatever else was changed is written over."""
+    """Take ticked boxes as answers. Any other edit of boardbot's comment is written over."""
     ticket = draft.ticket
     draft.emit(
         Recheck(what="comment", comment_id=event.comment_id, digest=event.digest, at=event.at)

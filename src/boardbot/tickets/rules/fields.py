@@ -56,21 +56,21 @@ def from_command(text: str) -> dict[str, str]:
     return settings
 
 
-def assign(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
+def assign(draft: Draft, event: UserEvent, settings: dict[str, str]) -> None:
     ticket, was = draft.ticket, draft.ticket.type
     if not all(draft.accept_if_newer(f"field:{key}") for key in settings):
         raise Refusal(notices.Superseded())
-    _change(draft, act, settings)
+    _change(draft, event, settings)
     if ticket.type is not was:
         if ticket.stage is Stage.RUNNING or ticket.checkpoint:
             raise Refusal(notices.TypeIsFixed())
         ticket.loop = ticket.goal = ticket.epic = None
         if ticket.request or ticket.type is TicketType.EPIC:
-            from_form.define(draft, ticket.request or ticket.text, act.skills)
+            from_form.define(draft, ticket.request or ticket.text, event.skills)
 
 
-def adopt_request(draft: Draft, act: UserEvent, request: IssueText) -> None:
-    """Whoever vouches for a request vouches for its form. A label or `/set` overrides that."""
+def adopt_request(draft: Draft, event: UserEvent, request: IssueText) -> None:
+    """Set fields from the issue form of an authorised request, unless a label or `/set` did."""
     ticket, form = draft.ticket, read_form(request.body)
     if not (ticket.intake or ticket.code.pull_ticket or ticket.family.from_loop):
         if form.is_cut_short:
@@ -84,21 +84,21 @@ def adopt_request(draft: Draft, act: UserEvent, request: IssueText) -> None:
             given = {k: v for k, v in given.items() if k == "mode" and _word(v) in list(Mode)}
         changed = {k: v for k, v in given.items() if v != ticket.github.form_fields.get(k, "")}
         if changed:
-            _change(draft, act, changed)
+            _change(draft, event, changed)
         ticket.github.form_fields = {
             k: v for k, v in (ticket.github.form_fields | changed).items() if v
         }
-    from_form.define(draft, request, act.skills)
+    from_form.define(draft, request, event.skills)
 
 
-def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
+def _change(draft: Draft, event: UserEvent, settings: dict[str, str]) -> None:
     ticket, before = draft.ticket, draft.ticket.fields
     was_in, was = ticket.work_repository_id, ticket.type
     for key, value in settings.items():
         if key == "column":  # a label that names no column; any other is a movement tag
             column(value, draft.policy)
             continue
-        changes = _read(act, key, value)
+        changes = _read(event, key, value)
         ticket.fields = ticket.fields.model_copy(update=changes)
         draft.log(TimelineKind.FIELD_SET, f"{key}={changes[key] or _RESET}")
     if ticket.type is not was and _has_work(draft):
@@ -106,7 +106,7 @@ def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
             notices.TypeIsFixed() if ticket.agent.run else notices.FieldIsFixed(field="type")
         )
     ticket.display.on_board |= was is TicketType.CHAT and ticket.type is not was
-    work_repo.require_access(ticket, act)
+    work_repo.require_access(ticket, event)
     moved = ticket.work_repository_id != was_in
     if (moved or ticket.fields.base != before.base) and _has_work(draft):
         raise Refusal(notices.FieldIsFixed(field="repo" if moved else "base"))
@@ -119,14 +119,14 @@ def _change(draft: Draft, act: UserEvent, settings: dict[str, str]) -> None:
     ]
 
 
-def adopt_labels(draft: Draft, act: UserEvent) -> None:
-    """Whoever takes a ticket out of Backlog vouches for the field labels that it came with."""
+def adopt_labels(draft: Draft, event: UserEvent) -> None:
+    """Apply the field labels that the issue was opened with, now that a writer has acted."""
     found = (from_label(label, draft.policy) for label in draft.ticket.github.unread_labels)
     settings = dict(filter(None, found))
-    if not isinstance(act, Opened):
+    if not isinstance(event, Opened):
         settings.pop("column", None)  # this move says where it goes
     if settings:
-        assign(draft, act, settings)
+        assign(draft, event, settings)
 
 
 def _word(value: str) -> str:
@@ -142,7 +142,7 @@ def _has_work(draft: Draft) -> bool:
     )
 
 
-def _read(act: UserEvent, key: str, value: str) -> dict[str, Any]:
+def _read(event: UserEvent, key: str, value: str) -> dict[str, Any]:
     def wrong(valid: str) -> Refusal:
         return Refusal(notices.BadFieldValue(field=key, given=value[:_MAX_VALUE], valid=valid))
 
@@ -158,12 +158,12 @@ def _read(act: UserEvent, key: str, value: str) -> dict[str, Any]:
                 raise wrong(", ".join(choices))
             return {key: choices(_word(value))}
         case "agent":
-            if word not in act.agents:
-                raise wrong(", ".join(act.agents))
+            if word not in event.agents:
+                raise wrong(", ".join(event.agents))
             return {key: word}
         case "base" if _BAD_BRANCH.search(value):
             raise wrong("the name of a branch")
         case "repo":
-            place = work_repo.named(act, repository_name(value))
-            return {key: place.name, "repository_id": place.repository_id}
+            repo = work_repo.named(event, repository_name(value))
+            return {key: repo.name, "repository_id": repo.repository_id}
     return {key: value}

@@ -1,4 +1,4 @@
-"""Tickets under an intake rule. One stays off the board while it settles: a blip costs no write."""
+"""Tickets under an intake rule. One stays off the board until its settling delay is over."""
 
 from datetime import timedelta
 
@@ -13,8 +13,8 @@ from boardbot.tickets.policy import IntakeRule
 from boardbot.tickets.rules import stages
 
 
-def arrive(draft: Draft, rule: IntakeRule, key: str | None = None) -> None:
-    """The rule alone sets the fields, since tooling copies outsiders' text into its issues."""
+def begin(draft: Draft, rule: IntakeRule, key: str | None = None) -> None:
+    """Put the ticket under a rule. Only the rule sets fields: the text may be an outsider's."""
     ticket = draft.ticket
     ticket.fields, ticket.github.unread_labels = Fields(**rule.fields.model_dump()), []
     ticket.intake = IntakeState(
@@ -25,57 +25,53 @@ def arrive(draft: Draft, rule: IntakeRule, key: str | None = None) -> None:
 
 
 def labeled_late(draft: Draft, event: e.Labeled) -> None:
-    """Some tools label an issue only after opening it."""
+    """Apply an intake rule when a tool labels its issue only after opening it."""
     ticket = draft.ticket
     is_untouched = ticket.stage is Stage.PARKED and not (ticket.intake or ticket.moves.decided_at)
     if is_untouched and draft.by == ticket.issue.author:
         rule = intake_rules.rule_for([event.label], event.by, draft.policy)
         if rule and rule.author and rule.label:
-            arrive(draft, rule)
+            begin(draft, rule)
 
 
 def fires_again(draft: Draft, event: e.Reopened) -> bool:
     """Whether this is a tool reopening what it closed. That settles and counts like a new issue."""
-    ticket, arrival = draft.ticket, draft.ticket.intake
-    if not (arrival and arrival.closed_by_tool and intake_rules.is_tooling(event.by, draft.policy)):
+    ticket, intake = draft.ticket, draft.ticket.intake
+    if not (intake and intake.closed_by_tool and intake_rules.is_tooling(event.by, draft.policy)):
         return False
-    if (rule := intake_rules.rule_named(arrival.rule, draft.policy)) is None:
+    if (rule := intake_rules.rule_named(intake.rule, draft.policy)) is None:
         return False
-    returns_to = ticket.moves.dropped_at or arrival.returns_to
+    returns_to = ticket.moves.dropped_at or intake.returns_to
     draft.log(TimelineKind.REOPENED)
     request = ticket.request
     stages.park(draft)
-    arrival.returns_to, ticket.request = returns_to, request if returns_to else None
-    _settle(draft, arrival, rule)
+    intake.returns_to, ticket.request = returns_to, request if returns_to else None
+    _settle(draft, intake, rule)
     return True
 
 
 def admitted(draft: Draft, event: e.Admitted) -> None:
-    ticket, arrival = draft.ticket, draft.ticket.intake
-    if arrival is None or arrival.due_at is None:
+    ticket, intake = draft.ticket, draft.ticket.intake
+    if intake is None or intake.due_at is None:
         return
-    rule = intake_rules.rule_named(arrival.rule, draft.policy)
-    ticket.display.on_board, arrival.due_at, arrival.duplicate_of = True, None, event.duplicate_of
-    arrival.over_cap = False
-    if (
-        rule is None
-        or event.duplicate_of
-        or (rule.stage is Stage.PARKED and not arrival.returns_to)
-    ):
+    rule = intake_rules.rule_named(intake.rule, draft.policy)
+    ticket.display.on_board, intake.due_at, intake.duplicate_of = True, None, event.duplicate_of
+    intake.over_cap = False
+    if rule is None or event.duplicate_of or (rule.stage is Stage.PARKED and not intake.returns_to):
         return
-    if ticket.type is not TicketType.TASK and not arrival.returns_to:
+    if ticket.type is not TicketType.TASK and not intake.returns_to:
         return  # a person set that, and only a person vouches for what a type reads from the text
     if event.full_until:
-        arrival.due_at, arrival.over_cap = event.full_until, True
-    elif arrival.returns_to:
-        stages.ask(draft, ticket.checkpoint_numbered(arrival.returns_to))
+        intake.due_at, intake.over_cap = event.full_until, True
+    elif intake.returns_to:
+        stages.ask(draft, ticket.checkpoint_numbered(intake.returns_to))
     else:
         ticket.request = ticket.text
         stages.enter(draft, rule.stage)
         draft.log(TimelineKind.MOVED, draft.column)
 
 
-def _settle(draft: Draft, arrival: IntakeState, rule: IntakeRule) -> None:
+def _settle(draft: Draft, intake: IntakeState, rule: IntakeRule) -> None:
     wait = rule.settle_minutes if rule.source == "issue" else 0  # a failure has settled already
-    arrival.due_at, arrival.duplicate_of = draft.at + timedelta(minutes=wait), None
+    intake.due_at, intake.duplicate_of = draft.at + timedelta(minutes=wait), None
     draft.ticket.display.on_board = False

@@ -45,7 +45,7 @@ def labeled(draft: Draft, event: Labeled) -> None:
 
 
 def is_settling(ticket: Ticket) -> bool:
-    """Parking such a ticket changes something: its intake rule no longer starts it."""
+    """Whether an intake rule is waiting to start the ticket. Parking it cancels that."""
     return ticket.intake is not None and ticket.intake.due_at is not None
 
 
@@ -68,7 +68,7 @@ def dragged(draft: Draft, event: Dragged) -> None:
     if target and draft.policy.board.columns[target] == draft.column:
         draft.emit(recheck)
     elif event.by.is_board_automation:
-        draft.emit(recheck)  # it follows a close or a merge, not our move: this is no fight
+        draft.emit(recheck)  # it follows a close or a merge, so it does not count as a put-back
     elif event.column is None:
         put_back(draft, recheck)
     elif target is None:
@@ -78,7 +78,7 @@ def dragged(draft: Draft, event: Dragged) -> None:
 
 
 def put_back(draft: Draft, recheck: Recheck, refusal: Refusal | None = None) -> None:
-    """Undo an act on GitHub, unless that has turned into a fight with some automation."""
+    """Undo a move on GitHub. After too many in a row, pause: an automation may be redoing it."""
     ticket = draft.ticket
     if ticket.moves.put_backs_resume_at:
         return
@@ -102,42 +102,42 @@ def require_open_top_level_ticket(draft: Draft) -> None:
         raise Refusal(notices.OnTheParent(parent=draft.ticket.family.parent))
 
 
-def check_may_start(draft: Draft, act: UserEvent) -> None:
-    """What a person must be able to vouch for before a ticket goes towards an agent."""
+def check_may_start(draft: Draft, event: UserEvent) -> None:
+    """Apply the ticket's field labels, and refuse if this person may not start it."""
     if draft.ticket.code.pull_ticket and not draft.ticket.open_pull:
         raise Refusal(notices.PullIsClosed())
-    fields.adopt_labels(draft, act)
-    work_repo.require_access(draft.ticket, act)
+    fields.adopt_labels(draft, event)
+    work_repo.require_access(draft.ticket, event)
 
 
-def move(draft: Draft, act: UserEvent, target: Stage, tag: str | None = None) -> None:
-    _require_allowed(draft, act, target)
+def move(draft: Draft, event: UserEvent, target: Stage, tag: str | None = None) -> None:
+    _require_allowed(draft, event, target)
     ticket = draft.ticket
     if target is Stage.DONE:
-        signoff.sign_off(draft, act)
+        signoff.sign_off(draft, event)
     elif target is Stage.DROPPED:
         stages.drop(draft)
     elif target is Stage.PARKED:
         stages.park(draft)
         draft.log(TimelineKind.MOVED, draft.column)
     else:
-        check_may_start(draft, act)
+        check_may_start(draft, event)
         draft.log(TimelineKind.MOVED, draft.policy.board.columns[target])
         if target in _STARTS:
-            stages.start(draft, act, target)
-            ticket.moves.started_at = act.at
+            stages.start(draft, event, target)
+            ticket.moves.started_at = event.at
         else:
-            _wait_by_hand(draft, act, target, tag)
+            _wait_by_hand(draft, event, target, tag)
     draft.mark_decided()
 
 
 def _attempt(
-    draft: Draft, act: UserEvent, target: Stage, recheck: Recheck, tag: str | None = None
+    draft: Draft, event: UserEvent, target: Stage, recheck: Recheck, tag: str | None = None
 ) -> None:
     if not _is_outdated(draft, target):
         try:
             with draft.all_or_nothing():
-                move(draft, act, target, tag)
+                move(draft, event, target, tag)
         except Refusal as refusal:
             put_back(draft, recheck, refusal)
             return
@@ -145,7 +145,7 @@ def _attempt(
 
 
 def _is_outdated(draft: Draft, target: Stage) -> bool:
-    """Whether the act was overtaken. A start is, by the very run that it asked for."""
+    """True if a later decision replaced this move, or its run has already started."""
     ticket = draft.ticket
     if draft.is_late():
         return True
@@ -157,11 +157,11 @@ def _is_outdated(draft: Draft, target: Stage) -> bool:
     return draft.at == ticket.moves.started_at
 
 
-def _require_allowed(draft: Draft, act: UserEvent, target: Stage) -> None:
+def _require_allowed(draft: Draft, event: UserEvent, target: Stage) -> None:
     ticket, layout = draft.ticket, draft.policy.board
     require_open_top_level_ticket(draft)
-    signs_off = target is Stage.DONE and may_approve(act.by, ticket, draft.policy)
-    if not signs_off and not may_move(act.by):
+    signs_off = target is Stage.DONE and may_approve(event.by, ticket, draft.policy)
+    if not signs_off and not may_move(event.by):
         raise Refusal(notices.MoveNeedsWrite())
     if ticket.agent_running and not (target is Stage.DROPPED and target in layout.hand_targets):
         raise Refusal(notices.MoveWhileRunning())
@@ -173,25 +173,25 @@ def _require_allowed(draft: Draft, act: UserEvent, target: Stage) -> None:
         raise Refusal(notices.MoveNeedsApprover())
 
 
-def _wait_by_hand(draft: Draft, act: UserEvent, target: Stage, tag: str | None) -> None:
+def _wait_by_hand(draft: Draft, event: UserEvent, target: Stage, tag: str | None) -> None:
     ticket = draft.ticket
-    stages.freeze(draft, act)
+    stages.freeze(draft, event)
     if target is Stage.REVIEW:
         signoff.require_pushed(draft)
-        stages.ask_for_review(draft, act.moved_to)
+        stages.ask_for_review(draft, event.moved_to)
     else:
         stages.enter(draft, target)
         ticket.moves.hand_label = tag if tag in tags.WAITING_LABELS else tags.STAGE_LABELS[target]
 
 
-def _set_field(draft: Draft, act: UserEvent, key: str, value: str) -> None:
-    if act.by.is_bot:
+def _set_field(draft: Draft, event: UserEvent, key: str, value: str) -> None:
+    if event.by.is_bot:
         return
     try:
-        if not may_move(act.by):
+        if not may_move(event.by):
             raise Refusal(notices.FieldNeedsWrite(field=key))
         require_open_top_level_ticket(draft)
         with draft.all_or_nothing():
-            fields.assign(draft, act, {key: value})
+            fields.assign(draft, event, {key: value})
     except Refusal as refusal:
         draft.refuse(refusal)

@@ -12,8 +12,8 @@ from boardbot.tickets.policy import IntakeRule
 from boardbot.tickets.rules import fields, intake, pulls, stages
 from boardbot.tickets.rules.types import from_form, loops
 
-# Of opening labels that disagree, the first here wins. Nothing is signed off at birth.
-_CALMEST_FIRST = (
+# Of opening labels that disagree, the first here wins. A new ticket is never signed off.
+_LABEL_PRECEDENCE = (
     Stage.PARKED,
     Stage.DROPPED,
     Stage.WAITING,
@@ -42,7 +42,7 @@ def opened(draft: Draft, event: Opened) -> None:
         draft.log(TimelineKind.OPENED, policy.board.columns[Stage.RUNNING])
         loops.carry_changes(draft, event, event.changes)
     elif rule := _intake_rule(draft, event):
-        intake.arrive(draft, rule, event.key or None)
+        intake.begin(draft, rule, event.key or None)
         asked = {tags.target_of(label, policy) for label in event.labels}
         if asked - {None, Stage.QUEUED, Stage.RUNNING}:  # a label that starts no run wins
             stages.park(draft)
@@ -90,7 +90,7 @@ def _first_stage(draft: Draft, event: Opened) -> tuple[Stage, str]:
     if (given := form.line("column")) and (form.is_ours or policy.board.stage_of(given)):
         from_form.require_once(form, "column")
         asked.setdefault(fields.column(given, policy), "")
-    stage = next((stage for stage in _CALMEST_FIRST if stage in asked), None)
+    stage = next((stage for stage in _LABEL_PRECEDENCE if stage in asked), None)
     if stage is None:
         return Stage.RUNNING if draft.ticket.type is TicketType.CHAT else policy.first_stage, ""
     if stage is Stage.DONE or stage not in policy.board.hand_targets:

@@ -1,4 +1,4 @@
-"""The pull request's life: the push, its checks, conflicts and the merge."""
+"""Events of a ticket's pull request: the push, its checks, conflicts and the merge."""
 
 from datetime import timedelta
 
@@ -24,7 +24,7 @@ def become_pull(draft: Draft, read: e.PullRead) -> None:
 
 
 def pull_read(draft: Draft, event: e.PullRead) -> None:
-    """What an agent is about to read. A running one keeps the commit that it was given."""
+    """Update a pull request ticket's diff and commit, unless a run or a merge is using them."""
     ticket = draft.ticket
     if ticket.code.pull_ticket and not ticket.agent_running and not ticket.code.merge:
         ticket.code.pull_ticket = ticket.code.pull_ticket.model_copy(
@@ -34,7 +34,7 @@ def pull_read(draft: Draft, event: e.PullRead) -> None:
 
 
 def published(draft: Draft, event: e.Published) -> None:
-    """The push and the pull request are facts, even if the ticket was stopped meanwhile."""
+    """Record a push and its pull request, even if the ticket was stopped meanwhile."""
     ticket = draft.ticket
     if ticket.code.work is None or ticket.code.work.commit != event.work.commit:
         draft.log(TimelineKind.PUSHED, event.work.commit)
@@ -51,8 +51,8 @@ def published(draft: Draft, event: e.Published) -> None:
 
 
 def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
-    handover = draft.ticket.code.pending_push
-    if handover is None or handover.work.commit != event.commit:
+    pending = draft.ticket.code.pending_push
+    if pending is None or pending.work.commit != event.commit:
         return
     if event.cause is Cause.CONFLICT:
         stages.send_back(draft, event.cause, event.detail)
@@ -63,8 +63,8 @@ def publish_failed(draft: Draft, event: e.PublishFailed) -> None:
         label="blocked",
         cause=event.cause,
         text=event.detail,
-        work=handover.work,
-        held=handover.then,
+        work=pending.work,
+        held=pending.then,
     )
     stages.ask(draft, blocked)
 
@@ -75,10 +75,9 @@ def pull_changed(draft: Draft, event: e.PullChanged) -> None:
         (p for p in (ticket.code.pull, *ticket.code.other_pulls) if p and _name(p) == _name(pull)),
         None,
     )
-    is_news = (
-        draft.accept_if_newer(_name(pull)) or pull.state == "merged"
-    )  # nothing follows a merge
-    if not is_news or (known and known.state in (pull.state, "merged")):
+    # A merge is final, so it counts however late it arrives.
+    is_newer = draft.accept_if_newer(_name(pull)) or pull.state == "merged"
+    if not is_newer or (known and known.state in (pull.state, "merged")):
         return
     if known is None or known is not ticket.code.pull:
         _list_other(draft, pull)
@@ -98,7 +97,7 @@ def pull_changed(draft: Draft, event: e.PullChanged) -> None:
 
 
 def _name(pull: Pull) -> str:
-    """Unlike its URL, this survives a rename."""
+    """A pull request's key. Unlike its URL, it survives a rename of the repository."""
     return f"pull:{pull.repository_id}-{pull.number}"
 
 

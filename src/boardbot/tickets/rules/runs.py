@@ -1,4 +1,4 @@
-"""A run's life: the claim, a crash, spending, and what its end leads to."""
+"""Events of a run: the claim, a crash, spending, and what its end leads to."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -30,7 +30,7 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
     if event.agent_paused_until:
         ticket.queue.hold = Hold(reason="usage_limit", until=event.agent_paused_until)
     elif cause is Cause.DAILY_SPEND and ticket.stage is Stage.QUEUED:
-        # A whole queue waits for midnight in silence, not at a checkpoint each.
+        # Hold the ticket until midnight, or every queued ticket would post a checkpoint.
         today = event.at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         ticket.queue.hold = Hold(reason="daily_spend", until=today + timedelta(days=1))
     elif cause:
@@ -56,7 +56,7 @@ def _begin(draft: Draft) -> None:
         notes_upto=ticket.note_count,
         read_only=view.is_read_only(ticket),
     )
-    if ticket.loop is None:  # its results are its record
+    if ticket.loop is None:  # a loop lists its results instead
         draft.log(TimelineKind.RUN_STARTED, str(ticket.budget.runs))
     draft.emit(StartRun())
 

@@ -1,4 +1,4 @@
-"""Every route to Done."""
+"""Signing work off: the checks and steps that every way of reaching Done shares."""
 
 from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
@@ -11,27 +11,27 @@ from boardbot.tickets.rules import stages, work_repo
 
 
 def require_pushed(draft: Draft) -> None:
-    """While a commit is held back, the pull request is not the work that people were shown."""
+    """Refuse while a push is held: the pull request lacks the commit that was shown."""
     if draft.ticket.checkpoint and draft.ticket.checkpoint.held:
         raise Refusal(notices.MoveWhileWaiting())
 
 
-def require_shown(draft: Draft, act: UserEvent) -> None:
+def require_shown(draft: Draft, event: UserEvent) -> None:
     """Refuse unless the summary, and the commit that the branch stands at, were shown first."""
     ticket, waiting = draft.ticket, draft.ticket.checkpoint
     if ticket.merged:
         return
-    if moved_to := act.moved_to:
+    if moved_to := event.moved_to:
         refusal = Refusal(notices.BranchMoved(commit=moved_to.commit))
         raise refusal.followed_by(lambda: stages.ask_for_review(draft, moved_to))
     stale = Refusal(notices.StaleAnswer())
-    seen = [c for c in ticket.review.checkpoints if c.posted and c.posted.at <= act.at]
+    seen = [c for c in ticket.review.checkpoints if c.posted and c.posted.at <= event.at]
     if ticket.code.work:
         commit = ticket.code.work.commit
         last_shown = next(filter(None, map(_pushed_commit, reversed(seen))), None)
         if last_shown != commit and not (waiting and _pushed_commit(waiting) == commit):
             raise stale.followed_by(lambda: stages.ask_for_review(draft))
-        reviewed = act.source.commit if isinstance(act, Commanded) else None
+        reviewed = event.source.commit if isinstance(event, Commanded) else None
         if last_shown != commit or reviewed not in (None, commit):
             raise stale
     if waiting and waiting.purpose is Purpose.REVIEW and all(c.text != waiting.text for c in seen):
@@ -42,11 +42,11 @@ def _pushed_commit(checkpoint: Checkpoint) -> str | None:
     return checkpoint.work.commit if checkpoint.work and not checkpoint.held else None
 
 
-def sign_off(draft: Draft, act: UserEvent, note: str = "", *, merge: bool = False) -> None:
+def sign_off(draft: Draft, event: UserEvent, note: str = "", *, merge: bool = False) -> None:
     ticket = draft.ticket
-    work_repo.require_access(ticket, act)
+    work_repo.require_access(ticket, event)
     require_pushed(draft)
-    require_shown(draft, act)
+    require_shown(draft, event)
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = _approval(draft, note)
     finish(draft, note)

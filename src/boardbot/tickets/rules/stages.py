@@ -1,4 +1,4 @@
-"""The steps from stage to stage that every other rule is made of."""
+"""Stage changes that the other rules share, such as starting, parking and asking for review."""
 
 from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft
@@ -38,10 +38,10 @@ def enter(draft: Draft, stage: Stage) -> None:
     if ticket.epic:
         ticket.epic.start = None
         ticket.epic.started &= stage in (Stage.RUNNING, Stage.REVIEW)
-    if arrival := ticket.intake:  # any move ends its wait under the intake rule
-        arrival.due_at, arrival.closed_by_tool, arrival.over_cap = None, False, False
+    if intake := ticket.intake:  # any move ends its wait under the intake rule
+        intake.due_at, intake.closed_by_tool, intake.over_cap = None, False, False
         if stage is not Stage.DROPPED:
-            ticket.display.on_board, arrival.returns_to = True, None
+            ticket.display.on_board, intake.returns_to = True, None
 
 
 def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
@@ -82,7 +82,7 @@ def block(draft: Draft, cause: Cause, detail: str = "", work: Work | None = None
 
 
 def send_back(draft: Draft, cause: Cause, detail: str) -> None:
-    """Give a fault in the work to the agent, or to a person once it has had its tries."""
+    """Have the agent repair a fault, or block the ticket once its repairs are used up."""
     budget = draft.ticket.budget
     draft.tell_agent(_REPAIR_NOTES[cause], detail)
     if budget.repairs >= draft.policy.limits.repairs:
@@ -93,34 +93,34 @@ def send_back(draft: Draft, cause: Cause, detail: str) -> None:
     enter(draft, Stage.RUNNING)
 
 
-def start(draft: Draft, act: UserEvent, stage: Stage) -> None:
-    """Queue or dispatch at an authorised person's word, freezing the request that they saw."""
+def start(draft: Draft, event: UserEvent, stage: Stage) -> None:
+    """Queue or dispatch the ticket for an authorised person, and freeze the request."""
     ticket = draft.ticket
-    if not freeze(draft, act):
-        ask_to_confirm_text(draft, act)
+    if not freeze(draft, event):
+        ask_to_confirm_text(draft, event)
         return
     if ticket.checkpoint and ticket.agent.fences:
         draft.tell_agent(NoteKind.RETRY, about=ticket.checkpoint.text)
     enter(draft, stage)
     would_run = stage is Stage.RUNNING or draft.policy.claims_from_queue or ticket.queue.released
-    if ticket.epic and would_run and not isinstance(act, Opened):
+    if ticket.epic and would_run and not isinstance(event, Opened):
         ticket.epic.start = Start(by=draft.by, at=draft.at)
-    # Landing in To Do, as any new issue may, is nobody's word about the sub-issues to come.
+    # An epic that merely opened in To Do does not start sub-issues added later.
     if ticket.epic and (ticket.epic.start or stage is Stage.RUNNING):
         ticket.epic.started = True
 
 
-def freeze(draft: Draft, act: UserEvent) -> bool:
+def freeze(draft: Draft, event: UserEvent) -> bool:
     """Fix the request as this person saw it. False if its text has to be confirmed first."""
     ticket = draft.ticket
     if ticket.request:
         return True
-    if act.edited_by or _unconfirmed(draft):
+    if event.edited_by or _unconfirmed(draft):
         return False
-    if act.text and (ticket.github.text_at is None or ticket.github.text_at < draft.second):
-        ticket.text, ticket.github.text_at = act.text, draft.second
-    fields.adopt_request(draft, act, act.text or ticket.text)
-    ticket.request = act.text or ticket.text
+    if event.text and (ticket.github.text_at is None or ticket.github.text_at < draft.second):
+        ticket.text, ticket.github.text_at = event.text, draft.second
+    fields.adopt_request(draft, event, event.text or ticket.text)
+    ticket.request = event.text or ticket.text
     warn_edit_ignored(draft)
     return True
 
@@ -136,10 +136,10 @@ def warn_edit_ignored(draft: Draft) -> None:
         draft.reply(notices.RequestIsFrozen())
 
 
-def ask_to_confirm_text(draft: Draft, act: UserEvent) -> None:
+def ask_to_confirm_text(draft: Draft, event: UserEvent) -> None:
     ticket, earlier = draft.ticket, _unconfirmed(draft)
-    editor = act.edited_by or (earlier.text if earlier else ticket.issue.author)
-    text = act.text or ticket.text
+    editor = event.edited_by or (earlier.text if earlier else ticket.issue.author)
+    text = event.text or ticket.text
     ask(draft, Checkpoint(purpose=Purpose.EDITED_REQUEST, text=editor, request=text))
 
 

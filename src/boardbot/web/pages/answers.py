@@ -1,4 +1,4 @@
-"""An answer on a page takes the way of a command: the inbox, the facts, then the rules."""
+"""Answers sent from a ticket's page. Each goes through the inbox, like a typed command."""
 
 import asyncio
 import contextlib
@@ -34,32 +34,32 @@ _UNPROVEN = Problem(
 )
 
 
-async def receive(portal: PageContext, request: Request) -> Response:
-    """Whatever goes wrong, the reply holds what was typed."""
-    form, session = await read_form(request), await portal.sessions.of(request)
+async def receive(context: PageContext, request: Request) -> Response:
+    """Handle a submitted form. Every error page shows what was typed, so it is not lost."""
+    form, session = await read_form(request), await context.sessions.of(request)
     typed = typed_in(form)
     if session is None:
-        return portal.ask_to_sign_in(request, typed)
+        return context.ask_to_sign_in(request, typed)
     again = {"session": session, "typed": typed, "back": request.scope["path"]}
     if not session.vouches_for(form.get("csrf", "")):
-        return portal.render.problem(_OUT_OF_DATE, **again)
+        return context.render.problem(_OUT_OF_DATE, **again)
     if not session.is_proven_by(form.get("proof", "")):
-        return portal.render.problem(_UNPROVEN, **again)
+        return context.render.problem(_UNPROVEN, **again)
     try:
-        visit = await portal.visit(request, session, afresh=True)
+        viewer = await context.ticket_request(request, session, afresh=True)
     except GitHubError:
-        return portal.render.problem(GITHUB_IS_SILENT, **again)
+        return context.render.problem(GITHUB_IS_SILENT, **again)
     except Problem as problem:
-        return portal.render.problem(problem, **again)
+        return context.render.problem(problem, **again)
     try:
-        outcome = await _file(portal, visit, form)
+        outcome = await _submit(context, viewer, form)
     except Problem as problem:
-        return await ticket_page(portal, visit, problem=problem, typed=typed)
-    return portal.render.redirect(f"/tickets/{visit.ticket.id}?answer={outcome}")
+        return await ticket_page(context, viewer, problem=problem, typed=typed)
+    return context.render.redirect(f"/tickets/{viewer.ticket.id}?answer={outcome}")
 
 
-async def _file(portal: PageContext, visit: TicketRequest, form: Form) -> str:
-    ticket_service, ticket, login = portal.tickets, visit.ticket, visit.session.login
+async def _submit(context: PageContext, viewer: TicketRequest, form: Form) -> str:
+    ticket_service, ticket, login = context.tickets, viewer.ticket, viewer.session.login
     shown = whole_number(form, "checkpoint")
     command = command_in(form, ticket, shown)
     event = Commanded(
@@ -68,10 +68,10 @@ async def _file(portal: PageContext, visit: TicketRequest, form: Form) -> str:
         source=Source(kind="page", checkpoint=shown or None),
         commands=(command,),
     )
-    act = repr((login, form.get("nonce"), shown, command.name, command.text))
-    key = f"page:{sha256(act.encode()).hexdigest()}"
+    submission = repr((login, form.get("nonce"), shown, command.name, command.text))
+    key = f"page:{sha256(submission.encode()).hexdigest()}"
     if not await ticket_service.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
-        _rehearse(visit, event)
+        _dry_run(viewer, event)
         await ticket_service.database.write(
             lambda tx: ticket_service.receive(tx, [IncomingEvent(ticket.id, event, key)])
         )
@@ -81,20 +81,22 @@ async def _file(portal: PageContext, visit: TicketRequest, form: Form) -> str:
                 state := await ticket_service.database.read(lambda tx: _state(tx, ticket.id, key))
             ) == "new":
                 await ticket_service.changed(ticket.id, 0.1)
-        return "taken" if state == "done" and await _counted(portal, visit, form) else "refused"
+        return (
+            "taken" if state == "done" and await _was_accepted(context, viewer, form) else "refused"
+        )
     return "queued"
 
 
-def _rehearse(visit: TicketRequest, event: Commanded) -> None:
+def _dry_run(viewer: TicketRequest, event: Commanded) -> None:
     """Ask the rules first, so that a refusal shows here and costs no comment on the issue."""
-    place = WorkRepo(
-        name=visit.workplace.full_name,
-        repository_id=visit.workplace.id,
-        can_write=visit.writes_at_workplace,
+    work_repo = WorkRepo(
+        name=viewer.work_repo.full_name,
+        repository_id=viewer.work_repo.id,
+        can_write=viewer.writes_to_work_repo,
         leaks=False,
     )
-    with_facts = event.model_copy(update={"by": visit.actor, "workplaces": (place,)})
-    ticket, policy = visit.ticket, visit.repository.policy
+    with_facts = event.model_copy(update={"by": viewer.actor, "workplaces": (work_repo,)})
+    ticket, policy = viewer.ticket, viewer.repository.policy
     replies = [e for e in decide(ticket, with_facts, policy).effects if isinstance(e, Reply)]
     if any(each.notice == notices.AnsweredOnPage.kind for each in replies):
         # A command needs no open checkpoint, but a button stands for the one that it was under.
@@ -104,7 +106,7 @@ def _rehearse(visit: TicketRequest, event: Commanded) -> None:
     read_only = Reply.of(notices.ReadOnly(who="approvers", command=event.commands[0].name))
     refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only
     status = 403 if refusal.notice in (notices.ReadOnly.kind, notices.OwnRequest.kind) else 409
-    raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, visit.site))
+    raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, viewer.site))
 
 
 def _state(tx: Tx, ticket_id: str, key: str) -> str | None:
@@ -112,14 +114,14 @@ def _state(tx: Tx, ticket_id: str, key: str) -> str | None:
     return tx.execute(sa.select(c.state).where(c.ticket_id == ticket_id, c.key == key)).scalar()
 
 
-async def _counted(portal: PageContext, visit: TicketRequest, form: Form) -> bool:
-    """Facts that the rehearsal lacked, such as a branch that moved, can still refuse an answer."""
-    ticket = await portal.tickets.ticket(visit.ticket.id)
+async def _was_accepted(context: PageContext, viewer: TicketRequest, form: Form) -> bool:
+    """Whether the answer took effect. A fact that the dry run lacked can still refuse it."""
+    ticket = await context.tickets.ticket(viewer.ticket.id)
     named = form.get("input") or whole_number(form, "checkpoint")
     ask = next((each for each in asks(ticket) if each.id == named), None) if ticket else None
     if ask is None:  # `/stop`, which answers nothing
         return ticket is not None and ticket.agent.run is None
     outcome = ask.outcome
     return bool(
-        outcome and outcome.by == visit.session.login and outcome.verdict is not Verdict.WITHDRAWN
+        outcome and outcome.by == viewer.session.login and outcome.verdict is not Verdict.WITHDRAWN
     )

@@ -1,4 +1,4 @@
-"""What the signed-in pages work with, and the door that all of them are behind."""
+"""Shared context and sign-in checks for page handlers."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -36,24 +36,24 @@ class TicketRequest:
     session: Session
     ticket: Ticket
     repository: Repository
-    workplace: Repository
+    work_repo: Repository
     site: Site
     actor: Actor
-    writes_at_workplace: bool
+    writes_to_work_repo: bool
 
     @property
     def works_elsewhere(self) -> bool:
-        return self.workplace.id != self.repository.id
+        return self.work_repo.id != self.repository.id
 
     @property
     def writes(self) -> bool:
-        return self.actor.can_write and self.writes_at_workplace
+        return self.actor.can_write and self.writes_to_work_repo
 
     @property
     def answers(self) -> bool:
         """Whether to offer the buttons. The core judges each answer for itself."""
         approves = may_approve(self.actor, self.ticket, self.repository.policy)
-        return approves and (self.writes_at_workplace or not self.works_elsewhere)
+        return approves and (self.writes_to_work_repo or not self.works_elsewhere)
 
 
 class PageContext:
@@ -62,7 +62,7 @@ class PageContext:
         self.render = Renderer(service.settings, service.redactor)
         self.is_secure = (service.settings.public_url or "").lower().startswith("https:")
         self.sessions = Sessions(service.tickets, secure=self.is_secure)
-        self.rights = Permissions(service)
+        self.permissions = Permissions(service)
 
     def anyone(self, handler: Callable[["PageContext", Request], Awaitable[Response]]) -> Endpoint:
         async def endpoint(request: Request) -> Response:
@@ -90,7 +90,7 @@ class PageContext:
         return endpoint
 
     def ask_to_sign_in(self, request: Request, typed: str | None = None) -> Response:
-        """`typed` is what a form held that could not be taken."""
+        """The sign-in page. `typed` is the text of a refused form, shown so it is not lost."""
         settings, query = self.service.settings, request.scope["query_string"].decode("latin-1")
         back = request.scope["path"] + (f"?{query}" if query else "")
         return self.render.page(
@@ -101,16 +101,15 @@ class PageContext:
             typed=typed,
         )
 
-    async def visit(
+    async def ticket_request(
         self, request: Request, session: Session, *, afresh: bool = False
     ) -> TicketRequest:
-        key = request.path_params["id"]
+        ticket_id = request.path_params["id"]
 
         def load(tx: Tx) -> tuple[Ticket, Repository, Repository]:
-            ticket = tickets.get(tx, key) if _TICKET_ID.fullmatch(key) else None
-            if (
-                ticket is None or ticket.github.gone
-            ):  # a deleted or moved issue may have been private
+            ticket = tickets.get(tx, ticket_id) if _TICKET_ID.fullmatch(ticket_id) else None
+            # A deleted or moved issue may have been private.
+            if ticket is None or ticket.github.gone:
                 raise Problem(*_NO_TICKET)
             repository = repositories.require(tx, ticket.issue.repository_id)
             return (
@@ -119,13 +118,15 @@ class PageContext:
                 repositories.require(tx, ticket.work_repository_id),
             )
 
-        ticket, repository, workplace = await self.tickets.database.read(load)
-        access = there = await self.rights.of(session.login, repository, afresh=afresh)
+        ticket, repository, work_repo = await self.tickets.database.read(load)
+        access = work_access = await self.permissions.of(session.login, repository, afresh=afresh)
         if not access.can_read:
             raise Problem(*_NO_TICKET)
-        if workplace.id != repository.id:
-            there = await self.rights.of(session.login, workplace, afresh=afresh)
+        if work_repo.id != repository.id:
+            work_access = await self.permissions.of(session.login, work_repo, afresh=afresh)
         # With no address of its own, the wording leaves out its links to these very pages.
-        site = replace(self.service.context.site(repository, workplace), public_url=None)
-        writes = there.actor.can_write
-        return TicketRequest(session, ticket, repository, workplace, site, access.actor, writes)
+        site = replace(self.service.context.site(repository, work_repo), public_url=None)
+        writes = work_access.actor.can_write
+        return TicketRequest(session, ticket, repository, work_repo, site, access.actor, writes)
+
+    visit = ticket_request  # the name that `transcript` uses

@@ -38,7 +38,7 @@ def command_in(form: Form, ticket: Ticket, checkpoint_id: int) -> Command:
 
 
 def typed_in(form: Form) -> str:
-    """Whatever took typing, to hand back if it cannot be used."""
+    """The free text in a form, to show again if the form is refused."""
     answers = [value.strip() for name, value in form.multi_items() if name.startswith("text-")]
     return "\n\n".join(filter(None, [*answers, *_notes(form)]))
 

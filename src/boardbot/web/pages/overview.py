@@ -46,7 +46,9 @@ class Scope:
 
     def column(self, tx: Tx, name: str, start: int, limit: int) -> Column:
         stages = [stage for stage, column in self.layout.columns.items() if column == name]
-        total = sum(self.counts[key, stage] for key in self.repositories for stage in stages)
+        total = sum(
+            self.counts[repo_id, stage] for repo_id in self.repositories for stage in stages
+        )
         found = overview.newest(tx, list(self.repositories), stages, total, start, limit)
         return Column(name, stages[0], total, found)
 
@@ -55,23 +57,25 @@ class Scope:
 
     def waiting(self, tx: Tx) -> list[tuple[Ticket, list[str]]]:
         """The tickets that the viewer can answer, each with what it asks."""
-        policies = {key: repository.policy for key, repository in self.repositories.items()}
-        within = [key for key in policies if is_approver(self.actors[key], policies[key])]
+        policies = {repo_id: repository.policy for repo_id, repository in self.repositories.items()}
+        within = [
+            repo_id for repo_id in policies if is_approver(self.actors[repo_id], policies[repo_id])
+        ]
         found = []
         for ticket in overview.waiting(tx, within):
-            key = ticket.issue.repository_id
+            repo_id = ticket.issue.repository_id
             asks = [phrases.subject(ticket.checkpoint)] if ticket.checkpoint else []
             if any(request.outcome is None for request in ticket.review.inputs):
                 asks.append("Input needed")
-            if asks and may_approve(self.actors[key], ticket, policies[key]):
+            if asks and may_approve(self.actors[repo_id], ticket, policies[repo_id]):
                 found.append((ticket, asks))
         return found
 
 
-async def show(portal: PageContext, request: Request, session: Session) -> Response:
-    read, query = portal.tickets.database.read, request.query_params
+async def show(context: PageContext, request: Request, session: Session) -> Response:
+    read, query = context.tickets.database.read, request.query_params
     candidates, counts, troubles = await read(_survey)
-    actors, unanswered = await portal.rights.across(session.login, candidates)
+    actors, unanswered = await context.permissions.across(session.login, candidates)
     readable = [repository for repository in candidates if repository.id in actors]
     chosen = query.get("repo", "")
     shown = {r.id: r for r in readable if chosen.lower() in ("", r.full_name.lower())}
@@ -82,19 +86,19 @@ async def show(portal: PageContext, request: Request, session: Session) -> Respo
             raise Problem(404, "No such column")
         start = whole_number(query, "start")
         column = await read(partial(scope.column, name=name, start=start, limit=CARDS_ON_A_PAGE))
-        return portal.render.page(
+        return context.render.page(
             "column.html", **common, column=column, start=start, size=CARDS_ON_A_PAGE
         )
-    writable = {key for key, actor in actors.items() if actor.can_write}
+    writable = {repo_id for repo_id, actor in actors.items() if actor.can_write}
     limits = [r.policy.limits.daily_usd for r in readable if r.id in writable]
-    return portal.render.page(
+    return context.render.page(
         "overview.html",
         **common,
         names=[repository.full_name for repository in readable],
         columns=await read(scope.columns),
         waiting=await read(scope.waiting),
         # What concerns the whole service is for its teams, not for any reader of a public issue.
-        spend=await portal.tickets.spent_today() if writable else None,
+        spend=await context.tickets.spent_today() if writable else None,
         daily_limit=max(limits, default=0),
         troubles=[
             trouble
@@ -106,8 +110,8 @@ async def show(portal: PageContext, request: Request, session: Session) -> Respo
 
 
 def _survey(tx: Tx) -> tuple[list[Repository], overview.Counts, list[Trouble]]:
-    """Only repositories with something to show, since each costs a call to GitHub."""
+    """Load the repositories that have something to show; each costs a call to GitHub."""
     active, counts = repositories.active(tx), overview.counts(tx)
     troubles = health.troubles(tx, active)
-    in_use = {key for key, _ in counts} | {trouble.repository_id for trouble in troubles}
+    in_use = {repo_id for repo_id, _ in counts} | {trouble.repository_id for trouble in troubles}
     return [repository for repository in active if repository.id in in_use], counts, troubles

@@ -21,19 +21,19 @@ _HEADERS = PRIVATE | {
 }
 
 
-async def show(portal: PageContext, request: Request, session: Session) -> Response:
-    visit, wanted = (
-        await portal.visit(request, session),
+async def show(context: PageContext, request: Request, session: Session) -> Response:
+    viewer, wanted = (
+        await context.ticket_request(request, session),
         whole_number(request.path_params, "number"),
     )
-    plan = next((each.plan for each in visit.ticket.review.checkpoints if each.id == wanted), None)
+    plan = next((each.plan for each in viewer.ticket.review.checkpoints if each.id == wanted), None)
     if plan is None or not plan.html:
         raise Problem(404, "No such plan")
     # Only the page around it can stop it from navigating to another site.
     # Over plain HTTP a browser may not say what a request is for, so a link's lack of `key` must.
     keyed = request.query_params.get("key") == session.frame_key
     if not keyed or request.headers.get("sec-fetch-dest", "iframe") != "iframe":
-        return portal.render.redirect(f"/tickets/{visit.ticket.id}")
-    html = portal.service.redactor.redact(plan.html)
+        return context.render.redirect(f"/tickets/{viewer.ticket.id}")
+    html = context.service.redactor.redact(plan.html)
     page = f"<!doctype html><script>{static_text('picker.js')}</script>{html}"
     return HTMLResponse(page.encode(errors="replace"), headers=_HEADERS)

@@ -11,18 +11,18 @@ from boardbot.web.setup.manifest import CALLBACK_PATH
 
 
 def routes(service: Service) -> list[BaseRoute]:
-    portal = PageContext(service)
-    after = AfterSetUp(service, portal.render)
+    context = PageContext(service)
+    after = AfterSetUp(service, context.render)
     return [
-        Route("/", portal.signed_in(overview.show)),
-        Route("/tickets/{id}", portal.signed_in(ticket.show)),
-        Route("/tickets/{id}", portal.anyone(answers.receive), methods=["POST"]),
-        Route("/tickets/{id}/live", portal.signed_in(ticket.live)),
-        Route("/tickets/{id}/transcript", portal.signed_in(transcript.whole)),
-        Route("/tickets/{id}/plans/{number}", portal.signed_in(plan.show)),
-        Route("/auth/start", portal.anyone(signin.start)),
-        Route(CALLBACK_PATH, portal.anyone(signin.finish)),
-        Route("/auth/sign-out", portal.anyone(signin.sign_out), methods=["POST"]),
+        Route("/", context.signed_in(overview.show)),
+        Route("/tickets/{id}", context.signed_in(ticket.show)),
+        Route("/tickets/{id}", context.anyone(answers.receive), methods=["POST"]),
+        Route("/tickets/{id}/live", context.signed_in(ticket.live)),
+        Route("/tickets/{id}/transcript", context.signed_in(transcript.whole)),
+        Route("/tickets/{id}/plans/{number}", context.signed_in(plan.show)),
+        Route("/auth/start", context.anyone(signin.start)),
+        Route(CALLBACK_PATH, context.anyone(signin.finish)),
+        Route("/auth/sign-out", context.anyone(signin.sign_out), methods=["POST"]),
         Route("/installed", after.installed),
         Route("/setup", after.replayed, methods=["GET", "POST"]),
         Route("/setup/created", after.replayed),

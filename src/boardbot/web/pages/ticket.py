@@ -23,24 +23,24 @@ from boardbot.web.rendering import PRIVATE, Problem, whole_number
 MAX_HISTORY = 20
 
 
-async def show(portal: PageContext, request: Request, session: Session) -> Response:
-    visit = await portal.visit(request, session)
-    return await ticket_page(portal, visit, answer=request.query_params.get("answer", ""))
+async def show(context: PageContext, request: Request, session: Session) -> Response:
+    viewer = await context.ticket_request(request, session)
+    return await ticket_page(context, viewer, answer=request.query_params.get("answer", ""))
 
 
 async def ticket_page(
-    portal: PageContext,
-    visit: TicketRequest,
+    context: PageContext,
+    viewer: TicketRequest,
     *,
     answer: str = "",
     problem: Problem | None = None,
     typed: str = "",
 ) -> Response:
-    lines, is_cut = await _transcript(portal, visit, 0)
-    return portal.render.page(
+    lines, is_cut = await _transcript(context, viewer, 0)
+    return context.render.page(
         "ticket.html",
         problem.status if problem else 200,
-        **_values(visit),
+        **_values(viewer),
         lines=lines,
         is_cut=is_cut,
         last_run=0,
@@ -50,37 +50,37 @@ async def ticket_page(
     )
 
 
-async def live(portal: PageContext, request: Request, session: Session) -> Response:
-    """The page asks every few seconds. Its parts are sent only if the ticket has changed."""
-    visit, query = await portal.visit(request, session), request.query_params
+async def live(context: PageContext, request: Request, session: Session) -> Response:
+    """Answer the page's poll: new transcript lines, and its sections if the ticket changed."""
+    viewer, query = await context.ticket_request(request, session), request.query_params
     after, run = whole_number(query, "after"), whole_number(query, "run")
-    lines, is_cut = await _transcript(portal, visit, after)
-    news: dict[str, Any] = {"version": _version(visit.ticket), "asks": _asks(visit.ticket)}
+    lines, is_cut = await _transcript(context, viewer, after)
+    update: dict[str, Any] = {"version": _version(viewer.ticket), "asks": _asks(viewer.ticket)}
     if lines:
-        html = portal.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
-        news |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
-    if query.get("version") != news["version"]:
-        news["parts"] = portal.render.text("live.html", **_values(visit))
-    return JSONResponse(news, headers=PRIVATE)
+        html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
+        update |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
+    if query.get("version") != update["version"]:
+        update["parts"] = context.render.text("live.html", **_values(viewer))
+    return JSONResponse(update, headers=PRIVATE)
 
 
 async def _transcript(
-    portal: PageContext, visit: TicketRequest, after: int
+    context: PageContext, viewer: TicketRequest, after: int
 ) -> tuple[list[Line], bool]:
-    if not visit.writes:
+    if not viewer.writes:
         return [], False
-    return await portal.tickets.database.read(
-        lambda tx: transcript.latest(tx, visit.ticket.id, after)
+    return await context.tickets.database.read(
+        lambda tx: transcript.latest(tx, viewer.ticket.id, after)
     )
 
 
-def _values(visit: TicketRequest) -> dict[str, Any]:
-    ticket, policy, site = visit.ticket, visit.repository.policy, visit.site
+def _values(viewer: TicketRequest) -> dict[str, Any]:
+    ticket, policy, site = viewer.ticket, viewer.repository.policy, viewer.site
     checkpoint = ticket.checkpoint
     decided = [each for each in ticket.review.checkpoints if each.outcome][-MAX_HISTORY:]
     return {
-        "session": visit.session,
-        "visit": visit,
+        "session": viewer.session,
+        "viewer": viewer,
         "ticket": ticket,
         "column": view.column(ticket, policy),
         "status": wording.status(ticket, policy, site),
@@ -89,7 +89,7 @@ def _values(visit: TicketRequest) -> dict[str, Any]:
         "offers": checkpoint and offers(checkpoint, ticket, policy),
         "inputs": [request for request in ticket.review.inputs if request.outcome is None],
         "answered": [request for request in ticket.review.inputs if request.outcome][-MAX_HISTORY:],
-        "decided": [(each, wording.decided(each, ticket, policy, site)) for each in decided],
+        "decided": [(each, wording.subject(each, ticket, policy, site)) for each in decided],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
         "commands": commands,
@@ -105,5 +105,5 @@ def _version(ticket: Ticket) -> str:
 
 
 def _asks(ticket: Ticket) -> str:
-    """Names what the page's forms answer."""
+    """The ids of the open checkpoint and input requests, so the page can tell they changed."""
     return " ".join(str(ask.id) for ask in asks(ticket) if ask.outcome is None)

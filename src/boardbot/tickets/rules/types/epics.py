@@ -17,7 +17,7 @@ JOIN_AFTER = timedelta(minutes=5)  # time to link what blocks a new sub-issue
 _FOLLOWING = (Stage.PARKED, Stage.QUEUED, Stage.RUNNING)
 
 
-def parts_seen(draft: Draft, event: e.SubIssuesSeen) -> None:
+def sub_issues_seen(draft: Draft, event: e.SubIssuesSeen) -> None:
     ticket, epic = draft.ticket, draft.ticket.epic
     if epic is None or ticket.stage.ended:
         return
@@ -37,22 +37,26 @@ def parts_seen(draft: Draft, event: e.SubIssuesSeen) -> None:
         stages.enter(draft, Stage.RUNNING)  # no runner will ever claim it
 
 
-def joins_at(part: SubIssue) -> datetime | None:
-    return part.added.at + JOIN_AFTER if part.added else None
+def joins_at(sub_issue: SubIssue) -> datetime | None:
+    return sub_issue.added.at + JOIN_AFTER if sub_issue.added else None
 
 
-def starts(epic: Epic, parts: list[SubIssue], now: datetime) -> dict[int, Start]:
-    """On whose word each sub-issue is to start now. Triage access is enough to add one."""
+def starts(epic: Epic, sub_issues: list[SubIssue], now: datetime) -> dict[int, Start]:
+    """The sub-issues to start now, each with the person whose access is to be checked."""
     found = {}
-    for part in parts:
-        joins = epic.started and (due := joins_at(part)) is not None and due <= now
-        if part.number and not part.ended and (start := epic.start or (joins and part.added)):
-            found[part.number] = start
+    for sub_issue in sub_issues:
+        joins = epic.started and (due := joins_at(sub_issue)) is not None and due <= now
+        if (
+            sub_issue.number
+            and not sub_issue.ended
+            and (start := epic.start or (joins and sub_issue.added))
+        ):
+            found[sub_issue.number] = start
     return found
 
 
 def released(draft: Draft, event: e.Released) -> None:
-    """A start of the epic vouches for no text but what people with write access wrote."""
+    """Queue a started epic's sub-issue. It leaves Backlog only if a writer wrote it."""
     ticket = draft.ticket
     if draft.is_late() or ticket.family.parent or not may_move(event.by):
         return
@@ -70,13 +74,17 @@ def released(draft: Draft, event: e.Released) -> None:
         draft.refuse(refusal)
 
 
-def _all_ended(parts: tuple[SubIssue, ...]) -> bool:
-    return bool(parts) and all(part.ended for part in parts)
+def _all_ended(sub_issues: tuple[SubIssue, ...]) -> bool:
+    return bool(sub_issues) and all(sub_issue.ended for sub_issue in sub_issues)
 
 
 def _cycle(epic: int, seen: e.SubIssuesSeen) -> tuple[int, ...]:
-    """Issues that each wait for the next, back to the first. An epic waits for all its parts."""
-    waits = {part.number: part.blocked_by for part in seen.parts if part.number and not part.ended}
+    """A cycle of issues that block each other, if any. An epic waits for its sub-issues."""
+    waits = {
+        sub_issue.number: sub_issue.blocked_by
+        for sub_issue in seen.parts
+        if sub_issue.number and not sub_issue.ended
+    }
     try:
         TopologicalSorter(seen.beyond | waits | {epic: tuple(waits)}).prepare()
     except CycleError as error:

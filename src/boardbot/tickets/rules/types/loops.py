@@ -32,11 +32,11 @@ def tick_if_due(draft: Draft) -> None:
         return
     _plan_next(draft, loop)
     if not loop.results or loop.results[-1].outcome != "skipped":
-        _record(loop, TickResult(at=draft.at, outcome="skipped"))
+        _add_result(loop, TickResult(at=draft.at, outcome="skipped"))
 
 
 def begin_tick(draft: Draft, loop: Loop) -> None:
-    """Each tick has the allowance of one task, and hears only people's latest remarks."""
+    """Start a tick with a fresh budget and session, keeping only people's latest notes."""
     ticket, used = draft.ticket, draft.ticket.budget
     _plan_next(draft, loop)
     loop.step, loop.ticks = 0, loop.ticks + 1
@@ -69,11 +69,11 @@ def step_finished(draft: Draft, loop: Loop, summary: str, event: e.RunEnded) -> 
         )
         request = (ticket.request or ticket.text).model_copy(update={"body": summary})
         draft.emit(CreateIssue(key=result.key, request=request, as_subtask=False, changes=changes))
-    _record(loop, result)
+    _add_result(loop, result)
 
 
 def carry_changes(draft: Draft, event: e.Opened, changes: Changes) -> None:
-    """A new ticket takes a tick's commits to review, on the word of whoever started the loop."""
+    """Push a tick's commits on a new ticket, for review. Starting the loop authorised this."""
     ticket = draft.ticket
     ticket.family.from_loop, ticket.request, ticket.code.summary = (
         event.from_loop,
@@ -97,11 +97,11 @@ def change_moved(draft: Draft, event: e.ChangeMoved) -> None:
 
 
 def _plan_next(draft: Draft, loop: Loop) -> None:
-    """From now, so that any number of missed ticks make one."""
+    """Schedule the next tick from now, so that missed ticks collapse into one."""
     definition = draft.ticket.definition
     loop.next_at = schedule.next_tick(definition.schedule, definition.zone, draft.at)
 
 
-def _record(loop: Loop, result: TickResult) -> None:
+def _add_result(loop: Loop, result: TickResult) -> None:
     earlier = [r.model_copy(update={"text": r.text[:_MAX_EARLIER]}) for r in loop.results]
     loop.results = [*earlier, result][-MAX_RESULTS:]

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from boardbot.github import Credentials, GitHubApp
-from tests.github.support import API, FakeTime, MemoryLedger
+from tests.github.support import API, FakeTime, MemoryLedger, raw
 
 
 @pytest.fixture(scope="session")
@@ -75,4 +75,4 @@ def app(start):
 
 @pytest.fixture
 def client(app):
-    return app.installation(1)
+    return raw(app.installation(1))

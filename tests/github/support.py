@@ -20,6 +20,9 @@ class MemoryLedger:
     async def read(self, key):
         return deepcopy(self._entries.get(key, {}))
 
+    async def save(self, key, value):
+        self._entries[key] = deepcopy(value)
+
     async def update(self, key, change):
         return change(self._entries.setdefault(key, {}))
 
@@ -48,6 +51,11 @@ class FakeTime:
             "x-ratelimit-remaining": str(remaining),
             "x-ratelimit-reset": str(int(self.now.timestamp()) + resets_in),
         }
+
+
+def raw(api):
+    """The client under a group of typed operations."""
+    return api._client
 
 
 def ok(json=None, **headers):

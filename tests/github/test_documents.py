@@ -4,16 +4,17 @@ import pytest
 from graphql import build_schema, parse, validate
 
 from boardbot.github import edits
+from boardbot.github.api import pulls, reviews
 from boardbot.github.projects import boards, cards, history
 from tests.needs import npm_modules
 
 
 def documents():
-    for module in (boards, cards, history, edits):
+    for module in (boards, cards, history, edits, pulls, reviews):
         texts = {name: text for name, text in vars(module).items() if isinstance(text, str)}
         fragments = [text for text in texts.values() if text.lstrip().startswith("fragment ")]
         for name, text in texts.items():
-            if text.lstrip().startswith(("query ", "mutation ")):
+            if text.lstrip().startswith(("query", "mutation")):
                 used = [fragment for fragment in fragments if f"...{fragment.split()[1]}" in text]
                 yield pytest.param(text + "".join(used), id=f"{module.__name__}.{name}")
 

@@ -14,6 +14,7 @@ from tests.github.support import (
     graphql_error,
     ok,
     postponed,
+    raw,
 )
 
 PRIMARY = "API rate limit exceeded for installation ID 1."
@@ -61,11 +62,11 @@ async def test_retry_after_holds_every_process_but_no_other_installation(start, 
     limited = failure(status, "Slow down", {"retry-after": "45"})
     route = github.route().mock(side_effect=[limited, ok()])
     one, other = start(), start()
-    assert await postponed(one.installation(1).post(COMMENTS, {"body": "hi"})) == 45
-    assert await postponed(other.installation(1).graphql(QUERY, {})) == 45
-    assert not await other.installation(1).may_poll()
-    assert not await other.installation(1).spare()
-    await one.installation(2).get(ISSUE)
+    assert await postponed(raw(one.installation(1)).post(COMMENTS, {"body": "hi"})) == 45
+    assert await postponed(raw(other.installation(1)).graphql(QUERY, {})) == 45
+    assert not await raw(other.installation(1)).may_poll()
+    assert not await raw(other.installation(1)).spare()
+    await raw(one.installation(2)).get(ISSUE)
     assert route.call_count == 2
 
 
@@ -114,7 +115,7 @@ async def test_a_content_limit_holds_only_writes(client, github, limited):
 )
 async def test_polling_leaves_a_fifth_of_each_quota_for_real_work(start, github, time, read):
     github.route().mock(side_effect=[ok({"data": {}}, **time.quota(n)) for n in (1001, 1000, 999)])
-    client, elsewhere = start().installation(1), start().installation(1)
+    client, elsewhere = raw(start().installation(1)), raw(start().installation(1))
     await read(client)
     assert await elsewhere.may_poll()
     await read(client)
@@ -134,7 +135,7 @@ async def test_reads_write_to_the_ledger_only_on_reaching_the_reserve(start, git
 
     left = (4000, 3999, 900, 899, 898)
     github.get(API + ISSUE).mock(side_effect=[ok(**time.quota(n)) for n in left])
-    client = start(writes_per_minute=60, ledger=Watched()).with_token("ghp_personal")
+    client = raw(start(writes_per_minute=60, ledger=Watched()).with_token("ghp_personal"))
     for _ in left:
         await client.get(ISSUE)
     [key] = updated

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from boardbot.github import OutcomeUnknown, Urgency
 from boardbot.github.pacing import EVERYTHING, Account, Write
 from boardbot.github.requests import graphql_call, rest_write
-from tests.github.support import COMMENTS, ISSUE, MUTATION, QUERY, failure, ok, postponed
+from tests.github.support import COMMENTS, ISSUE, MUTATION, QUERY, failure, ok, postponed, raw
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def writes(github):
 
 @pytest.fixture
 def client(start, writes):
-    return start(writes_per_minute=60).installation(1)
+    return raw(start(writes_per_minute=60).installation(1))
 
 
 async def comment(client, times, time=None, **options):
@@ -42,17 +42,17 @@ async def test_a_small_burst_goes_at_once_and_then_one_a_second(client, writes, 
 
 async def test_a_queue_of_writes_holds_up_no_reply_read_or_other_installation(start, writes, time):
     app = start(writes_per_minute=60)
-    await comment(app.installation(1), 7)
+    await comment(raw(app.installation(1)), 7)
     time.slept.clear()
-    await comment(app.installation(1), 1, urgency=Urgency.REPLY)
-    await app.installation(1).graphql(QUERY, {})
-    await comment(app.installation(2), 5)
+    await comment(raw(app.installation(1)), 1, urgency=Urgency.REPLY)
+    await raw(app.installation(1)).graphql(QUERY, {})
+    await comment(raw(app.installation(2)), 5)
     assert time.slept == []
 
 
 async def test_processes_share_one_pace(client, start):
     await comment(client, 7)
-    assert await postponed(comment(start(writes_per_minute=60).installation(1), 1)) == 3
+    assert await postponed(comment(raw(start(writes_per_minute=60).installation(1)), 1)) == 3
 
 
 async def test_the_hours_last_fifty_are_kept_for_replies(client, time):
@@ -87,7 +87,7 @@ async def test_only_writes_that_may_have_landed_spend_the_hour(client, writes, t
 
 
 async def test_zero_turns_our_pacing_off(start, writes, time):
-    client = start(writes_per_minute=0).installation(1)
+    client = raw(start(writes_per_minute=0).installation(1))
     await comment(client, 501)
     assert time.slept == []
     assert await client.spare()

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from boardbot.github import RequestRejected, segment
-from tests.github.support import API, COMMENTS, ISSUE, QUERY, ok
+from boardbot.github import RequestRejected
+from boardbot.github.client import segment
+from tests.github.support import API, COMMENTS, ISSUE, QUERY, ok, raw
 
 
 async def test_a_read_is_plain_json_and_never_cached(client, github):
@@ -135,6 +136,6 @@ async def test_an_expired_log_is_missing(client, github):
 async def test_each_kind_of_github_has_its_addresses(start, github, api, graphql):
     github.post(graphql).mock(ok({"data": {"viewer": None}}))
     github.get(api.rstrip("/") + ISSUE).mock(ok({"n": 1}))
-    client = start(api=api).installation(1)
+    client = raw(start(api=api).installation(1))
     assert await client.graphql(QUERY, {}) == {"viewer": None}
     assert await client.get(ISSUE) == {"n": 1}

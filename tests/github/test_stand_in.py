@@ -16,7 +16,7 @@ from boardbot.github import (
 )
 from boardbot.github.edits import edits
 from boardbot.tickets.layouts import SEVEN
-from tests.github.support import MemoryLedger
+from tests.github.support import MemoryLedger, raw
 
 COLUMNS = SEVEN.column_names
 ISSUES = "/repos/acme/shop/issues"
@@ -39,12 +39,12 @@ async def app(github, time):
 
 @pytest.fixture
 def client(app, github):
-    return app.installation(github.installation_id())
+    return raw(app.installation(github.installation_id()))
 
 
 @pytest.fixture
 def writer(app, github):
-    return app.with_token(github.tokens["write"])
+    return raw(app.with_token(github.tokens["write"]))
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ async def test_a_personal_board_needs_a_personal_token(app, client, github):
     number = github.add_board("Mine", owner="write")
     with pytest.raises(RequestRejected):
         await projects.open_board(client, "write", number, COLUMNS)
-    person = app.with_token(github.add_classic_token("write"))
+    person = raw(app.with_token(github.add_classic_token("write")))
     assert list((await projects.open_board(person, "write", number, COLUMNS)).options) == COLUMNS
 
 

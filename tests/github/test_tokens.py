@@ -7,7 +7,7 @@ import jwt
 import pytest
 
 from boardbot.github import Credentials, GitHubError, RequestRejected, Uninstalled
-from tests.github.support import API, COMMENTS, ISSUE, failure, ok, postponed
+from tests.github.support import API, COMMENTS, ISSUE, failure, ok, postponed, raw
 
 
 def tokens_sent(route):
@@ -44,7 +44,7 @@ def test_credentials_do_not_print_their_key(credentials):
 
 async def test_calls_at_once_share_one_token_per_installation(app, github):
     route = github.get(API + ISSUE).mock(ok())
-    await asyncio.gather(*(app.installation(n).get(ISSUE) for n in (1, 1, 2, 1, 2)))
+    await asyncio.gather(*(raw(app.installation(n)).get(ISSUE) for n in (1, 1, 2, 1, 2)))
     assert sorted(set(tokens_sent(route))) == ["ghs_1", "ghs_2"]
 
 
@@ -60,7 +60,7 @@ async def test_a_rejected_token_is_replaced_once(client, github):
 async def test_a_rejected_personal_token_has_no_replacement(app, github):
     route = github.get(API + ISSUE).mock(failure(401, "Bad credentials"))
     with pytest.raises(RequestRejected):
-        await app.with_token("ghp_old").get(ISSUE)
+        await raw(app.with_token("ghp_old")).get(ISSUE)
     assert tokens_sent(route) == ["ghp_old"]
 
 

@@ -12,7 +12,7 @@ from boardbot.bootstrap import already_used, is_served, open_github, open_ticket
 from boardbot.cli.arguments import printable, repository_name
 from boardbot.cli.as_app import find_repository
 from boardbot.errors import OperatorError
-from boardbot.github import GitHubError, RetryLater
+from boardbot.github import GitHubError, RetryLater, models
 from boardbot.jobs.job_types import Job
 from boardbot.logs import configure_logging
 from boardbot.redaction import Redactor
@@ -22,7 +22,7 @@ from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.ticket_service import TicketService
 from boardbot.tickets.model.ticket import make_ticket_id
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 from boardbot.webhooks.handlers import is_ticket
 
 # A label, a card and its column, at half the allowed pace, which leaves the rest for live tickets.
@@ -51,13 +51,10 @@ async def _import(
     async with contextlib.aclosing(open_github(settings, ticket_service)) as github:
         repository = await find_repository(github, ticket_service, name)
         own_login, issues = (await github.identity()).login, []
-        listed = github.installation(repository.installation_id).pages(
-            f"{repository.path}/issues", state="open", direction="asc"
-        )
+        api = github.installation(repository.installation_id).repository(repository.full_name)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             reading = progress.add_task("Reading issues", total=None)
-            async for item in listed:
-                issue = payloads.Issue.model_validate(item)
+            async for issue in api.issues.list_open(oldest_first=True):
                 if issue.pull_request is None and issue.user.login != own_login:
                     issues.append(issue)
                 progress.advance(reading)
@@ -89,7 +86,7 @@ def _file(
     ticket_service: TicketService,
     settings: Settings,
     repository: Repository,
-    issues: list[payloads.Issue],
+    issues: list[models.Issue],
     tx: Tx,
 ) -> None:
     if repositories.get(tx, repository.id) is None:

@@ -96,8 +96,8 @@ def _clashes(folder: Path) -> list[str]:
     async def look() -> list[str]:
         async with contextlib.aclosing(open_github(settings, ticket_service)) as github:
             repository = await find_repository(github, ticket_service, found[1])
-            client = github.installation(repository.installation_id)
-            return [name async for name in clashing_labels(client, repository, Policy())]
+            api = github.installation(repository.installation_id).repository(repository.full_name)
+            return [name async for name in clashing_labels(api, Policy())]
 
     with borrow_ticket_service(settings) as ticket_service:
         return asyncio.run(look())

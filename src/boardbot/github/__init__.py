@@ -1,7 +1,9 @@
-"""Every call to GitHub: authentication, pacing, retries, and what its answers mean."""
+"""Every call to GitHub: typed operations (`api/`), over authentication, pacing and retries."""
 
-from boardbot.github.app import GitHubApp, Identity, code_exchange_with
-from boardbot.github.client import Client, Polled, segment
+from boardbot.github.api.account import AccountApi
+from boardbot.github.api.projects import Projects
+from boardbot.github.api.repository import RepositoryApi
+from boardbot.github.app import GitHubApp, code_exchange_with
 from boardbot.github.code_exchange import Authorization, NewApp
 from boardbot.github.errors import (
     GitHubError,
@@ -10,25 +12,24 @@ from boardbot.github.errors import (
     RetryLater,
     Uninstalled,
 )
+from boardbot.github.feeds import Feed
 from boardbot.github.pacing import Urgency
-from boardbot.github.rate_limit_store import RateLimitStore
 from boardbot.github.tokens import Credentials
 
 __all__ = [
+    "AccountApi",
     "Authorization",
-    "Client",
     "Credentials",
+    "Feed",
     "GitHubApp",
     "GitHubError",
-    "Identity",
     "NewApp",
     "OutcomeUnknown",
-    "Polled",
-    "RateLimitStore",
+    "Projects",
+    "RepositoryApi",
     "RequestRejected",
     "RetryLater",
     "Uninstalled",
     "Urgency",
     "code_exchange_with",
-    "segment",
 ]

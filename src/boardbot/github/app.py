@@ -1,17 +1,19 @@
 """The GitHub App, and a client for each account that it acts as."""
 
 import asyncio
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from hashlib import sha256
 
 from boardbot.clock import Clock, system_clock
+from boardbot.github.api.account import AccountApi
+from boardbot.github.api.app import AppApi
 from boardbot.github.client import Client
 from boardbot.github.code_exchange import CodeExchange
 from boardbot.github.errors import RequestRejected, Uninstalled
-from boardbot.github.rate_limit_store import RateLimitStore
+from boardbot.github.models import App
 from boardbot.github.rate_limiter import RateLimiter, Sleep
+from boardbot.github.record_store import RecordStore
 from boardbot.github.sender import Sender
 from boardbot.github.tokens import Credentials, FixedToken, RenewedToken, Token, TokenSource, sign
 from boardbot.github.transport import Transport
@@ -19,18 +21,6 @@ from boardbot.github.transport import Transport
 JWT_MARGIN = timedelta(minutes=2)
 INSTALLATION_MARGIN = timedelta(minutes=10)  # enough for a slow clone or push
 MOST_PERSONAL_TOKENS = 256
-
-
-@dataclass(frozen=True)
-class Identity:
-    id: int
-    slug: str
-    name: str
-    url: str
-
-    @property
-    def login(self) -> str:
-        return f"{self.slug}[bot]"
 
 
 def code_exchange_with(api_url: str, clock: Clock) -> CodeExchange:
@@ -46,18 +36,19 @@ class GitHubApp:
         credentials: Credentials,
         api_url: str,
         *,
-        ledger: RateLimitStore,
+        ledger: RecordStore,
         writes_per_minute: int,
         clock: Clock,
         sleep: Sleep = asyncio.sleep,
     ) -> None:
         self._credentials = credentials
         self._clock = clock
+        self._records = ledger
         self._writes_per_minute = writes_per_minute
         self._budget = partial(RateLimiter, ledger=ledger, clock=clock, sleep=sleep)
         self._wire = Transport(api_url, clock)
-        self.handshakes = CodeExchange(self._wire)
-        self._identity: Identity | None = None
+        self.code_exchange = CodeExchange(self._wire)
+        self._identity: App | None = None
         self._installations: dict[int, Sender] = {}
         self._people: dict[str, Sender] = {}
         # The App's own writes make tokens, not content, and every installation waits on them.
@@ -69,13 +60,13 @@ class GitHubApp:
     async def aclose(self) -> None:
         await self._wire.aclose()
 
-    def as_app(self) -> Client:
-        return Client(self._app)
+    def as_app(self) -> AppApi:
+        return AppApi(Client(self._app, self._records))
 
-    def installation(self, installation_id: int) -> Client:
-        return Client(self._installation(installation_id))
+    def installation(self, installation_id: int) -> AccountApi:
+        return AccountApi(Client(self._installation(installation_id), self._records))
 
-    def with_token(self, token: str) -> Client:
+    def with_token(self, token: str) -> AccountApi:
         """Act as a person: with a personal access token, or that of someone signed in."""
         sender = self._people.pop(token, None) or self._sender(
             f"token:{sha256(token.encode()).hexdigest()[:16]}", FixedToken(token)
@@ -83,12 +74,11 @@ class GitHubApp:
         self._people[token] = sender  # now the last to be forgotten
         if len(self._people) > MOST_PERSONAL_TOKENS:
             del self._people[next(iter(self._people))]
-        return Client(sender)
+        return AccountApi(Client(sender, self._records))
 
-    async def identity(self) -> Identity:
+    async def identity(self) -> App:
         if self._identity is None:
-            app = await self.as_app().get("/app")
-            self._identity = Identity(app["id"], app["slug"], app["name"], app["html_url"])
+            self._identity = await self.as_app().get()
         return self._identity
 
     async def git_token(self, installation_id: int) -> str:
@@ -115,7 +105,7 @@ class GitHubApp:
     async def _mint(self, installation_id: int) -> Token:
         path = f"/app/installations/{installation_id}/access_tokens"
         try:
-            minted = await self.as_app().post(path, idempotent=True)
+            minted = await Client(self._app, self._records).post(path, idempotent=True)
         except RequestRejected as refusal:
             if refusal.missing:
                 raise Uninstalled(f"installation {installation_id} no longer exists") from refusal

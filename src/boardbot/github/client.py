@@ -1,14 +1,16 @@
-"""GitHub's REST and GraphQL APIs, as one account, in plain JSON."""
+"""The raw REST and GraphQL client of one account. Only `github/` uses it: see `api/`."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 from typing import Any
 from urllib.parse import quote
 
 from pydantic_core import to_jsonable_python
 
 from boardbot.github.pacing import Urgency
+from boardbot.github.record_store import RecordStore
 from boardbot.github.requests import Request, graphql_call, rest_write
 from boardbot.github.sender import Sender
 
@@ -33,7 +35,8 @@ def segment(text: str) -> str:
 class Client:
     """Every call either succeeds or raises a `GitHubError`. Parameters of None are left out."""
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, sender: Sender, cache: RecordStore) -> None:
+        self._cache = cache
         self._sender = sender
 
     async def get(self, path: str, /, **params: Any) -> Any:
@@ -56,6 +59,31 @@ class Client:
             for item in (answer.json[key] if key else answer.json) or ():
                 yield item
             call = Request("GET", answer.next_url) if answer.next_url else None
+
+    async def get_cached(self, cache_key: str, path: str, /, **params: Any) -> Any:
+        """A GET that costs no quota while its response stays the same."""
+        key = f"cache:{cache_key}"
+        cached = await self._cache.read(key)
+        etag = cached.get("etag") if cached.get("path") == path else None
+        polled = await self.poll(path, etag, **params)
+        if polled.data is None:
+            return cached["data"]
+        await self._cache.save(key, {"path": path, "etag": polled.etag, "data": polled.data})
+        return polled.data
+
+    async def pages_cached(
+        self, cache_key: str, path: str, /, key: str | None = None, **params: Any
+    ) -> AsyncIterator[dict[str, Any]]:
+        """Like `pages`, with each page read through `get_cached`."""
+        for number in count(1):
+            page = await self.get_cached(
+                f"{cache_key}:{number}", path, per_page=PAGE_SIZE, page=number, **params
+            )
+            items = page[key] if key else page
+            for item in items:
+                yield item
+            if len(items) < PAGE_SIZE:
+                return
 
     async def text_tail(self, path: str, limit: int) -> str:
         """The last `limit` characters of a text of any size, such as a job's log."""
@@ -101,11 +129,9 @@ class Client:
         return data
 
     async def spare(self) -> bool:
-        """Whether a cosmetic edit could go now without taking anything from real work."""
         return await self._sender.budget.spare()
 
     async def may_poll(self) -> bool:
-        """False during a pause, and while a primary quota is down to its reserve."""
         return await self._sender.budget.may_poll()
 
     async def _json(self, call: Request) -> Any:

@@ -10,7 +10,7 @@ import structlog
 from boardbot.clock import Clock
 from boardbot.github.errors import OutcomeUnknown, RetryLater, Uninstalled
 from boardbot.github.pacing import Account, Write
-from boardbot.github.rate_limit_store import RateLimitStore
+from boardbot.github.record_store import RecordStore
 from boardbot.github.responses import Limit, Quota
 
 log = structlog.get_logger()
@@ -25,7 +25,7 @@ RESERVE_SHARE = 0.2  # of a primary quota, which polling leaves for real work
 @dataclass
 class RateLimiter:
     key: str
-    ledger: RateLimitStore
+    ledger: RecordStore
     writes_per_minute: int
     clock: Clock
     sleep: Sleep

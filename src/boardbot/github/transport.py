@@ -49,7 +49,14 @@ class Transport(GitHubCore[UnauthAuthStrategy]):
         self._root = api_url.rstrip("/")
         self.graphql_url = re.sub(r"/api/v3$", "/api", self._root) + "/graphql"
         self._http = httpx.AsyncClient(
-            **self._get_client_defaults(), limits=httpx.Limits(keepalive_expiry=30.0)
+            headers={
+                "User-Agent": self.config.user_agent,
+                "Accept": self.config.accept,
+                "Cache-Control": "no-cache",
+            },
+            timeout=self.config.timeout,
+            limits=httpx.Limits(keepalive_expiry=30.0),
+            event_hooks={"response": [_raise_if_failed]},
         )
         # Different accounts share this client, so it must remember nothing of any of them.
         self._http.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
@@ -87,14 +94,30 @@ class Transport(GitHubCore[UnauthAuthStrategy]):
         for _ in range(MOST_REDIRECTS + 1):
             if _origin(url) != _origin(self.config.base_url):
                 ours = {}
-            response = await self._arequest(
-                call.method, url, json=call.json, headers=call.headers | ours, stream=True
-            )
+            response = await self._send(call, url, ours)
             if response.status_code not in _REDIRECTS or "location" not in response.headers:
                 break
             await response.aread()  # frees the connection for the next request
             url = url.join(response.headers["location"])
         return response
+
+    async def _send(self, call: Request, url: httpx.URL, headers: dict[str, str]) -> httpx.Response:
+        try:
+            response = await self.arequest(
+                call.method, url, json=call.json, headers=call.headers | headers, stream=True
+            )
+        except RequestError as error:
+            if isinstance(error.exc, httpx.HTTPStatusError):
+                return error.exc.response
+            raise
+        return response.raw_response
+
+
+async def _raise_if_failed(response: httpx.Response) -> None:
+    """Fail before githubkit looks for a rate limit: it cannot parse a date in `retry-after`."""
+    if response.is_error:
+        await response.aread()
+        response.raise_for_status()
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

@@ -40,10 +40,6 @@ class Repository(BaseModel):
         return self.full_name.partition("/")[0]
 
     @property
-    def path(self) -> str:
-        return f"/repos/{self.full_name}"
-
-    @property
     def shared_config_name(self) -> str:
         return f"{self.owner}/.github"
 

@@ -10,7 +10,7 @@ import structlog
 from boardbot.agents.catalog import AgentUnavailable, Catalog
 from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.clock import system_clock
-from boardbot.github import Client, GitHubApp, RetryLater
+from boardbot.github import GitHubApp, RepositoryApi, RetryLater
 from boardbot.jobs.job_types import Job
 from boardbot.jobs.queue import Queue
 from boardbot.messages.links import Site
@@ -57,8 +57,8 @@ class Context:
     def clock(self) -> datetime:
         return self.tickets.clock()
 
-    def client(self, repository: Repository) -> Client:
-        return self.github.installation(repository.installation_id)
+    def api(self, repository: Repository) -> RepositoryApi:
+        return self.github.installation(repository.installation_id).repository(repository.full_name)
 
     async def own_login(self) -> str:
         return (await self.github.identity()).login

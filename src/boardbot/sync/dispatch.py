@@ -9,7 +9,8 @@ from boardbot.store import inbox, last_synced, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.poll.refresh import read_issue, watch_blockers
+from boardbot.sync.poll.refresh import watch_blockers
+from boardbot.sync.read.issues import read_issue
 from boardbot.tickets.events import Assigned, Claimed
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
@@ -65,8 +66,7 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
         await context.tickets.apply(
             ticket.id, Assigned(at=issue.updated_at, assignees=issue.people_assigned)
         )
-    summary = issue.issue_dependencies_summary
-    if summary is None or summary.get("blocked_by"):
+    if issue.may_be_blocked:
         await watch_blockers(context, ticket.id)
     return True
 

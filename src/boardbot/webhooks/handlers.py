@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from boardbot.github import models
 from boardbot.jobs.job_types import Job
 from boardbot.store import epics, inbox, last_synced, repositories, tickets
 from boardbot.store.database import Tx
@@ -37,7 +38,7 @@ class DeliveryContext:
         for key in keys:
             self.tickets.queue.request(self.tx, kind, key)
 
-    def is_own(self, user: p.User) -> bool:
+    def is_own(self, user: models.User) -> bool:
         return user.login == self.own_login
 
     def repository(self, payload: p.Payload, since: datetime | None = None) -> Repository | None:
@@ -51,21 +52,21 @@ class DeliveryContext:
         return known if known.active else None
 
     def enrol(
-        self, installation_id: int, found: p.Repository, since: datetime | None = None
+        self, installation_id: int, found: models.Repository, since: datetime | None = None
     ) -> Repository:
         since = since or self.delivery.received_at.replace(microsecond=0)
         repositories.save(self.tx, described(installation_id, found, since))
         return repositories.require(self.tx, found.id)
 
 
-def described(installation_id: int, found: p.Repository, since: datetime) -> Repository:
+def described(installation_id: int, found: models.Repository, since: datetime) -> Repository:
     return Repository(
         id=found.id,
         installation_id=installation_id,
         full_name=found.full_name,
         default_branch=found.default_branch or "main",
         private=found.private,
-        personal=found.owner is not None and found.owner.type == "User",
+        personal=found.owner is not None and found.owner.is_person,
         since=since,
     )
 
@@ -75,7 +76,7 @@ def is_ticket(tx: Tx, key: str) -> bool:
     return tickets.exists(tx, key) or inbox.has(tx, key, incoming.OPENED)
 
 
-def _ticket_of(reading: DeliveryContext, repository: Repository, issue: p.Issue) -> str | None:
+def _ticket_of(reading: DeliveryContext, repository: Repository, issue: models.Issue) -> str | None:
     """The issue's ticket. A new issue gets one even if its `opened` is late or lost."""
     key = make_ticket_id(repository.id, issue.number)
     if is_ticket(reading.tx, key):
@@ -91,7 +92,7 @@ def _ticket_of(reading: DeliveryContext, repository: Repository, issue: p.Issue)
 def _issues(reading: DeliveryContext, payload: p.IssuePayload) -> None:
     issue, action, at = payload.issue, payload.action, payload.issue.updated_at
     is_new = action == "opened" or (action == "labeled" and at - issue.created_at <= OPENING_ECHO)
-    is_transfer = "old_issue" in payload.changes
+    is_transfer = payload.changes.old_issue is not None
     repository = reading.repository(
         payload, issue.created_at if is_new and not is_transfer else None
     )
@@ -153,7 +154,7 @@ def _issue_comment(reading: DeliveryContext, payload: p.CommentPayload) -> None:
             if ticket or isinstance(seen.event, e.Commanded):
                 reading.see(seen)
     elif ticket and payload.action == "edited":
-        before = payload.changes.get("body", {}).get("from")
+        before = payload.changes.body.text if payload.changes.body else None
         reading.see(incoming.own_comment_changed(ticket, comment, by, before))
     elif ticket and payload.action == "deleted":
         deleted = e.CommentChanged(at=reading.delivery.received_at, by=by, comment_id=comment.id)
@@ -238,12 +239,12 @@ def _project_item(reading: DeliveryContext, payload: p.ProjectItemPayload) -> No
     card = last_synced.get(reading.tx, ticket).card
     if card is None or item.project_node_id not in (card.board_id, None):
         return
-    change = payload.changes.get("field_value") or {}
+    change = payload.changes.field_value or p.FieldChange()
     if payload.action == "deleted":
         reading.see(incoming.dragged(ticket, by, item.updated_at, None))
-    elif payload.action == "edited" and change.get("field_node_id", card.field_id) == card.field_id:
-        if item.project_node_id and "field_node_id" in change and "to" in change:
-            column = (change["to"] or {}).get("name")
+    elif payload.action == "edited" and change.field_node_id in (card.field_id, None):
+        if item.project_node_id and change.is_complete:
+            column = change.to.name if isinstance(change.to, p.FieldOption) else None
             reading.see(incoming.dragged(ticket, by, item.updated_at, column))
         else:
             reading.request(Job.WATCH_CARD, ticket)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from boardbot.checkpoints.slash.parser import parse
+from boardbot.github import models
 from boardbot.markdown.checkboxes import box_changes, digest
 from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import events as e
@@ -17,7 +18,6 @@ from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Issue, make_ticket_id
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import Policy
-from boardbot.webhooks import payloads
 
 OPENED = "opened"
 NOBODY = Actor(login="", is_bot=True)  # where GitHub does not say who
@@ -25,7 +25,7 @@ _MAX_MENTIONS = 20
 _VERDICTS = {"approved": "approve", "changes_requested": "request-changes"}
 
 
-def opened_event(repository_id: int, issue: payloads.Issue, **details: Any) -> e.Opened:
+def opened_event(repository_id: int, issue: models.Issue, **details: Any) -> e.Opened:
     return e.Opened(
         issue=Issue(
             repository_id=repository_id,
@@ -43,7 +43,7 @@ def opened_event(repository_id: int, issue: payloads.Issue, **details: Any) -> e
 
 
 def opened(
-    repository_id: int, issue: payloads.Issue, *, polled: bool, **details: Any
+    repository_id: int, issue: models.Issue, *, polled: bool, **details: Any
 ) -> IncomingEvent:
     event = opened_event(repository_id, issue, **details)
     return IncomingEvent(make_ticket_id(repository_id, issue.number), event, OPENED, polled=polled)
@@ -78,7 +78,7 @@ def dragged(
 
 def commented(
     ticket: str,
-    comment: payloads.Comment,
+    comment: models.Comment,
     policy: Policy,
     *,
     pull: int | None,
@@ -106,7 +106,7 @@ def as_edited(event: e.Commanded) -> e.Commanded:
 
 
 def own_comment_changed(
-    ticket: str, comment: payloads.Comment, by: Actor, before: str | None
+    ticket: str, comment: models.Comment, by: Actor, before: str | None
 ) -> IncomingEvent:
     ticked, unticked = box_changes(before, comment.body) if before is not None else ((), ())
     now = digest(comment.body)
@@ -122,7 +122,7 @@ def own_comment_changed(
 
 
 def reviewed(
-    ticket: str, pull: int, review: payloads.Review, policy: Policy, *, polled: bool = False
+    ticket: str, pull: int, review: models.Review, policy: Policy, *, polled: bool = False
 ) -> IncomingEvent | None:
     if review.submitted_at is None:
         return None
@@ -147,12 +147,12 @@ def reviewed(
     return IncomingEvent(ticket, event, f"review:{review.id}", polled=polled)
 
 
-def pull_changed(repository_id: int, pull: payloads.PullRequest) -> e.PullChanged:
+def pull_changed(repository_id: int, pull: models.PullRequest) -> e.PullChanged:
     return e.PullChanged(
         at=pull.merged_at or pull.updated_at,
         by=pull.merged_by.login if pull.merged_by else "",
         pull=Pull(
-            repository_id=repository_id, number=pull.number, url=pull.html_url, state=pull.standing
+            repository_id=repository_id, number=pull.number, url=pull.html_url, state=pull.status
         ),
     )
 

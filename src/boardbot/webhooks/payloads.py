@@ -1,135 +1,46 @@
-"""GitHub's objects, as webhooks and the REST API send them: only what boardbot reads."""
+"""The bodies of webhook deliveries, with only the fields that boardbot reads."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
-from boardbot.tickets.access import Actor
-from boardbot.tickets.model.values import IssueText
-
-Text = Annotated[str, BeforeValidator(lambda value: value or "")]
-
-
-class User(BaseModel):
-    login: str = "ghost"
-    type: str = "User"
-
-    @property
-    def actor(self) -> Actor:
-        return Actor(login=self.login, is_bot=self.type == "Bot" or self.login.endswith("[bot]"))
-
-
-# GitHub sends null for an account that was deleted.
-Account = Annotated[User, BeforeValidator(lambda value: value or {})]
+from boardbot.github.models import (
+    AnyLabel,
+    AnyUser,
+    Comment,
+    Identified,
+    Issue,
+    Label,
+    PullRequest,
+    Repository,
+    Review,
+    User,
+)
 
 
-class Label(BaseModel):
-    name: Text = ""
+class PreviousText(BaseModel):
+    text: str | None = Field(None, alias="from")
 
 
-AnyLabel = Annotated[
-    Label, BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value or {})
-]
+class FieldOption(BaseModel):
+    name: str | None = None
 
 
-class Repository(BaseModel):
-    id: int
-    full_name: str
-    private: bool = True
-    default_branch: str | None = None
-    owner: Account | None = None
+class FieldChange(BaseModel):
+    """A change to one field of a card. GitHub may leave out any part of it."""
 
-
-class Issue(BaseModel):
-    id: int
-    node_id: str
-    number: int
-    title: Text
-    body: Text = ""
-    user: Account = User()
-    state: str = "open"
-    state_reason: str | None = None
-    locked: bool = False
-    labels: list[AnyLabel] = []
-    assignees: Annotated[list[Account], BeforeValidator(lambda value: value or [])] = []
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-    pull_request: dict[str, Any] | None = None
-    issue_dependencies_summary: dict[str, Any] | None = None
+    field_node_id: str | None = None
+    to: FieldOption | str | float | None = None
 
     @property
-    def text(self) -> IssueText:
-        return IssueText(title=self.title, body=self.body)
-
-    @property
-    def people_assigned(self) -> tuple[str, ...]:
-        return tuple(user.login for user in self.assignees if not user.actor.is_bot)
+    def is_complete(self) -> bool:
+        return self.field_node_id is not None and "to" in self.model_fields_set
 
 
-class Comment(BaseModel):
-    id: int
-    node_id: str
-    body: Text = ""
-    user: Account = User()
-    issue_url: str
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-
-    @property
-    def number(self) -> int:
-        return int(self.issue_url.rpartition("/")[2])
-
-
-class Review(BaseModel):
-    id: int
-    node_id: str
-    body: Text = ""
-    user: Account = User()
-    state: str
-    commit_id: str | None = None
-    submitted_at: AwareDatetime | None = None
-
-
-class Ref(BaseModel):
-    ref: str
-    sha: str
-
-
-class PullRequest(BaseModel):
-    node_id: str
-    number: int
-    html_url: str
-    title: Text = ""
-    body: Text = ""
-    user: Account = User()
-    state: str
-    head: Ref
-    base: Ref
-    updated_at: AwareDatetime
-    merged_at: AwareDatetime | None = None
-    merged_by: User | None = None
-    mergeable: bool | None = None
-    mergeable_state: str = "unknown"
-
-    @property
-    def standing(self) -> Literal["open", "closed", "merged"]:
-        return "merged" if self.merged_at else "open" if self.state == "open" else "closed"
-
-
-class IssueEvent(BaseModel):
-    """A line of an issue's history, from the REST API."""
-
-    id: int
-    event: str
-    actor: Account = User()
-    created_at: AwareDatetime
-    label: Label = Label()
-    state_reason: str | None = None
-    issue: Issue | None = None
-
-
-class Installation(BaseModel):
-    id: int
+class Changes(BaseModel):
+    body: PreviousText | None = None
+    old_issue: Identified | None = None  # of an issue that was transferred here
+    field_value: FieldChange | None = None
 
 
 class ProjectItem(BaseModel):
@@ -144,10 +55,10 @@ class CheckRun(BaseModel):
 
 class Payload(BaseModel):
     action: str = ""
-    sender: Account = User()
-    installation: Installation | None = None
+    sender: AnyUser = User()
+    installation: Identified | None = None
     repository: Repository | None = None
-    changes: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = {}
+    changes: Annotated[Changes, BeforeValidator(lambda value: value or {})] = Changes()
 
 
 class IssuePayload(Payload):

@@ -4,7 +4,8 @@ from collections import Counter
 
 from boardbot.app_manifest import app_manifest
 from boardbot.cli.doctor.report import Report
-from boardbot.github import GitHubApp, RequestRejected
+from boardbot.github import GitHubApp, RequestRejected, models
+from boardbot.github.web_urls import install_url
 from boardbot.settings import Settings
 from boardbot.web.setup.manifest import gets_webhooks
 
@@ -17,7 +18,8 @@ _CAUSES = {
 }
 
 
-def _lacking(granted: dict[str, str], *, personal: bool) -> list[str]:
+def _lacking(granted: dict[str, str], owner: models.User | None) -> list[str]:
+    personal = owner is not None and owner.is_person
     return [
         f"{name}: {level}"
         for name, level in app_manifest()["default_permissions"].items()
@@ -27,19 +29,15 @@ def _lacking(granted: dict[str, str], *, personal: bool) -> list[str]:
 
 
 async def check_registration(report: Report, settings: Settings, github: GitHubApp) -> None:
-    app = await github.as_app().get("/app")
+    app = await github.as_app().get()
     report.reached_github = True
-    report.ok("Credentials", f"They are those of the App {app['slug']}.")
+    report.ok("Credentials", f"They are those of the App {app.slug}.")
     where = "under Permissions & events in the App's settings."
-    if lacking := _lacking(
-        app["permissions"], personal=(app.get("owner") or {}).get("type") == "User"
-    ):
+    if lacking := _lacking(app.permissions, app.owner):
         report.fail("Permissions", f"The App lacks {', '.join(lacking)}.", f"Grant them {where}")
     else:
         report.ok("Permissions", "The App has all that it needs.")
-    if unheard := [
-        event for event in app_manifest()["default_events"] if event not in app["events"]
-    ]:
+    if unheard := [event for event in app_manifest()["default_events"] if event not in app.events]:
         text = f"The App is not subscribed to {', '.join(unheard)}, so they wait for a poll."
         report.warn("Events", text, f"Subscribe {where}")
     else:
@@ -48,12 +46,12 @@ async def check_registration(report: Report, settings: Settings, github: GitHubA
 
 async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) -> None:
     try:
-        url = (await github.as_app().get("/app/hook/config")).get("url")
+        url = await github.as_app().webhook_url()
     except RequestRejected as refusal:
         if not refusal.missing:
             raise
         url = None
-    recent = await github.as_app().get("/app/hook/deliveries", per_page=_RECENT) if url else []
+    recent = await github.as_app().delivery_statuses(_RECENT) if url else []
     expected = f"{settings.public_url}/webhooks/github" if gets_webhooks(settings) else None
     if expected and url != expected:
         report.fail(
@@ -67,11 +65,11 @@ async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) 
         )
     elif not settings.webhook_secret:
         report.fail("Webhooks", "With no secret, all are refused.", _CAUSES[401])
-    elif failed := Counter(d["status_code"] for d in recent if not 200 <= d["status_code"] < 300):
+    elif failed := Counter(status for status in recent if not 200 <= status < 300):
         status = failed.most_common(1)[0][0]
         how = status or "no answer"
         text = f"{failed.total()} of the last {len(recent)} failed, mostly with {how}."
-        recovered = 200 <= recent[0]["status_code"] < 300
+        recovered = 200 <= recent[0] < 300
         fix = _CAUSES.get(status, f"Make sure that GitHub can reach the service at {url}.")
         (report.warn if recovered else report.fail)("Webhooks", text, fix)
     elif recent:
@@ -81,20 +79,17 @@ async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) 
 
 
 async def check_installations(report: Report, github: GitHubApp) -> list[int]:
-    installations = [each async for each in github.as_app().pages("/app/installations")]
+    installations = [each async for each in github.as_app().installations()]
     if not installations:
-        url = (await github.identity()).url
-        report.fail(
-            "Installations", "There is none.", f"Install the App at {url}/installations/new."
-        )
+        url = install_url((await github.identity()).url)
+        report.fail("Installations", "There is none.", f"Install the App at {url}.")
     for each in installations:
-        account = each.get("account") or {}
-        subject = f"Installation on {account.get('login')}"
-        if each.get("suspended_at"):
+        subject = f"Installation on {each.account and each.account.login}"
+        if each.suspended_at:
             report.fail(subject, "It is suspended.", "Unsuspend it in the account's settings.")
-        elif lacking := _lacking(each["permissions"], personal=account.get("type") == "User"):
+        elif lacking := _lacking(each.permissions, each.account):
             fix = "Have an owner accept the App's permissions in the account's settings."
             report.fail(subject, f"It lacks {', '.join(lacking)}.", fix)
         else:
             report.ok(subject, "It is active.")
-    return [each["id"] for each in installations if not each.get("suspended_at")]
+    return [each.id for each in installations if not each.suspended_at]

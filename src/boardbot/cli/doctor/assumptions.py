@@ -8,18 +8,15 @@ from dataclasses import dataclass, field
 
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from boardbot.github import Client, RequestRejected, projects
-from boardbot.github.edits import edits
+from boardbot.github import Feed, RepositoryApi, RequestRejected, models
 from boardbot.store import last_synced
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.inbox.facts import can_write
-from boardbot.sync.poll.feeds import Feed
+from boardbot.sync.read.access import can_write
 from boardbot.sync.read.boards import BoardRecord, OpenBoard, board_key, board_of
 from boardbot.tickets import view
 from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
-from boardbot.webhooks import payloads
 
 
 class Broken(Exception):
@@ -30,16 +27,12 @@ class Broken(Exception):
 class Trial:
     context: Context
     repository: Repository
-    issue: payloads.Issue
-    comments: list[payloads.Comment] = field(default_factory=list)
+    issue: models.Issue
+    comments: list[models.Comment] = field(default_factory=list)
 
     @property
-    def client(self) -> Client:
-        return self.context.client(self.repository)
-
-    @property
-    def path(self) -> str:
-        return f"{self.repository.path}/issues/{self.issue.number}"
+    def api(self) -> RepositoryApi:
+        return self.context.api(self.repository)
 
     async def ticket(self) -> Ticket:
         ticket = await self.context.tickets.ticket(
@@ -71,10 +64,7 @@ def _expect(holds: object, otherwise: str) -> bool:
 
 
 async def _issue_shows_the_stage(trial: Trial) -> bool:
-    ticket, issue = (
-        await trial.ticket(),
-        payloads.Issue.model_validate(await trial.client.get(trial.path)),
-    )
+    ticket, issue = await trial.ticket(), await trial.api.issues.get(trial.issue.number)
     labels = {label.name.casefold() for label in issue.labels}
     wanted = {label.casefold() for label in view.labels(ticket, trial.repository.policy)}
     _expect(wanted <= labels, f"its labels are {', '.join(labels) or 'none'}")
@@ -100,7 +90,7 @@ async def _card_follows(trial: Trial) -> bool:
     known = (
         await trial.context.tickets.database.read(lambda tx: last_synced.get(tx, ticket.id))
     ).card
-    card = await projects.read_card(where.client, known.item_id) if known else None
+    card = await where.api.read_card(known.item_id) if known else None
     column = card.column if card else None
     wanted = view.column(ticket, trial.repository.policy)
     return _expect(squeeze(column or "") == squeeze(wanted), f"it is in {column or 'no column'}")
@@ -109,8 +99,8 @@ async def _card_follows(trial: Trial) -> bool:
 async def _moves_name_their_actor(trial: Trial) -> bool:
     if (where := await _board(trial)) is None:
         return False
-    changes = await projects.column_changes(
-        where.client, where.board, trial.issue.node_id, trial.issue.created_at
+    changes = await where.api.column_changes(
+        where.board, trial.issue.node_id, trial.issue.created_at
     )
     actors = {change.actor for change in changes}
     mover = where.token_login or await trial.context.own_login()
@@ -118,28 +108,25 @@ async def _moves_name_their_actor(trial: Trial) -> bool:
 
 
 async def _polls_see_it(trial: Trial) -> bool:
-    path, since = f"{trial.repository.path}/issues", trial.issue.created_at
-    newest = {"sort": "updated", "direction": "desc"}
-    issues = await Feed().read(trial.client, path, "updated_at", since, state="all", **newest)
-    comments = await Feed().read(trial.client, f"{path}/comments", "updated_at", since, **newest)
-    history = await Feed().read(trial.client, f"{path}/events", "created_at", since)
-    _expect(any(issue["id"] == trial.issue.id for issue in issues), "the issue is not listed")
-    _expect(any(c["id"] == trial.comments[0].id for c in comments), "the comment is not listed")
-    lines = [payloads.IssueEvent.model_validate(line) for line in history]
-    actors = {e.actor.login for e in lines if e.issue and e.issue.id == trial.issue.id}
+    since = trial.issue.created_at
+    issues = await trial.api.issues.poll(Feed(), since)
+    comments = await trial.api.comments.poll(Feed(), since)
+    history = await trial.api.issues.poll_events(Feed(), since)
+    _expect(any(issue.id == trial.issue.id for issue in issues), "the issue is not listed")
+    _expect(any(c.id == trial.comments[0].id for c in comments), "the comment is not listed")
+    actors = {e.actor.login for e in history if e.issue and e.issue.id == trial.issue.id}
     return _expect(await trial.context.own_login() in actors, "no label is listed with its actor")
 
 
 async def _unchanged_is_free(trial: Trial) -> bool:
-    first = await trial.client.poll(trial.path, None)
-    return _expect((await trial.client.poll(trial.path, first.etag)).data is None, "it answers 200")
+    return _expect(await trial.api.issues.supports_etags(trial.issue.number), "it answers 200")
 
 
 async def _edits_name_their_editor(trial: Trial) -> bool:
     posted = (await trial.ticket()).review.checkpoints[0].posted
     assert posted
-    path = f"{trial.repository.path}/issues/comments/{posted.comment_id}"
-    history = await edits(trial.client, (await trial.client.get(path))["node_id"])
+    comment = await trial.api.comments.get(posted.comment_id)
+    history = await trial.api.edits(comment.node_id)
     return _expect(
         await trial.context.own_login() in {edit.login for edit in history}, "it does not"
     )
@@ -147,20 +134,19 @@ async def _edits_name_their_editor(trial: Trial) -> bool:
 
 async def _outsiders_cannot_write(trial: Trial) -> bool:
     # `ghost` is GitHub's own account for deleted users.
-    return _expect(not await can_write(trial.client, trial.repository, "ghost"), "it says they can")
+    return _expect(not await can_write(trial.api, "ghost"), "it says they can")
 
 
 async def _commands_get_a_reaction(trial: Trial) -> bool:
-    path = f"{trial.repository.path}/issues/comments/{trial.comments[0].id}/reactions"
-    return _expect(await trial.client.get(path), "it has none")
+    return _expect(await trial.api.comments.has_reactions(trial.comments[0].id), "it has none")
 
 
 async def _another_commit_is_not_merged(trial: Trial) -> bool:
     ticket = await trial.ticket()
     assert ticket.code.pull and ticket.review.checkpoints[0].work
-    path = f"{trial.repository.path}/pulls/{ticket.code.pull.number}/merge"
+    older = ticket.review.checkpoints[0].work.commit
     try:
-        await trial.client.put(path, {"sha": ticket.review.checkpoints[0].work.commit})
+        await trial.api.pulls.merge(ticket.code.pull.number, older)
     except RequestRejected as refusal:
         return _expect(refusal.status in (405, 409), f"it answers {refusal}")
     raise RequestRejected(200, "it was merged")

@@ -17,7 +17,7 @@ from boardbot.cli.doctor import assumptions
 from boardbot.cli.doctor.assumptions import Broken, Trial
 from boardbot.cli.doctor.report import Report
 from boardbot.config import ConfigError, Layer
-from boardbot.github import GitHubError, RequestRejected, segment
+from boardbot.github import GitHubError, RequestRejected
 from boardbot.jobs.job_types import Job
 from boardbot.jobs.worker import Handler
 from boardbot.logs import configure_logging
@@ -31,13 +31,11 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import Command
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 _AGENT = "sh -c 'date >> boardbot-doctor.txt; echo A scripted agent added a line.'"
-_ISSUE = {
-    "title": "boardbot doctor: a throwaway ticket",
-    "body": "`boardbot doctor --live` opened this to test the installation, and will close it.",
-}
+_TITLE = "boardbot doctor: a throwaway ticket"
+_BODY = "`boardbot doctor --live` opened this to test the installation, and will close it."
 _OPERATOR = Actor(login="boardbot-doctor", can_write=True)
 _STEP_SECONDS = 180
 _POLLS = (Job.DISCOVER, Job.RECONCILE, Job.WATCH_BOARD)
@@ -66,16 +64,14 @@ def take_a_ticket_through(report: Report, settings: Settings, name: str) -> None
 async def _run(report: Report, service: Service, name: str) -> None:
     async with service.working():
         repository = await find_repository(service.context.github, service.tickets, name)
-        client, path = service.context.client(repository), repository.path
+        api = service.context.api(repository)
         base = f"boardbot/doctor-{secrets.token_hex(4)}"
         await _enrol(service, repository, base)
-        head = await client.get(f"{path}/branches/{segment(repository.default_branch)}")
-        await client.post(
-            f"{path}/git/refs", {"ref": f"refs/heads/{base}", "sha": head["commit"]["sha"]}
-        )
+        head = await api.contents.branch_head(repository.default_branch)
+        await api.contents.create_branch(base, head)
         trial = None
         try:
-            issue = payloads.Issue.model_validate(await client.post(f"{path}/issues", _ISSUE))
+            issue = await api.issues.create(_TITLE, _BODY)
             trial = Trial(service.context, await service.tickets.repository(repository.id), issue)
             report.ok("Live", f"Opened {name}#{issue.number}, to be merged into {base}.")
             await _story(report, service, trial)
@@ -88,12 +84,11 @@ async def _run(report: Report, service: Service, name: str) -> None:
 
 async def _enrol(service: Service, repository: Repository, base: str) -> None:
     """The ticket goes on the repository's own board. The rest of its config does not apply."""
-    client = service.context.client(repository)
     layer: Layer = {}
     shared = repository.model_copy(update={"full_name": repository.shared_config_name})
     for source in (shared, repository):
         with contextlib.suppress(ConfigError):  # reported already
-            layer |= await fetch_layer(client, source)
+            layer |= await fetch_layer(service.context.api(source))
     kept = {key: layer[key] for key in ("layout", "project", "label_prefix") if key in layer}
     repository.layer = kept | {"base": base, "default_column": "In Progress"}
     repository.config_read = repository.config_wanted
@@ -117,10 +112,10 @@ async def _story(report: Report, service: Service, trial: Trial) -> None:
         return None
 
     async def says(command: Command) -> None:
-        body = {"body": f"Standing in for a reviewer’s `/{command.name}`."}
-        comment = await trial.client.post(f"{trial.path}/comments", body)
-        trial.comments.append(payloads.Comment.model_validate(comment))
-        source = e.Source(kind="comment", id=comment["id"], node_id=comment["node_id"])
+        body = f"Standing in for a reviewer’s `/{command.name}`."
+        comment = await trial.api.comments.create(trial.issue.number, body)
+        trial.comments.append(comment)
+        source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id)
         await ticket_service.apply(
             key,
             e.Commanded(
@@ -183,7 +178,7 @@ async def _obstacle(service: Service, ticket: Ticket) -> str:
 async def _clean_up(
     service: Service, repository: Repository, trial: Trial | None, base: str
 ) -> None:
-    client, branches = service.context.client(repository), [base]
+    api, branches = service.context.api(repository), [base]
     if trial:
         key = make_ticket_id(repository.id, trial.issue.number)
         ticket = (
@@ -191,14 +186,12 @@ async def _clean_up(
         ).ticket
         branches += [ticket.code.branch] if ticket.code.branch else []
         if not ticket.merged:
-            await client.patch(trial.path, {"state": "closed", "state_reason": "not_planned"})
+            await api.issues.close(trial.issue.number, "not_planned")
         if ticket.open_pull:
-            await client.patch(
-                f"{repository.path}/pulls/{ticket.open_pull.number}", {"state": "closed"}
-            )
+            await api.pulls.close(ticket.open_pull.number)
     for branch in branches:
         try:
-            await client.delete(f"{repository.path}/git/refs/heads/{branch}")
+            await api.contents.delete_branch(branch)
         except RequestRejected as refusal:
             if refusal.status not in (404, 422):  # it was never pushed, or GitHub has deleted it
                 raise

@@ -3,13 +3,16 @@
 from boardbot.cli.as_app import clashing_labels
 from boardbot.cli.doctor.report import Report
 from boardbot.config import ConfigError, Layer, policy_of
-from boardbot.github import Client, GitHubApp, RequestRejected, projects
+from boardbot.github import (
+    AccountApi,
+    GitHubApp,
+    RequestRejected,
+)
 from boardbot.settings import Settings
 from boardbot.store.repositories import OPERATOR_LAYER, Repository
 from boardbot.sync.read.boards import NEEDS_TOKEN, BoardRecord, board_key
 from boardbot.sync.read.config import PATH, fetch_layer
 from boardbot.ticket_service import TicketService
-from boardbot.webhooks import payloads
 from boardbot.webhooks.handlers import described
 
 
@@ -22,28 +25,28 @@ async def check_all(
 ) -> None:
     operator, boards = await ticket_service.records.read(OPERATOR_LAYER), set()
     for number in installations:
-        client = github.installation(number)
+        account = github.installation(number)
         found = [
-            described(number, payloads.Repository.model_validate(each), ticket_service.clock())
-            async for each in client.pages("/installation/repositories", "repositories")
-            if not each.get("archived")
+            described(number, each, ticket_service.clock())
+            async for each in account.repositories()
+            if not each.archived
         ]
-        layers = {r.full_name.lower(): await _check_config(report, client, r) for r in found}
+        layers = {r.full_name.lower(): await _check_config(report, account, r) for r in found}
         for repository in found:
             shared = layers.get(repository.shared_config_name.lower())
             repository.policy = policy_of(operator, shared, layers[repository.full_name.lower()])
             with report.checking(repository.full_name):
-                await _check_labels(report, client, repository)
+                await _check_labels(report, account, repository)
                 if board_key(repository) not in boards:
                     boards.add(board_key(repository))
                     await _check_board(report, settings, ticket_service, github, repository)
 
 
-async def _check_config(report: Report, client: Client, repository: Repository) -> Layer:
+async def _check_config(report: Report, account: AccountApi, repository: Repository) -> Layer:
     subject = f"Config of {repository.full_name}"
     with report.checking(subject):
         try:
-            layer = await fetch_layer(client, repository)
+            layer = await fetch_layer(account.repository(repository.full_name))
         except ConfigError as error:
             report.fail(subject, str(error), f"Mend {PATH} on {repository.default_branch}.")
         else:
@@ -54,9 +57,10 @@ async def _check_config(report: Report, client: Client, repository: Repository) 
     return {}
 
 
-async def _check_labels(report: Report, client: Client, repository: Repository) -> None:
+async def _check_labels(report: Report, account: AccountApi, repository: Repository) -> None:
     subject = f"Labels of {repository.full_name}"
-    if clashes := [name async for name in clashing_labels(client, repository, repository.policy)]:
+    api = account.repository(repository.full_name)
+    if clashes := [name async for name in clashing_labels(api, repository.policy)]:
         text = f"boardbot reads {', '.join(clashes)} as moves, and takes them off issues."
         report.warn(
             subject, text, f'If they mean something else, set `label_prefix: "bot:"` in {PATH}.'
@@ -89,13 +93,13 @@ async def _check_board(
         )
     else:
         by_token = record.token_login and token
-        client = (
+        account = (
             github.with_token(token)
             if by_token and token
             else github.installation(repository.installation_id)
         )
         try:
-            enabled = [w.name for w in await projects.workflows(client, record.board) if w.enabled]
+            enabled = [w.name for w in await account.projects.workflows(record.board) if w.enabled]
         except RequestRejected as refusal:
             report.fail(
                 subject, f"{record.board.url}: {refusal}", "Restore it, or the access to it."

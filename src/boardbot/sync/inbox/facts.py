@@ -1,15 +1,15 @@
 """Asking GitHub what the core needs to know about a person's act."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from boardbot.agents import skills
-from boardbot.github import Client, RequestRejected, segment
-from boardbot.github.edits import edits
+from boardbot.github import RepositoryApi, RequestRejected, models
 from boardbot.store import repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.poll.refresh import read_issue, read_pull
+from boardbot.sync.read.access import can_write, with_access
+from boardbot.sync.read.issues import read_issue, read_pull
 from boardbot.sync.read.pull_tickets import branch_now, read_own_pull
 from boardbot.tickets import events as e
 from boardbot.tickets import required_facts
@@ -17,60 +17,10 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Skills
 from boardbot.tickets.rules.moves import OPENING_ECHO
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 A = TypeVar("A", bound=e.UserEvent)
 _MAX_INLINE_COMMENTS = 200
-
-
-async def can_write(client: Client, repository: Repository, login: str) -> bool:
-    """Any failure but "no such user" is raised, so that the act waits: access is never assumed."""
-    try:
-        answer = await client.get(f"{repository.path}/collaborators/{segment(login)}/permission")
-    except RequestRejected as refusal:
-        if refusal.status != 404:
-            raise
-        await client.get(repository.path)  # a repository out of reach answers 404 too
-        return False
-    return answer["permission"] in ("admin", "write")
-
-
-async def with_access(context: Context, repository: Repository, actor: Actor) -> Actor:
-    if actor.is_bot:
-        return actor
-    client = context.client(repository)
-    teams = [t for t in repository.policy.approver_teams if await _in_team(client, t, actor.login)]
-    writes = await can_write(client, repository, actor.login)
-    return actor.model_copy(update={"can_write": writes, "teams": frozenset(teams)})
-
-
-async def _history(
-    client: Client, repository: Repository, number: int
-) -> list[payloads.IssueEvent]:
-    lines = client.pages(f"{repository.path}/issues/{number}/events")
-    return [payloads.IssueEvent.model_validate(line) async for line in lines]
-
-
-async def last_event(
-    context: Context, repository: Repository, number: int, name: str
-) -> payloads.IssueEvent | None:
-    """The latest line of this kind in an issue's history."""
-    history = await _history(context.client(repository), repository, number)
-    found = [line for line in history if line.event == name]
-    return max(found, key=lambda line: line.id, default=None)
-
-
-async def _in_team(client: Client, team: str, login: str) -> bool:
-    organisation, _, slug = team.partition("/")
-    try:
-        membership = await client.get(
-            f"/orgs/{organisation}/teams/{slug}/memberships/{segment(login)}"
-        )
-    except RequestRejected as refusal:
-        if refusal.status != 404:
-            raise
-        return False
-    return bool(membership["state"] == "active")
 
 
 @dataclass
@@ -81,8 +31,8 @@ class Facts:
     polled: bool
 
     @property
-    def client(self) -> Client:
-        return self.context.client(self.repository)
+    def api(self) -> RepositoryApi:
+        return self.context.api(self.repository)
 
     async def complete(self, act: e.UserEvent) -> list[e.Event]:
         """The act with its facts, after any news that came to light on the way."""
@@ -100,7 +50,7 @@ class Facts:
             news.append(await read_own_pull(self.context, self.repository, ticket.issue.number))
         if ticket and isinstance(act, e.Released):
             author = ticket.issue.author
-            writes = "[bot]" not in author and await can_write(self.client, self.repository, author)
+            writes = "[bot]" not in author and await can_write(self.api, author)
             act = act.model_copy(update={"author_can_write": writes})
         if ticket and required_facts.text(act, ticket, policy):
             act = await self._with_text(act, ticket)
@@ -123,7 +73,7 @@ class Facts:
     async def _as_opened(self, opened: e.Opened) -> e.Opened:
         """An issue first seen some time after it was opened may carry other people's labels."""
         try:
-            history = await _history(self.client, self.repository, opened.issue.number)
+            history = await self.api.issues.events(opened.issue.number)
         except RequestRejected as refusal:
             if not refusal.missing:
                 raise
@@ -142,7 +92,7 @@ class Facts:
     async def _with_branch(self, act: A, ticket: Ticket) -> tuple[list[e.Event], A]:
         assert ticket.code.work
         pull = await read_pull(self.context, ticket)
-        if pull.standing == "merged":
+        if pull.status == "merged":
             return [incoming.pull_changed(ticket.work_repository_id, pull)], act
         if pull.head.sha != ticket.code.work.commit:
             work = await branch_now(self.context, ticket, self.repository.policy)
@@ -156,33 +106,32 @@ class Facts:
         if issue is None:
             return act
         doubted = None
-        for edit in await edits(self.client, ticket.issue.node_id):
+        for edit in await self.api.edits(ticket.issue.node_id):
             if edit.at >= act.at and edit.login != act.by.login:
                 login = edit.login or "ghost"
-                if edit.is_bot or not await can_write(self.client, self.repository, login):
+                if edit.is_bot or not await can_write(self.api, login):
                     doubted = login
         return act.model_copy(update={"text": issue.text, "edited_by": doubted})
 
     async def _with_review(self, act: e.Commanded | e.Remarked, source: e.Source) -> e.UserEvent:
         assert self.ticket
         repository = await self.context.tickets.repository(self.ticket.work_repository_id)
-        client = self.context.client(repository)
+        api = self.context.api(repository)
         typed = isinstance(act, e.Commanded) and not act.implied
         if (
             isinstance(act, e.Commanded)
             and typed
             and self.polled
-            and await edits(client, source.node_id)
+            and await api.edits(source.node_id)
         ):
             return incoming.as_edited(act)
         if isinstance(act, e.Commanded) and all(c.name != "request-changes" for c in act.commands):
             return act
         inline = ""
         count = 0
-        async for comment in client.pages(
-            f"{repository.path}/pulls/{source.pull}/reviews/{source.id}/comments"
-        ):
-            inline += f"\n\n{_place(comment)}\n{comment['body']}"
+        assert source.pull
+        async for comment in api.reviews.comments(source.pull, source.id):
+            inline += f"\n\n{_place(comment)}\n{comment.body}"
             if (count := count + 1) == _MAX_INLINE_COMMENTS:
                 break
         if isinstance(act, e.Remarked):
@@ -199,7 +148,7 @@ class Facts:
         place = await self.context.database.read(lambda tx: repositories.named(tx, name))
         if place is None:
             return None
-        writes = not by.is_bot and await can_write(self.context.client(place), place, by.login)
+        writes = not by.is_bot and await can_write(self.context.api(place), by.login)
         if place.private and not writes:
             return None  # even its existence is private
         return e.WorkRepo(
@@ -210,6 +159,6 @@ class Facts:
         )
 
 
-def _place(comment: dict[str, Any]) -> str:
-    line = comment.get("line") or comment.get("original_line")
-    return f"On `{comment['path']}`" + (f", line {line}:" if line else ":")
+def _place(comment: models.ReviewComment) -> str:
+    line = comment.line or comment.original_line
+    return f"On `{comment.path}`" + (f", line {line}:" if line else ":")

@@ -1,7 +1,9 @@
 """Acts on an issue or a pull request that is no ticket yet."""
 
+from boardbot.github import models
 from boardbot.store import tickets
-from boardbot.sync.inbox.facts import Facts, with_access
+from boardbot.sync.inbox.facts import Facts
+from boardbot.sync.read.access import with_access
 from boardbot.sync.read.pull_tickets import read_own_pull
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets
@@ -10,7 +12,7 @@ from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import Effect, Recheck
 from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import make_ticket_id, number_of
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 Outcome = tuple[list[e.Event], list[Effect]]
 
@@ -24,7 +26,7 @@ async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled | e.Released
     act = act.model_copy(update={"by": await with_access(facts.context, repository, act.by)})
     if not non_tickets.makes_ticket(act, policy):
         return [], non_tickets.respond(act) if isinstance(act, e.Commanded) else []
-    issue = await _read(facts, key)
+    issue = await facts.api.issues.get(number_of(key))
     if issue.pull_request is not None:
         return await _pull_request(facts, issue, act)
     if isinstance(act, e.Commanded):
@@ -35,14 +37,9 @@ async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled | e.Released
     return await _enrol(facts, issue, non_tickets.as_move(act, policy)), []
 
 
-async def _read(facts: Facts, key: str) -> payloads.Issue:
-    path = f"{facts.repository.path}/issues/{number_of(key)}"
-    return payloads.Issue.model_validate(await facts.client.get(path))
-
-
 async def _sub_issue(facts: Facts, key: str, act: e.Released) -> list[e.Event]:
     """Starting an epic is a `/start` for sub-issues from before the App was installed."""
-    repository, issue = facts.repository, await _read(facts, key)
+    repository, issue = facts.repository, await facts.api.issues.get(number_of(key))
     is_older = issue.state == "open" and issue.created_at < repository.since
     if not is_older or intake_rules.is_left_alone(
         (n.name for n in issue.labels), repository.policy
@@ -52,7 +49,7 @@ async def _sub_issue(facts: Facts, key: str, act: e.Released) -> list[e.Event]:
     return await _enrol(facts, issue, act) if may_move(by) else []
 
 
-async def _pull_request(facts: Facts, issue: payloads.Issue, act: e.UserEvent) -> Outcome:
+async def _pull_request(facts: Facts, issue: models.Issue, act: e.UserEvent) -> Outcome:
     context, repository = facts.context, facts.repository
     labels = [label.name for label in issue.labels]
     if not non_tickets.admits_pull(act, labels, repository.policy):
@@ -72,7 +69,7 @@ async def _pull_request(facts: Facts, issue: payloads.Issue, act: e.UserEvent) -
 
 
 async def _enrol(
-    facts: Facts, issue: payloads.Issue, act: e.UserEvent, pull: e.PullRead | None = None
+    facts: Facts, issue: models.Issue, act: e.UserEvent, pull: e.PullRead | None = None
 ) -> list[e.Event]:
     """An import, followed by the act as on any ticket."""
     repository = facts.repository

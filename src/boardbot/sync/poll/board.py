@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.github import RequestRejected, projects
+from boardbot.github import RequestRejected
 from boardbot.jobs.job_types import Job
 from boardbot.store import kv, last_synced, tickets
 from boardbot.store.database import Tx
@@ -30,13 +30,13 @@ async def watch_board(context: Context, key: str) -> None:
     ticket_service = context.tickets
     repository = await ticket_service.repository(int(key))
     where = await board_of(context, repository) if repository.active else None
-    if where is None or not await where.client.may_poll():
+    if where is None or not await where.api.may_poll():
         return
     name, now = f"board-cursor:{where.board.id}", ticket_service.clock()
     cursor = BoardCursor.model_validate(await ticket_service.records.read(name))
     since = (cursor.at or repository.since) - OVERLAP
     try:
-        cards = await projects.changed_cards(where.client, where.board, since)
+        cards = await where.api.changed_cards(where.board, since)
     except RequestRejected as refusal:
         context.warn_once("cannot poll the board", refusal)
         return

@@ -3,18 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any
 
-from boardbot.github import RequestRejected
-from boardbot.jobs.job_types import Job
+from boardbot.github import RequestRejected, models
 from boardbot.store import epics, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.inbox.facts import last_event, with_access
-from boardbot.sync.read.cached import read_all_cached
-from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.sync.read.access import with_access
+from boardbot.sync.read.issues import last_event
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor, may_move
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
@@ -22,25 +19,7 @@ from boardbot.tickets.model.ticket_types import Start, SubIssue
 from boardbot.tickets.rules.types.epics import joins_at, starts
 
 _MAX_BEYOND = 50  # issues outside an epic whose blockers are read
-
-
-async def tell_family(sync: TicketSync, ticket: Ticket) -> None:
-    ticket_service, repository_id = sync.context.tickets, sync.repository.id
-    watched = await ticket_service.database.read(lambda tx: epics.watched(tx, repository_id))
-    for key, parts in watched.items():
-        if ticket.issue.number in parts:
-            await ticket_service.request(Job.WATCH_EPIC, key)
-    if ticket.epic and not ticket.stage.ended and (ticket.epic.start or ticket.id not in watched):
-        await ticket_service.request(Job.WATCH_EPIC, ticket.id)
-    await tell_loop(sync, ticket)
-
-
-async def tell_loop(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.family.from_loop:
-        moved = e.ChangeMoved(at=sync.now, number=ticket.issue.number, ended=ticket.stage.ended)
-        await sync.context.tickets.apply(
-            make_ticket_id(sync.repository.id, ticket.family.from_loop), moved
-        )
+_SUB_ISSUES, _BLOCKERS = "sub_issues", "dependencies/blocked_by"  # part of stored cache keys
 
 
 async def watch_epic(context: Context, key: str) -> datetime | None:
@@ -49,7 +28,7 @@ async def watch_epic(context: Context, key: str) -> datetime | None:
         await ticket_service.database.write(lambda tx: epics.forget(tx, repository_of(key), key))
         return None
     repository = await ticket_service.repository(ticket.issue.repository_id)
-    listed = await _related(context, repository, ticket.issue.number, "sub_issues")
+    listed = await _related(context, repository, ticket.issue.number, _SUB_ISSUES)
     links = _Dependencies(context, repository)
     parts = [await _part(links, ticket, issue) for issue in listed]
     beyond = await links.beyond({ticket.issue.number, *(p.number for p in parts if p.number)})
@@ -91,17 +70,16 @@ class _Dependencies:
 
     context: Context
     repository: Repository
-    met: dict[int, dict[str, Any]] = field(default_factory=dict)
+    met: dict[int, models.Issue] = field(default_factory=dict)
 
-    async def blockers(self, issue: dict[str, Any]) -> tuple[int, ...]:
-        summary = issue.get("issue_dependencies_summary")
-        if issue["state"] != "open" or (summary is not None and not summary.get("blocked_by")):
+    async def blockers(self, issue: models.Issue) -> tuple[int, ...]:
+        if issue.state != "open" or not issue.may_be_blocked:
             return ()
-        how = "dependencies/blocked_by"
+        blockers = await _related(self.context, self.repository, issue.number, _BLOCKERS)
         found = {
-            blocker["number"]: blocker
-            for blocker in await _related(self.context, self.repository, issue["number"], how)
-            if blocker["state"] == "open" and _is_in(self.repository, blocker)
+            blocker.number: blocker
+            for blocker in blockers
+            if blocker.state == "open" and blocker.is_in(self.repository.full_name)
         }
         self.met |= found
         return tuple(found)
@@ -114,11 +92,11 @@ class _Dependencies:
         return found
 
 
-async def _part(links: _Dependencies, epic: Ticket, issue: dict[str, Any]) -> SubIssue:
-    context, repository, number = links.context, links.repository, issue["number"]
-    ended = issue["state"] != "open"
-    completed = ended and issue.get("state_reason") in (None, "completed")
-    if not _is_in(repository, issue):
+async def _part(links: _Dependencies, epic: Ticket, issue: models.Issue) -> SubIssue:
+    context, repository, number = links.context, links.repository, issue.number
+    ended = issue.state != "open"
+    completed = issue.is_completed
+    if not issue.is_in(repository.full_name):
         return SubIssue(number=None, ended=ended, completed=completed)
     ticket = await context.tickets.ticket(make_ticket_id(repository.id, number))
     added = None
@@ -143,21 +121,15 @@ async def _who_added(context: Context, repository: Repository, number: int) -> S
     return None
 
 
-def _is_in(repository: Repository, issue: dict[str, Any]) -> bool:
-    return str(issue["repository_url"]).casefold().endswith(repository.path.casefold())
-
-
 async def _related(
-    context: Context, repository: Repository, number: int, how: str
-) -> list[dict[str, Any]]:
-    name, path = (
-        f"{make_ticket_id(repository.id, number)}:{how}",
-        f"{repository.path}/issues/{number}",
-    )
+    context: Context, repository: Repository, number: int, relation: str
+) -> list[models.Issue]:
+    issues, ticket_id = context.api(repository).issues, make_ticket_id(repository.id, number)
+    read = issues.sub_issues if relation == _SUB_ISSUES else issues.blockers
     try:
-        return await read_all_cached(context, context.client(repository), name, f"{path}/{how}")
+        return [issue async for issue in read(number, f"{ticket_id}:{relation}")]
     except RequestRejected as refusal:
         if not refusal.missing:
             raise
-        context.warn_once(f"cannot read an issue's {how}", refusal)  # older servers have neither
+        context.warn_once(f"cannot read an issue's {relation}", refusal)  # as on older servers
         return []

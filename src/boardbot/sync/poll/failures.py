@@ -3,26 +3,25 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.github import RequestRejected
+from boardbot.github import RequestRejected, models
+from boardbot.github.api.actions import WorkflowRun
+from boardbot.github.api.deployments import Deployment
 from boardbot.messages.failure_issue import Failure, failure_text
 from boardbot.store import kv, last_synced
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.read.cached import read_cached
 from boardbot.sync.read.checks import job_log_tail
 from boardbot.sync.read.config import configured
 from boardbot.sync.write import intake
-from boardbot.sync.write.issues import recent_issues
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import intake_rules
 from boardbot.tickets.model.ticket import make_ticket_id
 from boardbot.tickets.policy import IntakeRule
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 _LOOK_BACK = timedelta(minutes=10)  # from when a rule is first seen; older failures open nothing
 _NEWEST = 50
@@ -101,18 +100,16 @@ class _Watch:
             handled.latest[failure.key] = failure.id
             await ticket_service.database.write(partial(self._enrol, rule, failure, issue, handled))
 
-    async def _create(self, failure: Failure, previous: int) -> payloads.Issue:
+    async def _create(self, failure: Failure, previous: int) -> models.Issue:
         # Named after the failure before it: a newer one must find an issue left unclear, too.
         sync, name = self.sync, f"failure-{failure.digest}-{previous}"
         text = failure_text(failure, await _log(sync, failure), sync.site)
         title = sync.context.redactor.redact(text.title)
-        request = {"title": title, "body": sync.marked(name, text.body)}
-        create = partial(sync.client.post, f"{sync.repository.path}/issues", request)
-        made = await sync.create_once(name, create, partial(recent_issues, sync))
-        return payloads.Issue.model_validate(made)
+        create = partial(sync.api.issues.create, title, sync.marked(name, text.body))
+        return await sync.create_once(name, create, sync.api.issues.updated_since)
 
     def _enrol(
-        self, rule: IntakeRule, failure: Failure, issue: payloads.Issue, handled: _Handled, tx: Tx
+        self, rule: IntakeRule, failure: Failure, issue: models.Issue, handled: _Handled, tx: Tx
     ) -> None:
         sync, repository = self.sync, self.sync.repository
         last_synced.save(tx, sync.key, sync.shown)
@@ -128,55 +125,49 @@ class _Watch:
 
 async def _workflows(context: Context, repository: Repository) -> list[Failure]:
     """Each workflow whose latest verdict on the default branch is a failure."""
-    query = {"branch": repository.default_branch, "status": "completed", "per_page": _NEWEST}
-    client, name = context.client(repository), f"runs:{repository.id}"
-    page = await read_cached(context, client, name, f"{repository.path}/actions/runs", **query)
-    latest: dict[int, dict[str, Any]] = {}
-    for run in page["workflow_runs"]:
-        is_own = (run.get("head_repository") or {}).get("id") == repository.id
-        if is_own and run["event"] in _OWN_EVENTS and run["conclusion"] in (*_FAILED, "success"):
-            latest.setdefault(run["workflow_id"], run)
+    actions, cache_key = context.api(repository).actions, f"runs:{repository.id}"
+    latest: dict[int, WorkflowRun] = {}
+    for run in await actions.completed_runs(repository.default_branch, _NEWEST, cache_key):
+        is_own = run.repository_id == repository.id
+        if is_own and run.event in _OWN_EVENTS and run.conclusion in (*_FAILED, "success"):
+            latest.setdefault(run.workflow_id, run)
     return [
         Failure(
             kind="workflow",
-            id=run["id"],
-            subject=run.get("name") or run["path"],
+            id=run.id,
+            subject=run.name or run.path,
             ref=repository.default_branch,
-            commit=run["head_sha"],
-            at=run["updated_at"],
-            url=run["html_url"],
+            commit=run.head_sha,
+            at=run.updated_at,
+            url=run.html_url,
         )
         for run in latest.values()
-        if run["conclusion"] in _FAILED
+        if run.conclusion in _FAILED
     ]
 
 
 async def _deployments(context: Context, repository: Repository) -> list[Failure]:
     """Each environment whose latest deployment has failed, among those that a rule can match."""
-    client, path = context.client(repository), f"{repository.path}/deployments"
-    name = f"deployments:{repository.id}"
+    deployments, cache_key = context.api(repository).deployments, f"deployments:{repository.id}"
     named = {e.casefold() for rule in repository.policy.intake.rules for e in rule.environment}
-    latest: dict[str, dict[str, Any]] = {}
-    for deployment in await read_cached(context, client, name, path, per_page=_NEWEST):
-        environment = deployment["environment"]
-        if environment.casefold() in named or deployment["ref"] == repository.default_branch:
+    latest: dict[str, Deployment] = {}
+    for deployment in await deployments.newest(_NEWEST, cache_key):
+        environment = deployment.environment
+        if environment.casefold() in named or deployment.ref == repository.default_branch:
             latest.setdefault(environment, deployment)
     failures = []
     for environment, deployment in latest.items():
-        statuses = await read_cached(
-            context, client, f"{name}:{environment}", f"{path}/{deployment['id']}/statuses"
-        )
-        status = max(statuses, key=lambda status: status["id"], default=None)
-        if status and status["state"] in _FAILED:
+        status = await deployments.latest_status(deployment.id, f"{cache_key}:{environment}")
+        if status and status.state in _FAILED:
             failure = Failure(
                 kind="deployment",
-                id=deployment["id"],
+                id=deployment.id,
                 subject=environment,
-                ref=deployment["ref"],
-                commit=deployment["sha"],
-                at=status["created_at"],
-                url=status.get("log_url") or status.get("target_url") or "",
-                description=status.get("description") or "",
+                ref=deployment.ref,
+                commit=deployment.sha,
+                at=status.created_at,
+                url=status.log_url or status.target_url,
+                description=status.description,
             )
             failures.append(failure)
     return failures
@@ -184,8 +175,7 @@ async def _deployments(context: Context, repository: Repository) -> list[Failure
 
 async def _log(sync: TicketSync, failure: Failure) -> str:
     if failure.kind == "workflow":
-        path = f"{sync.repository.path}/actions/runs/{failure.id}/jobs"
-        async for job in sync.client.pages(path, "jobs"):
-            if job["conclusion"] in _FAILED:
-                return await job_log_tail(sync.context, sync.repository, job["id"]) or ""
+        async for job in sync.api.actions.jobs(failure.id):
+            if job.conclusion in _FAILED:
+                return await job_log_tail(sync.context, sync.repository, job.id) or ""
     return failure.description

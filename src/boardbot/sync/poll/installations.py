@@ -2,21 +2,18 @@
 
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
 
 import structlog
 
-from boardbot.github import GitHubError, RetryLater, Uninstalled
+from boardbot.github import GitHubError, RetryLater, Uninstalled, models
 from boardbot.jobs.job_types import Job
 from boardbot.store import repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.read.boards import board_key
-from boardbot.sync.read.cached import read_all_cached
 from boardbot.tickets.events import Closed, Gone, Reinstalled
 from boardbot.tickets.model.ticket import number_of
-from boardbot.webhooks import payloads
 from boardbot.webhooks.handlers import described
 from boardbot.webhooks.incoming import NOBODY
 
@@ -34,17 +31,15 @@ async def discover(context: Context, key: str) -> datetime:
     found: list[Repository] = []
     unreached: set[int] = set()
     app, wait = context.github.as_app(), context.settings.reconcile_seconds
-    for installation in await read_all_cached(context, app, "installations", "/app/installations"):
+    for installation in [each async for each in app.installations("installations")]:
         try:
-            if not installation.get("suspended_at"):
+            if not installation.suspended_at:
                 found += await _repositories(context, installation, floor)
         except Uninstalled:
             pass
         except GitHubError as error:
-            log.warning(
-                "installation not reached", installation=installation["id"], error=str(error)
-            )
-            unreached.add(installation["id"])
+            log.warning("installation not reached", installation=installation.id, error=str(error))
+            unreached.add(installation.id)
             wait = min(wait, error.seconds) if isinstance(error, RetryLater) else wait
     present = {repository.id for repository in found}
     lost = [r for r in known if r.id not in present and r.installation_id not in unreached]
@@ -57,26 +52,18 @@ async def discover(context: Context, key: str) -> datetime:
 
 
 async def _open_issues(context: Context, repository: Repository) -> set[int]:
-    issues = context.client(repository).pages(f"{repository.path}/issues", state="open")
-    return {issue["number"] async for issue in issues}
+    return {issue.number async for issue in context.api(repository).issues.list_open()}
 
 
 async def _repositories(
-    context: Context, installation: dict[str, Any], floor: datetime
+    context: Context, installation: models.Installation, floor: datetime
 ) -> list[Repository]:
-    number = installation["id"]
-    listed = await read_all_cached(
-        context,
-        context.github.installation(number),
-        f"installation:{number}",
-        "/installation/repositories",
-        "repositories",
-    )
-    since = max(floor.replace(microsecond=0), datetime.fromisoformat(installation["created_at"]))
+    account = context.github.installation(installation.id)
+    since = max(floor.replace(microsecond=0), installation.created_at)
     return [
-        described(number, payloads.Repository.model_validate(repository), since)
-        for repository in listed
-        if not repository.get("archived")
+        described(installation.id, repository, since)
+        async for repository in account.repositories(f"installation:{installation.id}")
+        if not repository.archived
     ]
 
 

@@ -1,53 +1,19 @@
 """Looking at one thing on GitHub now: a ticket's issue, its blockers, its PR or its card."""
 
 from datetime import datetime
-from typing import Literal
 
-from boardbot.github import RequestRejected, projects
-from boardbot.store import last_synced, repositories
+from boardbot.github import RequestRejected
+from boardbot.store import last_synced
 from boardbot.store.inbox import IncomingEvent
-from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.read.boards import board_of
-from boardbot.sync.read.cached import read_all_cached, read_cached
 from boardbot.sync.read.checks import read_checks
+from boardbot.sync.read.issues import read_pull
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
-from boardbot.tickets.model.ticket import Ticket
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 _MERGEABILITY_SECONDS = 20
-
-
-async def read_issue(
-    context: Context, repository: Repository, ticket: Ticket
-) -> payloads.Issue | None:
-    """None if the issue has been deleted or transferred, which the ticket is then told."""
-    path = f"{repository.path}/issues/{ticket.issue.number}"
-    try:
-        found = await context.client(repository).get(path)
-    except RequestRejected as refusal:
-        if not refusal.missing:
-            raise
-        await context.client(repository).get(repository.path)  # or it is all out of reach
-        how: Literal["deleted", "transferred"] = (
-            "deleted" if refusal.status == 410 else "transferred"
-        )
-        gone = e.Gone(at=context.clock(), how=how)
-    else:
-        if found["node_id"] == ticket.issue.node_id or found["id"] == ticket.issue.id:
-            return payloads.Issue.model_validate(found)
-        gone = e.Gone(at=context.clock(), how="transferred")
-    await context.tickets.apply(ticket.id, gone)
-    return None
-
-
-async def read_pull(context: Context, ticket: Ticket) -> payloads.PullRequest:
-    assert ticket.code.pull
-    repository = await context.tickets.repository(ticket.code.pull.repository_id)
-    path = f"{repository.path}/pulls/{ticket.code.pull.number}"
-    found = await read_cached(context, context.client(repository), f"{ticket.id}:pull", path)
-    return payloads.PullRequest.model_validate(found)
 
 
 async def watch_blockers(context: Context, key: str) -> None:
@@ -55,15 +21,12 @@ async def watch_blockers(context: Context, key: str) -> None:
     if ticket is None or ticket.github.gone:
         return
     repository = await context.tickets.repository(ticket.issue.repository_id)
-    path = f"{repository.path}/issues/{ticket.issue.number}/dependencies/blocked_by"
+    blockers = context.api(repository).issues.blockers(ticket.issue.number, f"{key}:blockers")
     try:
-        blockers = await read_all_cached(
-            context, context.client(repository), f"{key}:blockers", path
-        )
+        still_open = tuple([issue.html_url async for issue in blockers if issue.state == "open"])
     except RequestRejected as refusal:  # older servers have no dependencies
         context.warn_once("cannot read what blocks an issue", refusal)
-        blockers = []
-    still_open = tuple(issue["html_url"] for issue in blockers if issue["state"] == "open")
+        still_open = ()
     await context.tickets.apply(key, e.Blockers(at=context.clock(), open_issues=still_open))
 
 
@@ -73,12 +36,12 @@ async def watch_pull(context: Context, key: str) -> datetime | None:
         return None
     repository = await ticket_service.repository(ticket.code.pull.repository_id)
     pull = await read_pull(context, ticket)
-    if pull.standing != ticket.code.pull.state:
+    if pull.status != ticket.code.pull.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.
         seen = IncomingEvent(key, incoming.pull_changed(repository.id, pull), polled=True)
         await ticket_service.database.write(lambda tx: ticket_service.receive(tx, [seen]))
     if (
-        pull.standing != "open"
+        pull.status != "open"
         or ticket.code.work is None
         or pull.head.sha != ticket.code.work.commit
     ):
@@ -95,22 +58,6 @@ async def watch_pull(context: Context, key: str) -> datetime | None:
     return context.after(_MERGEABILITY_SECONDS) if unknown else None
 
 
-async def reviews_of(context: Context, ticket: Ticket) -> list[IncomingEvent]:
-    assert ticket.code.pull
-    repository = await context.tickets.repository(ticket.code.pull.repository_id)
-    policy = await context.database.read(lambda tx: repositories.policy_for(tx, ticket.id))
-    number = ticket.code.pull.number
-    seen = [
-        incoming.reviewed(
-            ticket.id, number, payloads.Review.model_validate(review), policy, polled=True
-        )
-        async for review in context.client(repository).pages(
-            f"{repository.path}/pulls/{number}/reviews"
-        )
-    ]
-    return [s for s in seen if s and s.event.at >= repository.since]
-
-
 async def watch_card(context: Context, key: str) -> None:
     ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
     card = (await ticket_service.database.read(lambda tx: last_synced.get(tx, key))).card
@@ -122,9 +69,7 @@ async def watch_card(context: Context, key: str) -> None:
         return
     since = max(card.since, repository.since).replace(microsecond=0)
     try:
-        changes = await projects.column_changes(
-            where.client, where.board, ticket.issue.node_id, since
-        )
+        changes = await where.api.column_changes(where.board, ticket.issue.node_id, since)
     except RequestRejected as refusal:
         context.warn_once("cannot read who moved a card", refusal)
         return

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.github import Client, RequestRejected, segment
-from boardbot.github.edits import edits
+from boardbot.github import Feed, RepositoryApi, RequestRejected, models
 from boardbot.jobs.job_types import Job
 from boardbot.markdown.checkboxes import digest
 from boardbot.markdown.markers import marker
@@ -16,10 +15,8 @@ from boardbot.store.database import Tx
 from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.poll.feeds import Feed
-from boardbot.sync.poll.refresh import reviews_of
-from boardbot.sync.read.cached import read_cached
 from boardbot.sync.read.config import configured
+from boardbot.sync.read.issues import reviews_of
 from boardbot.sync.write.labels import define_labels
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets
@@ -27,7 +24,6 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.webhooks import incoming
-from boardbot.webhooks import payloads as p
 from boardbot.webhooks.handlers import is_ticket
 
 _EMPTY_FOR = timedelta(minutes=30)
@@ -43,7 +39,7 @@ class Cursors(BaseModel):
 
 async def reconcile(context: Context, key: str) -> None:
     repository = await context.tickets.repository(int(key))
-    if repository.active and await context.client(repository).may_poll():
+    if repository.active and await context.api(repository).may_poll():
         saved = await context.records.read(polls.cursors_key(repository.id))
         cursors = Cursors.model_validate(saved)
         await _Poll(context, repository, cursors, await context.own_login()).run()
@@ -59,21 +55,16 @@ class _Poll:
     pulls_changed: set[str] = field(default_factory=set)
 
     @property
-    def client(self) -> Client:
-        return self.context.client(self.repository)
+    def api(self) -> RepositoryApi:
+        return self.context.api(self.repository)
 
     async def run(self) -> None:
         ticket_service, cursors = self.context.tickets, self.cursors
-        path, floor = f"{self.repository.path}/issues", self.repository.since
-        newest_first = {"sort": "updated", "direction": "desc"}
+        floor = self.repository.since
         # Issues last, so that every comment and event read is of an issue that is then known.
-        comments = await cursors.comments.read(
-            self.client, f"{path}/comments", "updated_at", floor, **newest_first
-        )
-        history = await cursors.events.read(self.client, f"{path}/events", "created_at", floor)
-        issues = await cursors.issues.read(
-            self.client, path, "updated_at", floor, state="all", **newest_first
-        )
+        comments = await self.api.comments.poll(cursors.comments, floor)
+        history = await self.api.issues.poll_events(cursors.events, floor)
+        issues = await self.api.issues.poll(cursors.issues, floor)
         if issues:
             cursors.empty_until = None
         if await self._default_branch_moved():
@@ -82,11 +73,11 @@ class _Poll:
             self.context, await ticket_service.repository(self.repository.id)
         )
         for issue in issues:
-            await self._issue(p.Issue.model_validate(issue))
+            await self._issue(issue)
         for line in history:
-            self._history(p.IssueEvent.model_validate(line))
+            self._history(line)
         for comment in comments:
-            await self._comment(p.Comment.model_validate(comment))
+            await self._comment(comment)
         if await ticket_service.database.write(self._commit):
             await define_labels(self.context, self.repository)
 
@@ -94,16 +85,17 @@ class _Poll:
         cursors, now = self.cursors, self.context.clock()
         if cursors.empty_until and now < cursors.empty_until:
             return False
-        path = f"{self.repository.path}/branches/{segment(self.repository.default_branch)}"
+        branch = self.repository.default_branch
         try:
-            head = await self.client.poll(path, cursors.head_etag)
+            moved, cursors.head_etag = await self.api.contents.poll_branch(
+                branch, cursors.head_etag
+            )
         except RequestRejected as refusal:
             if not refusal.missing:
                 raise
             cursors.empty_until = now + _EMPTY_FOR  # a 404 is never free
             return False
-        cursors.head_etag = head.etag
-        return head.data is not None
+        return moved
 
     def _note_push(self, tx: Tx) -> None:
         repositories.want_config(tx, self.repository.id)
@@ -145,7 +137,7 @@ class _Poll:
 
         return await self.context.database.read(find)
 
-    async def _issue(self, issue: p.Issue) -> None:
+    async def _issue(self, issue: models.Issue) -> None:
         ticket, is_its_pull = await self._ticket_at(issue.number)
         is_own = issue.user.login == self.own_login
         if ticket and is_its_pull:
@@ -163,7 +155,7 @@ class _Poll:
         elif not is_own and issue.created_at >= self.repository.since:
             self.seen.append(incoming.opened(self.repository.id, issue, polled=True))
 
-    async def _as_issue(self, ticket: Ticket, issue: p.Issue) -> None:
+    async def _as_issue(self, ticket: Ticket, issue: models.Issue) -> None:
         await self._look_for_checkpoint(ticket)
         self.seen += [
             IncomingEvent(ticket.id, news, polled=True) for news in _differences(ticket, issue)
@@ -174,16 +166,15 @@ class _Poll:
         posted = ticket.checkpoint.posted if ticket.checkpoint else None
         if posted is None or ticket.github.gone:
             return
-        path = f"{self.repository.path}/issues/comments/{posted.comment_id}"
         try:
-            await read_cached(self.context, self.client, f"{ticket.id}:checkpoint", path)
+            await self.api.comments.get(posted.comment_id, f"{ticket.id}:checkpoint")
         except RequestRejected as refusal:
             if refusal.missing:
                 now, comment_id = self.context.clock(), posted.comment_id
                 deleted = e.CommentChanged(at=now, by=incoming.NOBODY, comment_id=comment_id)
                 self.seen.append(IncomingEvent(ticket.id, deleted, f"deleted:{comment_id}"))
 
-    def _history(self, line: p.IssueEvent) -> None:
+    def _history(self, line: models.IssueEvent) -> None:
         if line.issue is None or line.actor.login == self.own_login:
             return
         reason = line.state_reason or line.issue.state_reason
@@ -193,7 +184,7 @@ class _Poll:
             key = make_ticket_id(self.repository.id, line.issue.number)
             self.seen.append(IncomingEvent(key, act[0], f"event:{line.id}", act[1], polled=True))
 
-    async def _comment(self, comment: p.Comment) -> None:
+    async def _comment(self, comment: models.Comment) -> None:
         ticket, on_pull = await self._ticket_at(comment.number)
         if comment.user.login == self.own_login:
             if ticket and (ticket.code.pull_ticket or not on_pull):
@@ -204,7 +195,7 @@ class _Poll:
             pull = comment.number if on_pull else None
             self.seen.append(incoming.commented(key, comment, policy, pull=pull, polled=True))
 
-    async def _own_comment(self, ticket: Ticket, comment: p.Comment) -> None:
+    async def _own_comment(self, ticket: Ticket, comment: models.Comment) -> None:
         """A tick counts only if one person made every edit since boardbot's own last."""
         known = await self.context.database.read(
             lambda tx: (
@@ -218,7 +209,7 @@ class _Poll:
         editors: list[Actor] = []
         history = []
         try:
-            history = await edits(self.client, comment.node_id)
+            history = await self.api.edits(comment.node_id)
         except RequestRejected as refusal:
             self.context.warn_once("cannot read who edited a comment", refusal)
             editors.append(incoming.NOBODY)
@@ -238,7 +229,7 @@ class _Poll:
         self.seen.append(incoming.own_comment_changed(ticket.id, comment, by, before))
 
 
-def _differences(ticket: Ticket, issue: p.Issue) -> list[e.Event]:
+def _differences(ticket: Ticket, issue: models.Issue) -> list[e.Event]:
     at = issue.updated_at
     found: list[e.Event] = []
     if issue.text != ticket.text:
@@ -250,14 +241,14 @@ def _differences(ticket: Ticket, issue: p.Issue) -> list[e.Event]:
     return found
 
 
-def _mentions(repository: Repository, issue: p.Issue) -> list[IncomingEvent]:
-    links = issue.pull_request or {}
-    state = "merged" if links.get("merged_at") else issue.state
+def _mentions(repository: Repository, issue: models.Issue) -> list[IncomingEvent]:
+    links = issue.pull_request or models.PullLink()
+    state = "merged" if links.merged_at else issue.state
     pull = Pull.model_validate(
         {
             "repository_id": repository.id,
             "number": issue.number,
-            "url": links.get("html_url") or "",
+            "url": links.html_url,
             "state": state,
         }
     )

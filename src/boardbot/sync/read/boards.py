@@ -1,23 +1,17 @@
-"""Which board a repository's tickets are on, and each ticket's card."""
+"""Finding, opening or creating the board that a repository's tickets are on."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.github import Client, OutcomeUnknown, RequestRejected, RetryLater, projects
+from boardbot.github import OutcomeUnknown, Projects, RequestRejected, RetryLater
 from boardbot.github.projects import Board
 from boardbot.jobs.job_types import Job
-from boardbot.store import inbox, kv, repositories, tickets
+from boardbot.store import kv, repositories, tickets
 from boardbot.store.database import Tx
-from boardbot.store.last_synced import SyncedCard
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.write.ticket_sync import TicketSync
-from boardbot.tickets import view
-from boardbot.tickets.access import Actor
-from boardbot.tickets.model.ticket import Ticket
-from boardbot.webhooks import incoming
 
 RETRY_AFTER = timedelta(minutes=10)
 NEEDS_TOKEN = (
@@ -37,7 +31,7 @@ class BoardRecord(BaseModel):
 @dataclass(frozen=True)
 class OpenBoard:
     board: Board
-    client: Client
+    api: Projects
     token_login: str | None
 
 
@@ -62,8 +56,12 @@ async def board_of(
         return None
     token = context.settings.projects_token
     if record.token_login and token:
-        return OpenBoard(record.board, context.github.with_token(token), record.token_login)
-    return OpenBoard(record.board, context.client(repository), None)
+        return OpenBoard(
+            record.board, context.github.with_token(token).projects, record.token_login
+        )
+    return OpenBoard(
+        record.board, context.github.installation(repository.installation_id).projects, None
+    )
 
 
 async def _reopen(context: Context, repository: Repository, old: BoardRecord) -> BoardRecord:
@@ -99,24 +97,24 @@ async def _open(context: Context, repository: Repository, known: Board | None) -
     owner, _, number = policy.project.partition("/")
     if policy.project == "auto":
         owner = repository.owner
-    client, token_login = context.client(repository), None
+    account, token_login = context.github.installation(repository.installation_id), None
     if repository.personal or owner.casefold() != repository.owner.casefold():
         # The operator's token is lent only for its own holder's boards, or the repository owner's.
         if token is None:
             raise RequestRejected(403, NEEDS_TOKEN)
-        client = context.github.with_token(token)
-        token_login = (await client.get("/user"))["login"]
+        account = context.github.with_token(token)
+        token_login = await account.login()
         if owner.casefold() not in (token_login.casefold(), repository.owner.casefold()):
             raise RequestRejected(
                 403, f"{policy.project} belongs to another account than the repository."
             )
     columns = policy.board.column_names
     if number:
-        board = await projects.open_board(client, owner, int(number), columns)
+        board = await account.projects.open_board(owner, int(number), columns)
         return BoardRecord(board=board, token_login=token_login)
     if known:
         try:
-            board = await projects.open_board(client, owner, known.number, columns)
+            board = await account.projects.open_board(owner, known.number, columns)
             return BoardRecord(board=board, token_login=token_login)
         except RequestRejected as refusal:
             if not refusal.missing:
@@ -124,45 +122,5 @@ async def _open(context: Context, repository: Repository, known: Board | None) -
     identity = await context.github.identity()
     title = identity.name + ("" if policy.layout == "seven" else f" ({policy.layout} columns)")
     marker = f"{identity.slug}:{policy.layout}"
-    board = await projects.create_board(client, owner, title, marker, columns)
+    board = await account.projects.create_board(owner, title, marker, columns)
     return BoardRecord(board=board, token_login=token_login)
-
-
-async def sync_card(sync: TicketSync, ticket: Ticket) -> None:
-    if not view.is_shown(ticket):
-        return
-    column = view.column(ticket, sync.policy)
-    # If a move is refused, the card, a column or the whole board may have been deleted.
-    for afresh in (False, True):
-        board = await board_of(sync.context, sync.repository, afresh=afresh)
-        if board is None:
-            return
-        try:
-            await _place(sync, ticket, board, column, afresh)
-        except RequestRejected as refusal:
-            if afresh:
-                sync.context.warn_once("cannot move cards", refusal)
-        else:
-            return
-
-
-async def _place(
-    sync: TicketSync, ticket: Ticket, where: OpenBoard, column: str, afresh: bool
-) -> None:
-    board, card = where.board, sync.shown.card
-    if afresh or card is None or card.board_id != board.id:
-        item_id = await projects.add_card(where.client, board, ticket.issue.node_id)
-        card = sync.shown.card = SyncedCard(
-            board_id=board.id, field_id=board.field_id, item_id=item_id, since=sync.now
-        )
-    if card.column == column and not card.moving:
-        return
-    card.moving, card.moves = True, card.moves + 1
-    await sync.save()
-    if where.token_login:
-        # This move will look like the token holder's own drag.
-        echo = incoming.dragged(sync.key, Actor(login=where.token_login), sync.now, column)
-        await sync.context.database.write(lambda tx: inbox.add(tx, echo, ours=True))
-    await projects.move_card(where.client, board, card.item_id, column)
-    card.column, card.moving = column, False
-    await sync.save()

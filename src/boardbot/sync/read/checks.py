@@ -1,16 +1,19 @@
 """What CI says about a commit."""
 
 import re
-from typing import Any, Literal
+from collections.abc import Awaitable
+from typing import Literal, TypeVar
 
 from boardbot.github import RequestRejected
+from boardbot.github.api.checks import CheckRun
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.read.cached import read_cached
 from boardbot.tickets.events import ChecksReported
 from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
+
+T = TypeVar("T")
 
 LOG_TAIL = 4000
 MAX_LOGS = 3
@@ -23,27 +26,19 @@ _LOG_NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.M
 async def read_checks(context: Context, repository: Repository, ticket: Ticket) -> ChecksReported:
     assert ticket.code.work
     commit = ticket.code.work.commit
-    path = f"{repository.path}/commits/{commit}"
-    runs = await _listed(context, repository, ticket, f"{path}/check-runs", "check_runs")
-    statuses = await _listed(context, repository, ticket, f"{path}/status", "statuses")
+    api = context.api(repository).checks
+    runs = await _or_empty(context, api.runs(commit, f"{ticket.id}:check_runs"))
+    statuses = await _or_empty(context, api.statuses(commit, f"{ticket.id}:statuses"))
     results = [
-        *(
-            Check(name=r["name"], state=_state(r["conclusion"]), url=r.get("html_url") or "")
-            for r in runs
-        ),
-        *(
-            Check(name=s["context"], state=_state(s["state"]), url=s.get("target_url") or "")
-            for s in statuses
-        ),
+        *(Check(name=r.name, state=_state(r.conclusion), url=r.html_url) for r in runs),
+        *(Check(name=s.context, state=_state(s.state), url=s.target_url) for s in statuses),
     ]
     checks = Checks(commit=commit, results=tuple(sorted(results, key=lambda check: check.name)))
     details = []
     if f"{Cause.CHECKS}:{commit}" not in ticket.code.repaired:
-        for run in [run for run in runs if run["conclusion"] in _FAILED][:MAX_LOGS]:
-            details.append(f"{run['name']}:\n{await _log_tail(context, repository, run)}")
-    details += [
-        f"{s['context']}: {s.get('description') or ''}" for s in statuses if s["state"] in _FAILED
-    ]
+        for run in [run for run in runs if run.conclusion in _FAILED][:MAX_LOGS]:
+            details.append(f"{run.name}:\n{await _log_tail(context, repository, run)}")
+    details += [f"{s.context}: {s.description}" for s in statuses if s.state in _FAILED]
     log = context.redactor.redact("\n\n".join(details))
     return ChecksReported(at=context.clock(), checks=checks, log=log)
 
@@ -54,34 +49,26 @@ def _state(result: str | None) -> Literal["pending", "passed", "failed", "cancel
     return "failed" if result in _FAILED else "passed" if result in _PASSED else "pending"
 
 
-async def _listed(
-    context: Context, repository: Repository, ticket: Ticket, path: str, key: str
-) -> list[dict[str, Any]]:
-    client = context.client(repository)
+async def _or_empty(context: Context, read: Awaitable[list[T]]) -> list[T]:
     try:
-        page = await read_cached(context, client, f"{ticket.id}:{key}", path, per_page=100)
-        if page["total_count"] > len(page[key]):
-            return [item async for item in client.pages(path, key)]
+        return await read
     except RequestRejected as refusal:
         context.warn_once("cannot read checks", refusal)
         return []
-    return list(page[key])
 
 
 async def job_log_tail(context: Context, repository: Repository, job_id: int) -> str | None:
-    path = f"{repository.path}/actions/jobs/{job_id}/logs"
     try:
-        return _LOG_NOISE.sub("", await context.client(repository).text_tail(path, LOG_TAIL))
+        return _LOG_NOISE.sub("", await context.api(repository).actions.log_tail(job_id, LOG_TAIL))
     except RequestRejected as refusal:
         context.warn_once("cannot read the logs of jobs", refusal)
         return None
 
 
-async def _log_tail(context: Context, repository: Repository, run: dict[str, Any]) -> str:
+async def _log_tail(context: Context, repository: Repository, run: CheckRun) -> str:
     """A job of GitHub Actions has a log; other checks have at most a summary."""
-    if (run.get("app") or {}).get("slug") == "github-actions":
-        log = await job_log_tail(context, repository, run["id"])
+    if run.app_slug == "github-actions":
+        log = await job_log_tail(context, repository, run.id)
         if log is not None:
             return log
-    output = run.get("output") or {}
-    return "\n".join(filter(None, map(output.get, ("title", "summary", "text"))))[-LOG_TAIL:]
+    return "\n".join(filter(None, (run.title, run.summary, run.text)))[-LOG_TAIL:]

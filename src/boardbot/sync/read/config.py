@@ -1,14 +1,12 @@
 """Reading `boardbot.yml`, and telling its author when it is wrong."""
 
-import base64
 from functools import partial
-from typing import Any
 
 import structlog
 
 from boardbot.config import ConfigError, Layer, read_layer
 from boardbot.config.problems import Problem
-from boardbot.github import Client, RequestRejected, segment
+from boardbot.github import RepositoryApi, RequestRejected
 from boardbot.jobs.job_types import Job
 from boardbot.markdown.markers import key_of, marker
 from boardbot.messages.ticket_comments import config_problem
@@ -41,23 +39,23 @@ async def read_config(context: Context, repository_id: int) -> None:
             return
         layer, problem = repository.layer, ""
         try:
-            layer = await fetch_layer(context.client(repository), repository)
+            layer = await fetch_layer(context.api(repository))
         except ConfigError as error:
             problem = str(error)
             log.warning("bad config", repository=repository.full_name, problem=problem)
         await context.database.write(partial(_adopt, context, repository, layer, problem))
 
 
-async def fetch_layer(client: Client, repository: Repository) -> Layer:
+async def fetch_layer(api: RepositoryApi) -> Layer:
     try:
-        file = await client.get(f"{repository.path}/contents/{PATH}")
+        content = await api.contents.read_file(PATH)
     except RequestRejected as refusal:
         if refusal.status != 404:
             raise
         return {}
-    if not isinstance(file, dict) or file.get("encoding") != "base64":
+    if content is None:
         raise ConfigError([Problem(1, "this is not a file, or is far too large")])
-    return read_layer(base64.b64decode(file["content"]))
+    return read_layer(content)
 
 
 def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: Tx) -> None:
@@ -99,21 +97,21 @@ async def _report(context: Context, repository: Repository) -> None:
     key, problem = f"config-report:{repository.id}", repository.config_problem
     if (await context.records.read(key)).get("problem", "") == problem:
         return
-    client, path = context.client(repository), f"{repository.path}/issues"
+    api = context.api(repository)
     own_login, number = await context.own_login(), None
-    async for issue in client.pages(path, creator=own_login, state="open"):
-        if issue["user"]["login"] == own_login and key_of(issue.get("body") or "") == _MARKER:
-            number = issue["number"]
+    async for issue in api.issues.list_open(creator=own_login):
+        if issue.user.login == own_login and key_of(issue.body) == _MARKER:
+            number = issue.number
             break
     if problem:
-        head = await client.get(f"{repository.path}/commits/{segment(repository.default_branch)}")
-        title, body = config_problem(problem, PATH, head["sha"], context.site(repository))
-        text: dict[str, Any] = {"title": title, "body": f"{marker(_MARKER)}\n{body}"}
-        if author := head.get("author"):
-            text["body"] += f"\n\ncc @{author['login']}"
-        await (client.patch(f"{path}/{number}", text) if number else client.post(path, text))
+        head = await api.contents.commit(repository.default_branch)
+        title, body = config_problem(problem, PATH, head.sha, context.site(repository))
+        body = f"{marker(_MARKER)}\n{body}"
+        if head.author:
+            body += f"\n\ncc @{head.author.login}"
+        await (api.issues.edit(number, title, body) if number else api.issues.create(title, body))
     elif number:
-        await client.patch(f"{path}/{number}", {"state": "closed", "state_reason": "completed"})
+        await api.issues.close(number, "completed")
     await context.records.save(key, {"problem": problem})
 
 

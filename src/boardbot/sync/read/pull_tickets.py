@@ -1,7 +1,6 @@
 """Pull requests that are tickets themselves."""
 
-from typing import Any
-
+from boardbot.github.models import ChangedFile
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.tickets import events as e
@@ -16,26 +15,22 @@ _MAX_DIFF = 60_000
 
 async def read_own_pull(context: Context, repository: Repository, number: int) -> e.PullRead:
     """Through the API, so that a fork's code is never fetched or run."""
-    client = context.client(repository)
-    pull = await client.get(f"{repository.path}/pulls/{number}")
-    head, base = pull["head"], pull["base"]
-    compared = await client.get(f"{repository.path}/compare/{base['sha']}...{head['sha']}")
-    files = compared.get("files") or []
-    is_fork = (head.get("repo") or {}).get("id") != repository.id
-    read_only = is_fork or head["ref"] == repository.default_branch
-    changes = (
-        FileChange(path=f["filename"], added=f["additions"], removed=f["deletions"]) for f in files
-    )
+    api = context.api(repository)
+    pull = await api.pulls.get(number)
+    head, base = pull.head, pull.base
+    files = await api.contents.changed_files(base.sha, head.sha)
+    read_only = head.repository_id != repository.id or head.ref == repository.default_branch
+    changes = (FileChange(path=f.filename, added=f.additions, removed=f.deletions) for f in files)
     return e.PullRead(
         at=context.clock(),
-        pull=Pull(repository_id=repository.id, number=number, url=pull["html_url"]),
+        pull=Pull(repository_id=repository.id, number=number, url=pull.html_url),
         own=PullTicket(
-            head=head["ref"],
-            base=base["ref"],
+            head=head.ref,
+            base=base.ref,
             read_only=read_only,
             diff=_diff(files) if read_only else "",
         ),
-        work=Work(commit=head["sha"], files=tuple(changes)),
+        work=Work(commit=head.sha, files=tuple(changes)),
     )
 
 
@@ -47,6 +42,6 @@ async def branch_now(context: Context, ticket: Ticket, policy: Policy) -> Work |
     return await context.workspaces.describe(ticket, policy)
 
 
-def _diff(files: list[dict[str, Any]]) -> str:
-    diff = "\n".join(f"--- {f['filename']}\n{f.get('patch') or '[not shown]'}" for f in files)
+def _diff(files: list[ChangedFile]) -> str:
+    diff = "\n".join(f"--- {f.filename}\n{f.patch or '[not shown]'}" for f in files)
     return diff if len(diff) <= _MAX_DIFF else f"{diff[:_MAX_DIFF]}\n[the rest is left out]"

@@ -2,17 +2,18 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
+from typing import Literal
 
-from boardbot.github import Client, RequestRejected, RetryLater, Urgency
+from boardbot.github import RequestRejected, RetryLater, Urgency, models
 from boardbot.markdown.checkboxes import digest
 from boardbot.messages import ticket_comments as words
 from boardbot.store import history
 from boardbot.store.last_synced import SyncedComment
+from boardbot.store.repositories import Repository
 from boardbot.sync.write.issue_locks import past_lock
-from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import view
 from boardbot.tickets.effects import Answer, React, Reply
 from boardbot.tickets.events import AskPosted
@@ -21,10 +22,6 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Posted
 
 PROGRESS_EVERY = timedelta(minutes=3)
-_REACT = """
-mutation($subject: ID!, $content: ReactionContent!) {
-  addReaction(input: {subjectId: $subject, content: $content}) { clientMutationId }
-}"""
 
 
 async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
@@ -46,7 +43,7 @@ async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
             continue
         if surplus := sync.shown.comments[key].id:  # a continuation that is no longer needed
             with contextlib.suppress(RequestRejected):
-                await sync.client.delete(f"{sync.repository.path}/issues/comments/{surplus}")
+                await sync.api.comments.delete(surplus)
         del sync.shown.comments[key]
         await sync.save()
     for comment in standing:
@@ -76,20 +73,20 @@ async def _post(sync: TicketSync, ticket: Ticket, comment: words.ManagedComment)
         if comment.settled and comment.key not in sync.shown.comments:
             # It was over before anyone saw it, unless a try at posting it did get through.
             made = await sync.find_unclear(
-                comment.key, partial(_since, sync.client, sync.issue_path)
+                comment.key, partial(sync.api.comments.updated_since, sync.number)
             )
         else:
-            made = await _create(sync, sync.client, sync.issue_path, comment.key, body)
+            made = await _create(sync, sync.repository, sync.number, comment.key, body)
     except RequestRejected as refusal:
         _excuse(sync, refusal)
         return
     if made is None:
         return
-    posted = Posted(comment_id=made["id"], at=made["created_at"])
+    posted = Posted(comment_id=made.id, at=made.created_at)
     sync.shown.comments[comment.key] = SyncedComment(
-        id=posted.comment_id, written_at=sync.now, digest=digest(made["body"])
+        id=posted.comment_id, written_at=sync.now, digest=digest(made.body)
     )
-    if comment.key == "status" and digest(made["body"]) == digest(body):
+    if comment.key == "status" and digest(made.body) == digest(body):
         sync.shown.headline = _headline(ticket)
     if comment.ask is None:
         await sync.save()
@@ -106,12 +103,12 @@ async def _edit(
     is_status = comment.key.startswith("status")
     if is_status and ticket.agent_running and sync.shown.headline == _headline(ticket):
         wait = known.written_at + PROGRESS_EVERY - sync.now
-        if wait > timedelta() or not await sync.client.spare():
+        if wait > timedelta() or not await sync.api.has_spare_writes():
             sync.come_back_in(max(wait, PROGRESS_EVERY / 3))
             return
-    path = f"{sync.repository.path}/issues/comments/{known.id}"
+    assert known.id
     try:
-        await past_lock(sync, partial(sync.client.patch, path, {"body": body}))
+        await past_lock(sync, partial(sync.api.comments.edit, known.id, body))
     except RequestRejected as refusal:
         if refusal.status != 404:
             _excuse(sync, refusal)
@@ -133,12 +130,11 @@ def _headline(ticket: Ticket) -> str:
 
 async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
     for seq, effect in list(sync.effects.items()):
-        client, path = sync.client, sync.issue_path
+        repository, number = sync.repository, sync.number
         if isinstance(effect, Reply):
             bodies = [words.reply(effect, ticket, sync.policy, sync.site)]
             if effect.pull:
-                client = sync.work_client
-                path = f"{sync.work_repository.path}/issues/{effect.pull}"
+                repository, number = sync.work_repository, effect.pull
         elif isinstance(effect, Answer):
             bodies = words.answer(effect, sync.site)
         else:
@@ -147,7 +143,7 @@ async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
             name = f"reply-{seq}-{index}"
             try:
                 await _create(
-                    sync, client, path, name, sync.marked(name, bodies[index]), Urgency.REPLY
+                    sync, repository, number, name, sync.marked(name, bodies[index]), Urgency.REPLY
                 )
             except RequestRejected as refusal:
                 _excuse(sync, refusal)
@@ -165,20 +161,13 @@ async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
             continue
         source = effect.source
         repository = sync.work_repository if source.pull else sync.repository
-        client = sync.context.client(repository)
+        api = sync.context.api(repository)
+        content: Literal["+1", "confused"] = "+1" if effect.accepted else "confused"
         try:
             if source.kind == "review":
-                content = "THUMBS_UP" if effect.accepted else "CONFUSED"
-                variables = {"subject": source.node_id, "content": content}
-                await client.graphql(_REACT, variables, urgency=Urgency.REPLY, idempotent=True)
+                await api.reviews.react(source.node_id, content)
             else:
-                react = partial(
-                    client.post,
-                    f"{repository.path}/issues/comments/{source.id}/reactions",
-                    {"content": "+1" if effect.accepted else "confused"},
-                    urgency=Urgency.REPLY,
-                    idempotent=True,
-                )
+                react = partial(api.comments.react, source.id, content)
                 await (react() if source.pull else past_lock(sync, react))
         except RequestRejected as refusal:
             sync.context.warn_once("cannot react to comments", refusal)
@@ -187,24 +176,21 @@ async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
 
 async def _create(
     sync: TicketSync,
-    client: Client,
-    path: str,
+    repository: Repository,
+    number: int,
     name: str,
     body: str,
     urgency: Urgency = Urgency.NORMAL,
-) -> Json:
-    create = partial(client.post, f"{path}/comments", {"body": body}, urgency=urgency)
-    if path == sync.issue_path:
+) -> models.Comment:
+    comments = sync.context.api(repository).comments
+    create = partial(comments.create, number, body, urgency)
+    if (repository.id, number) == (sync.repository.id, sync.number):
         create = partial(past_lock, sync, create)
-    return await sync.create_once(name, create, partial(_since, client, path))
-
-
-def _since(client: Client, path: str, since: datetime) -> AsyncIterator[Json]:
-    return client.pages(f"{path}/comments", since=since.replace(microsecond=0))
+    return await sync.create_once(name, create, partial(comments.updated_since, number))
 
 
 def _excuse(sync: TicketSync, refusal: RequestRejected) -> None:
     """A locked or full issue takes no comment. Its next change brings another try."""
     if refusal.missing:
         raise refusal
-    sync.context.warn_once(f"cannot comment on {sync.issue_path}", refusal)
+    sync.context.warn_once(f"cannot comment on {sync.repository.full_name}#{sync.number}", refusal)

@@ -9,10 +9,18 @@ from boardbot.github import RequestRejected, RetryLater
 from boardbot.store import last_synced, outbox, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.sync.context import Context
-from boardbot.sync.poll import epics
-from boardbot.sync.poll.refresh import read_issue
-from boardbot.sync.read import boards
-from boardbot.sync.write import comments, intake, issue_locks, issues, labels, merge, pulls
+from boardbot.sync.read.issues import read_issue
+from boardbot.sync.write import (
+    cards,
+    comments,
+    intake,
+    issue_locks,
+    issues,
+    labels,
+    merge,
+    parents,
+    pulls,
+)
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.model.ticket import Ticket, repository_of
@@ -30,8 +38,8 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     issue_locks.lock_again,
     labels.sync_labels,
     labels.sync_state,
-    boards.sync_card,
-    epics.tell_family,
+    cards.sync_card,
+    parents.notify_parents,
 )
 
 
@@ -40,7 +48,7 @@ async def converge(context: Context, key: str) -> datetime | None:
     if not sync.repository.active or (ticket and ticket.github.gone):
         await sync.save(*sync.effects)
         if ticket:
-            await epics.tell_loop(sync, ticket)
+            await parents.notify_loop(sync, ticket)
         return None
     if ticket is None:  # a command on an issue that is no ticket
         await comments.send_reactions(sync, None)

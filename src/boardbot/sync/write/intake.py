@@ -8,7 +8,7 @@ from boardbot.store import inbox, kv, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.poll.refresh import read_issue
+from boardbot.sync.read.issues import read_issue
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import intake_rules
 from boardbot.tickets.events import Admitted

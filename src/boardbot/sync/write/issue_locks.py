@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from boardbot.github import RequestRejected, Urgency
-from boardbot.sync.inbox.facts import last_event
+from boardbot.sync.read.issues import last_event
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import intake_rules
 from boardbot.tickets.model.ticket import Ticket
@@ -21,13 +21,13 @@ async def past_lock(sync: TicketSync, write: Callable[[], Awaitable[T]]) -> T:
             raise
     sync.shown.unlocked = True  # first, so that a crash leaves the lock to be put back
     await sync.save()
-    await sync.client.delete(f"{sync.issue_path}/lock", urgency=Urgency.REPLY)
+    await sync.api.issues.unlock(sync.number, Urgency.REPLY)
     return await write()
 
 
 async def lock_again(sync: TicketSync, ticket: Ticket) -> None:
     if sync.shown.unlocked:
-        await sync.client.put(f"{sync.issue_path}/lock", {}, urgency=Urgency.REPLY)
+        await sync.api.issues.lock(sync.number, Urgency.REPLY)
         sync.shown.unlocked = False
         await sync.save()
 

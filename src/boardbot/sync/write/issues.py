@@ -1,17 +1,15 @@
 """Issues that an agent asks for: subtasks and new tickets."""
 
-from collections.abc import AsyncIterator
-from datetime import datetime
 from functools import partial
 
 from boardbot.github import RequestRejected
 from boardbot.messages.pull_body import changes_text, issue_text
-from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.effects import CreateIssue
 from boardbot.tickets.events import ChangeMoved, Event, SubtaskOpened
 from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
-from boardbot.webhooks import incoming, payloads
+from boardbot.webhooks import incoming
 
 
 async def create_issues(sync: TicketSync, ticket: Ticket) -> None:
@@ -29,16 +27,13 @@ async def _create(
     text = issue_text(effect.request, number, effect.as_subtask)
     if effect.changes:
         text = changes_text(effect.request, number, sync.now)
-    request: Json = {"title": text.title, "body": sync.marked(name, text.body)}
-    if effect.as_subtask:
-        request["parent_issue_id"] = parent.issue.id
-    create = partial(sync.client.post, f"{repository.path}/issues", request)
+    parent_id = parent.issue.id if effect.as_subtask else None
+    create = partial(sync.api.issues.create, text.title, sync.marked(name, text.body), parent_id)
     try:
-        made = await sync.create_once(name, create, partial(recent_issues, sync))
+        issue = await sync.create_once(name, create, sync.api.issues.updated_since)
     except RequestRejected as refusal:
         await sync.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(refusal))
         return ()
-    issue = payloads.Issue.model_validate(made)
     opened = incoming.opened_event(
         repository.id,
         issue,
@@ -55,8 +50,3 @@ async def _create(
     if effect.changes:
         events.append((parent.id, ChangeMoved(at=sync.now, key=effect.key, number=issue.number)))
     return tuple(events)
-
-
-def recent_issues(sync: TicketSync, since: datetime) -> AsyncIterator[Json]:
-    path = f"{sync.repository.path}/issues"
-    return sync.client.pages(path, state="all", since=since.replace(microsecond=0))

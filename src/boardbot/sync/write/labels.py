@@ -2,7 +2,7 @@
 
 import contextlib
 
-from boardbot.github import RequestRejected, RetryLater, segment
+from boardbot.github import RequestRejected, RetryLater
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.write.ticket_sync import TicketSync
@@ -28,10 +28,10 @@ async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
     """Labels are added and removed one by one: replacing the list would race with people."""
     if not view.is_shown(ticket):
         return
-    shown, path = sync.shown, f"{sync.issue_path}/labels"
+    shown = sync.shown
     wanted = view.labels(ticket, sync.policy)
     if shown.labels is None:
-        present = [label["name"] async for label in sync.client.pages(path)]
+        present = [label.name async for label in sync.api.labels.on_issue(sync.number)]
         shown.labels = [name for name in present if tags.is_managed(name, sync.policy)]
     have = {name.casefold() for name in shown.labels}
     extra = [name for name in shown.labels if name.casefold() not in map(str.casefold, wanted)]
@@ -43,12 +43,12 @@ async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
     await sync.save()
     for name in extra:
         try:
-            await sync.client.delete(f"{path}/{segment(name)}")
+            await sync.api.labels.remove(sync.number, name)
         except RequestRejected as refusal:
             if refusal.status != 404:
                 raise
     if missing:
-        await sync.client.post(path, {"labels": missing}, idempotent=True)
+        await sync.api.labels.add(sync.number, missing)
     shown.labels = wanted
     await sync.save()
 
@@ -58,9 +58,9 @@ async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
         return  # only a merge or `/reject` closes someone's pull request
     shown, wanted = sync.shown, view.issue_state(ticket)
     if shown.state is None:
-        issue = await sync.client.get(sync.issue_path)
-        reason = "completed" if issue.get("state_reason") in (None, "completed") else "not_planned"
-        shown.state = "open" if issue["state"] == "open" else reason
+        issue = await sync.api.issues.get(sync.number)
+        reason = "completed" if issue.is_completed else "not_planned"
+        shown.state = "open" if issue.state == "open" else reason
         await sync.save()
         if shown.state != wanted and await sync.has_unread_events():
             shown.state = None  # one of them may be the reason
@@ -69,33 +69,31 @@ async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
     if shown.state != wanted:
         shown.state = None  # if no answer comes, it may be either
         await sync.save()
-        change = {"state": "closed", "state_reason": wanted}
-        await sync.client.patch(sync.issue_path, {"state": "open"} if wanted == "open" else change)
+        if wanted == "open":
+            await sync.api.issues.reopen(sync.number)
+        else:
+            await sync.api.issues.close(sync.number, wanted)
         shown.state = wanted
         await sync.save()
 
 
 async def define_labels(context: Context, repository: Repository) -> None:
     """Offer the labels in GitHub's picker. One that a team has already is left as it is."""
-    client, prefix = context.client(repository), repository.policy.label_prefix
+    api, prefix = context.api(repository), repository.policy.label_prefix
     key = f"labels:{repository.id}"
     if (await context.records.read(key)).get("prefix") == prefix:
         return
-    path = f"{repository.path}/labels"
-    present = {label["name"].casefold(): label async for label in client.pages(path)}
+    present = {label.name.casefold(): label async for label in api.labels.defined()}
     for name, (color, description) in LOOKS.items():
-        label, look = (
-            present.get((prefix + name).casefold()),
-            {"color": color, "description": description},
-        )
+        label = present.get((prefix + name).casefold())
         # GitHub makes a label grey, with no description, when it is first put on an issue.
-        if label and (label.get("description") or label["color"] != "ededed"):
+        if label and (label.description or label.color != "ededed"):
             continue
-        if not await client.spare():
+        if not await api.has_spare_writes():
             return
         with contextlib.suppress(RequestRejected):
             if label:
-                await client.patch(f"{path}/{segment(label['name'])}", look)
+                await api.labels.edit(label.name, color, description)
             else:
-                await client.post(path, {"name": prefix + name} | look, idempotent=True)
+                await api.labels.create(prefix + name, color, description)
     await context.records.save(key, {"prefix": prefix})

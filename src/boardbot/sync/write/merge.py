@@ -1,9 +1,8 @@
 """Merging the approved commit, and no other, once GitHub allows it."""
 
 from boardbot.github import RequestRejected, RetryLater
-from boardbot.sync.poll.refresh import read_pull
-from boardbot.sync.read.cached import read_cached
 from boardbot.sync.read.checks import read_checks
+from boardbot.sync.read.issues import read_pull
 from boardbot.sync.read.pull_tickets import branch_now
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.ticket_sync import TicketSync
@@ -11,12 +10,6 @@ from boardbot.tickets import events as e
 from boardbot.tickets.model.code import Merge, MergeWait, Pull
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.webhooks import incoming
-
-_METHODS = {
-    "merge": "allow_merge_commit",
-    "squash": "allow_squash_merge",
-    "rebase": "allow_rebase_merge",
-}
 
 
 async def merge(sync: TicketSync, ticket: Ticket) -> None:
@@ -28,13 +21,11 @@ async def merge(sync: TicketSync, ticket: Ticket) -> None:
 
 class _Attempt:
     def __init__(self, sync: TicketSync, ticket: Ticket, merge: Merge, pull: Pull) -> None:
-        self.scene, self.ticket, self.merge, self.pull = sync, ticket, merge, pull
+        self.sync, self.ticket, self.merge, self.pull = sync, ticket, merge, pull
         self.repository = sync.work_repository
-        self.client = sync.work_client
-        self.path = f"{self.repository.path}/pulls/{pull.number}"
 
     async def run(self) -> None:
-        sync, context, commit = self.scene, self.scene.context, self.merge.commit
+        sync, context, commit = self.sync, self.sync.context, self.merge.commit
         base = (
             self.ticket.code.pull_ticket.base
             if self.ticket.code.pull_ticket
@@ -42,7 +33,7 @@ class _Attempt:
         )
         try:
             pull = await read_pull(context, self.ticket)
-            if pull.standing != "open":
+            if pull.status != "open":
                 await sync.report(incoming.pull_changed(self.repository.id, pull))
             elif pull.head.sha != commit:
                 await self._branch_moved()
@@ -52,9 +43,9 @@ class _Attempt:
                     f"{base}. Change its base back, or merge it by hand."
                 )
             elif sync.shown.joining:
-                await self._queued(await merge_queue.join(sync, self.path, pull))
+                await self._queued(await merge_queue.join(sync, pull))
             elif sync.shown.queued:
-                await self._queued(await merge_queue.follow(sync, self.path))
+                await self._queued(await merge_queue.follow(sync, pull.number))
             elif pull.mergeable is None:
                 await self._wait("github")
             elif not pull.mergeable:
@@ -70,18 +61,18 @@ class _Attempt:
             await self._fail(refusal.message)
 
     async def _checks_are_in(self) -> bool:
-        report = await read_checks(self.scene.context, self.repository, self.ticket)
-        await self.scene.report(report)
+        report = await read_checks(self.sync.context, self.repository, self.ticket)
+        await self.sync.report(report)
         if pending := report.checks.names("pending"):
             await self._wait("checks", ", ".join(pending))
         return not pending
 
     async def _merge(self) -> None:
-        request = {"sha": self.merge.commit, "merge_method": await self._method()}
-        await self.scene.context.require_caught_up()
-        if await self.scene.has_unread_events():
+        method = await self._method()
+        await self.sync.context.require_caught_up()
+        if await self.sync.has_unread_events():
             raise RetryLater(1, "an event that is waiting may call the merge off")
-        current = await self.scene.context.tickets.ticket(self.ticket.id)
+        current = await self.sync.context.tickets.ticket(self.ticket.id)
         if (
             current is None
             or current.code.merge is None
@@ -89,7 +80,7 @@ class _Attempt:
         ):
             return  # it was withdrawn while we looked
         try:
-            await self.client.put(f"{self.path}/merge", request)
+            await self.sync.work_api.pulls.merge(self.pull.number, self.merge.commit, method)
         except RequestRejected as refusal:
             await self._refused(refusal)
         else:
@@ -97,8 +88,8 @@ class _Attempt:
 
     async def _refused(self, refusal: RequestRejected) -> None:
         said = refusal.message.lower()
-        pull = await read_pull(self.scene.context, self.ticket)
-        if pull.standing == "merged":
+        pull = await read_pull(self.sync.context, self.ticket)
+        if pull.status == "merged":
             await self._merged()  # an earlier try got through, though its answer did not
         elif refusal.status == 409:
             await self._branch_moved()
@@ -106,33 +97,37 @@ class _Attempt:
             await self._fail(refusal.message)
         elif "merge queue" in said:
             await self._wait("queue")
-            await self._queued(await merge_queue.join(self.scene, self.path, pull))
+            await self._queued(await merge_queue.join(self.sync, pull))
         else:
             await self._wait("protection", refusal.message)
 
     async def _queued(self, failure: str | None) -> None:
         if failure is None:
             await self._wait("queue")
-        elif (await read_pull(self.scene.context, self.ticket)).standing == "merged":
+        elif (await read_pull(self.sync.context, self.ticket)).status == "merged":
             await self._merged()
         else:
             await self._fail(failure)
 
     async def _method(self) -> str:
-        if self.scene.policy.merge.method != "auto":
-            return self.scene.policy.merge.method
-        name = f"repository:{self.repository.id}"
-        allowed = await read_cached(self.scene.context, self.client, name, self.repository.path)
-        return next((method for method, flag in _METHODS.items() if allowed.get(flag)), "merge")
+        if self.sync.policy.merge.method != "auto":
+            return self.sync.policy.merge.method
+        settings = await self.sync.work_api.get(f"repository:{self.repository.id}")
+        allowed = {
+            "merge": settings.allow_merge_commit,
+            "squash": settings.allow_squash_merge,
+            "rebase": settings.allow_rebase_merge,
+        }
+        return next((method for method in allowed if allowed[method]), "merge")
 
     async def _branch_moved(self) -> None:
-        work = await branch_now(self.scene.context, self.ticket, self.scene.policy)
+        work = await branch_now(self.sync.context, self.ticket, self.sync.policy)
         if work and work.commit == self.merge.commit:
             await self._wait("github")  # the API lags behind git
         else:
-            await self.scene.report(
+            await self.sync.report(
                 e.MergeFailed(
-                    at=self.scene.now,
+                    at=self.sync.now,
                     commit=self.merge.commit,
                     moved_to=work,
                     detail="The branch has moved.",
@@ -141,15 +136,15 @@ class _Attempt:
 
     async def _merged(self) -> None:
         merged = self.pull.model_copy(update={"state": "merged"})
-        await self.scene.report(e.PullChanged(at=self.scene.now, pull=merged, by=self.merge.by))
+        await self.sync.report(e.PullChanged(at=self.sync.now, pull=merged, by=self.merge.by))
 
     async def _wait(self, waits_for: MergeWait, detail: str = "") -> None:
         commit = self.merge.commit
-        await self.scene.report(
-            e.MergeDelayed(at=self.scene.now, commit=commit, waits_for=waits_for, detail=detail)
+        await self.sync.report(
+            e.MergeDelayed(at=self.sync.now, commit=commit, waits_for=waits_for, detail=detail)
         )
 
     async def _fail(self, detail: str) -> None:
-        await self.scene.report(
-            e.MergeFailed(at=self.scene.now, commit=self.merge.commit, detail=detail)
+        await self.sync.report(
+            e.MergeFailed(at=self.sync.now, commit=self.merge.commit, detail=detail)
         )

@@ -1,22 +1,18 @@
 """A pull request's time in a merge queue. `join` and `follow` say why it is not there, if not."""
 
-from boardbot.github import RequestRejected, RetryLater
-from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.github import RequestRejected, RetryLater, models
+from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.webhooks import payloads
-
-_IS_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
-_DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
 
 
-async def join(sync: TicketSync, path: str, pull: payloads.PullRequest) -> str | None:
+async def join(sync: TicketSync, pull: models.PullRequest) -> str | None:
     """Safe to repeat: GitHub says so if the pull request is there already."""
     shown, is_repeat = sync.shown, sync.shown.joining
     shown.queued, shown.joining = pull.node_id, True
     await sync.save()
     try:
-        answer = await sync.work_client.put(f"{path}/merge-async", {"sha": pull.head.sha})
+        answer = await sync.work_api.pulls.request_merge(pull.number, pull.head.sha)
     except RequestRejected as refusal:
         if is_repeat and refusal.status == 409:  # the first request is still pending
             return None
@@ -25,23 +21,22 @@ async def join(sync: TicketSync, path: str, pull: payloads.PullRequest) -> str |
     return _read(sync, answer)
 
 
-async def follow(sync: TicketSync, path: str) -> str | None:
+async def follow(sync: TicketSync, number: int) -> str | None:
     if request := sync.shown.merge_request:
-        return _read(sync, await sync.work_client.get(f"{path}/merge-async/{request}"))
+        return _read(sync, await sync.work_api.pulls.merge_request(number, request))
     # The request's own status never changes again once it says `enqueued`.
     return None if await _is_queued(sync) else "The pull request is not in the merge queue now."
 
 
 async def leave(sync: TicketSync, ticket: Ticket) -> None:
     if pull := ticket.open_pull:
-        path = f"{sync.work_repository.path}/pulls/{pull.number}"
         try:
             if sync.shown.merge_request:
-                await follow(sync, path)
+                await follow(sync, pull.number)
             if sync.shown.merge_request:
                 raise RetryLater(1, "the pull request is still on its way into the queue")
-            if await _is_queued(sync):
-                await sync.work_client.graphql(_DEQUEUE, {"id": sync.shown.queued}, idempotent=True)
+            if sync.shown.queued and await _is_queued(sync):
+                await sync.work_api.pulls.dequeue(sync.shown.queued)
         except RequestRejected as refusal:
             await sync.tell(Notice.STILL_IN_MERGE_QUEUE, cause=str(refusal))
     sync.shown.queued = sync.shown.merge_request = None
@@ -49,12 +44,11 @@ async def leave(sync: TicketSync, ticket: Ticket) -> None:
     await sync.save()
 
 
-def _read(sync: TicketSync, answer: Json) -> str | None:
-    details = answer.get("details") or {}
-    sync.shown.merge_request = details.get("uuid") if answer["status"] == "pending" else None
-    return details.get("message", "") if answer["status"] in ("failed", "merged") else None
+def _read(sync: TicketSync, request: models.MergeRequest) -> str | None:
+    sync.shown.merge_request = request.uuid if request.status == "pending" else None
+    return request.message if request.status in ("failed", "merged") else None
 
 
 async def _is_queued(sync: TicketSync) -> bool:
-    answer = await sync.work_client.graphql(_IS_QUEUED, {"id": sync.shown.queued})
-    return bool(answer["node"]["isInMergeQueue"])
+    assert sync.shown.queued
+    return await sync.work_api.pulls.is_queued(sync.shown.queued)

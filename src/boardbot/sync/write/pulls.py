@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import partial
 
 from boardbot.agents.git.workspace_manager import PushFailed
-from boardbot.github import RequestRejected
+from boardbot.github import RequestRejected, models
 from boardbot.messages.pull_body import pull_body, pull_title
-from boardbot.sync.write.ticket_sync import Json, TicketSync
+from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.events import Published, PublishFailed, PullChanged
 from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.code import Pull
@@ -39,30 +39,25 @@ def _name(ticket: Ticket) -> str:
 
 def _open_on_branch(
     sync: TicketSync, ticket: Ticket, since: datetime | None = None
-) -> AsyncIterator[Json]:
-    # Naming the owner leaves out forks that have a branch of the same name.
-    repository = sync.work_repository
-    head = f"{repository.owner}:{ticket.code.branch}"
-    return sync.work_client.pages(f"{repository.path}/pulls", head=head, state="open")
+) -> AsyncIterator[models.PullRequest]:
+    assert ticket.code.branch
+    return sync.work_api.pulls.open_from(sync.work_repository.owner, ticket.code.branch)
 
 
 async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
     repository, name = sync.work_repository, _name(ticket)
-    request = {
-        "title": sync.context.redactor.redact(pull_title(ticket)),
-        "body": sync.marked(name, pull_body(ticket, sync.site)),
-        "head": ticket.code.branch,
-        "base": await sync.context.workspaces.base(ticket, sync.policy),
-    }
-    sync.shown.pull_base = request["base"]
-    create = partial(sync.work_client.post, f"{repository.path}/pulls", request)
+    assert ticket.code.branch
+    title = sync.context.redactor.redact(pull_title(ticket))
+    body = sync.marked(name, pull_body(ticket, sync.site))
+    base = sync.shown.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
+    create = partial(sync.work_api.pulls.create, title, body, head=ticket.code.branch, base=base)
     try:
         return _pull(
             sync, await sync.create_once(name, create, partial(_open_on_branch, sync, ticket))
         )
     except RequestRejected:
         async for existing in _open_on_branch(sync, ticket):  # someone has opened one by hand
-            if (existing["head"].get("repo") or {}).get("id") == repository.id:
+            if existing.head.repository_id == repository.id:
                 return _pull(sync, existing)
         raise
 
@@ -81,17 +76,14 @@ async def _adopt_stray_pull(sync: TicketSync, ticket: Ticket) -> None:
         await sync.save()
 
 
-def _pull(sync: TicketSync, pull: Json) -> Pull:
-    return Pull(repository_id=sync.work_repository.id, number=pull["number"], url=pull["html_url"])
+def _pull(sync: TicketSync, pull: models.PullRequest) -> Pull:
+    return Pull(repository_id=sync.work_repository.id, number=pull.number, url=pull.html_url)
 
 
 async def close_rejected(sync: TicketSync, ticket: Ticket) -> None:
     if ticket.review.rejection and (pull := ticket.open_pull):
-        repository = sync.work_repository
         try:
-            await sync.work_client.patch(
-                f"{repository.path}/pulls/{pull.number}", {"state": "closed"}
-            )
+            await sync.work_api.pulls.close(pull.number)
         except RequestRejected as refusal:
             sync.context.warn_once(f"cannot close {pull.url}", refusal)
             return

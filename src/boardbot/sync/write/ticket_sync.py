@@ -3,9 +3,15 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TypeVar
 
-from boardbot.github import Client, OutcomeUnknown, RequestRejected, RetryLater
+from boardbot.github import (
+    OutcomeUnknown,
+    RepositoryApi,
+    RequestRejected,
+    RetryLater,
+    models,
+)
 from boardbot.markdown.markers import key_of, marker
 from boardbot.messages.links import Site
 from boardbot.store import inbox, last_synced, outbox
@@ -19,7 +25,7 @@ from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import number_of
 from boardbot.tickets.policy import Policy
 
-Json = dict[str, Any]
+Marked = TypeVar("Marked", models.Issue, models.Comment, models.PullRequest)
 _CLOCK_SKEW = timedelta(hours=1)
 _IN_FLIGHT = timedelta(seconds=15)  # GitHub gives a request ten, and it may be paced first
 
@@ -35,12 +41,12 @@ class TicketSync:
     again_at: datetime | None = None
 
     @property
-    def client(self) -> Client:
-        return self.context.client(self.repository)
+    def api(self) -> RepositoryApi:
+        return self.context.api(self.repository)
 
     @property
-    def work_client(self) -> Client:
-        return self.context.client(self.work_repository)
+    def work_api(self) -> RepositoryApi:
+        return self.context.api(self.work_repository)
 
     @property
     def policy(self) -> Policy:
@@ -51,8 +57,8 @@ class TicketSync:
         return self.context.site(self.repository, self.work_repository)
 
     @property
-    def issue_path(self) -> str:
-        return f"{self.repository.path}/issues/{number_of(self.key)}"
+    def number(self) -> int:
+        return number_of(self.key)
 
     @property
     def now(self) -> datetime:
@@ -100,9 +106,9 @@ class TicketSync:
     async def create_once(
         self,
         name: str,
-        create: Callable[[], Awaitable[Json]],
-        candidates: Callable[[datetime], AsyncIterator[Json]],
-    ) -> Json:
+        create: Callable[[], Awaitable[Marked]],
+        candidates: Callable[[datetime], AsyncIterator[Marked]],
+    ) -> Marked:
         """Create what carries the marker `name`, unless an earlier try did. The caller saves."""
         if (found := await self.find_unclear(name, candidates)) is not None:
             return found
@@ -121,8 +127,8 @@ class TicketSync:
         return made
 
     async def find_unclear(
-        self, name: str, candidates: Callable[[datetime], AsyncIterator[Json]]
-    ) -> Json | None:
+        self, name: str, candidates: Callable[[datetime], AsyncIterator[Marked]]
+    ) -> Marked | None:
         """Anyone can copy a marker, so only the App's own objects count."""
         if name not in self.shown.unclear:
             return None
@@ -130,8 +136,7 @@ class TicketSync:
         # As of before the look-up, which may itself take a while.
         found, may_land_for = None, (self.shown.unclear[name] - self.now).total_seconds()
         async for item in candidates(self.shown.unclear[name] - _CLOCK_SKEW):
-            is_own = (item.get("user") or {}).get("login") == own_login
-            if is_own and key_of(item.get("body") or "") == name:
+            if item.user.login == own_login and key_of(item.body) == name:
                 found = item
                 break
         if found is None and may_land_for > 0:

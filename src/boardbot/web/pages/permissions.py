@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from boardbot.github import GitHubError, RequestRejected, RetryLater, segment
+from boardbot.github import GitHubError, RequestRejected, RetryLater
 from boardbot.service import Service
 from boardbot.store.repositories import Repository
-from boardbot.sync.inbox.facts import with_access
+from boardbot.sync.read.access import with_access
 from boardbot.tickets.access import Actor
 
 REMEMBERED_FOR = timedelta(seconds=60)
@@ -59,16 +59,16 @@ class Permissions:
 
     async def _ask(self, login: str, repository: Repository) -> Access:
         context = self._service.context
-        client = context.client(repository)
-        if not await client.may_poll():
+        api = context.api(repository)
+        if not await api.may_poll():
             raise RetryLater(60, "what is left of GitHub’s quota is kept for tickets")
         actor = await with_access(context, repository, Actor(login=login))
         if actor.can_write or not repository.private:
             return Access(actor, can_read=True)
         try:
-            said = await client.get(f"{repository.path}/collaborators/{segment(login)}/permission")
+            permission = await api.permission(login)
         except RequestRejected as refusal:
             if not refusal.missing:
                 raise
             return Access(actor, can_read=False)
-        return Access(actor, can_read=said["permission"] == "read")
+        return Access(actor, can_read=permission == "read")

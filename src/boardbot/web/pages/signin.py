@@ -6,12 +6,13 @@ import secrets
 from base64 import urlsafe_b64encode
 from datetime import timedelta
 from hashlib import sha256
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, unquote
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from boardbot.github import Authorization, GitHubError
+from boardbot.github.web_urls import sign_in_url
 from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.sessions import Cookie
 from boardbot.web.rendering import PRIVATE, Problem, read_form
@@ -29,14 +30,8 @@ async def start(portal: PageContext, request: Request) -> Response:
         return portal.ask_to_sign_in(request)
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
     challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).decode().rstrip("=")
-    query = {
-        "client_id": settings.client_id,
-        "redirect_uri": portal.render.address(request) + CALLBACK_PATH,
-        "state": state,
-        "code_challenge": challenge,
-        "code_challenge_method": "S256",
-    }
-    url = f"{settings.github_url}/login/oauth/authorize?{urlencode(query)}"
+    callback = portal.render.address(request) + CALLBACK_PATH
+    url = sign_in_url(settings.github_url, settings.client_id, callback, state, challenge)
     response = RedirectResponse(url, 303, PRIVATE)
     back = quote(_own_page(request.query_params.get("next", "")), safe="")
     _attempt(portal).set(response, f"{state}:{verifier}:{back}")
@@ -57,9 +52,9 @@ async def finish(portal: PageContext, request: Request) -> Response:
         code_verifier=verifier,
         redirect_uri=portal.render.address(request) + CALLBACK_PATH,
     )
-    handshakes = portal.service.context.github.handshakes
+    code_exchange = portal.service.context.github.code_exchange
     try:
-        login = await handshakes.signed_in(settings.github_url, authorization)
+        login = await code_exchange.signed_in(settings.github_url, authorization)
     except GitHubError as error:
         raise Problem(502, _FAILED, f"GitHub did not confirm it: {error}.") from None
     response = portal.render.redirect(_own_page(unquote(back)))

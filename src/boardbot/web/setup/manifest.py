@@ -35,11 +35,6 @@ class Choices(BaseModel):
             return {"profile": self.profile, "default_column": "Backlog"}
         return {"profile": self.profile, "default_column": "To Do", "auto_claim": True}
 
-    @property
-    def registration_path(self) -> str:
-        owner = f"/organizations/{self.organisation}" if self.organisation else ""
-        return f"{owner}/settings/apps/new"
-
 
 def gets_webhooks(settings: Settings) -> bool:
     url = settings.public_url

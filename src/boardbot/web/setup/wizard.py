@@ -14,6 +14,7 @@ from starlette.routing import Route
 
 from boardbot.agents.catalog import AgentUnavailable
 from boardbot.github import GitHubError, NewApp, RetryLater, code_exchange_with
+from boardbot.github.web_urls import install_url, registration_url
 from boardbot.service import Service
 from boardbot.settings import save_app
 from boardbot.store.repositories import OPERATOR_LAYER
@@ -108,7 +109,7 @@ class Wizard:
         self._attempts = dict([*self._attempts.items(), (state, choices)][-_MAX_ATTEMPTS_KEPT:])
         return self._render.page(
             "handover.html",
-            action=f"{self._settings.github_url}{choices.registration_path}?state={state}",
+            action=registration_url(self._settings.github_url, choices.organisation, state),
             manifest=json.dumps(manifest(self._settings, choices, self._render.address(request))),
         )
 
@@ -125,7 +126,7 @@ class Wizard:
             app = self._unsaved = self._unsaved or await self._fetch(request)
             self._save(app)
             self.finished.set()
-        return RedirectResponse(f"{app.url}/installations/new", 303, PRIVATE)
+        return RedirectResponse(install_url(app.url), 303, PRIVATE)
 
     async def _fetch(self, request: Request) -> NewApp:
         github = code_exchange_with(self._settings.api_url, self._service.tickets.clock)

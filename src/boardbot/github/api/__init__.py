@@ -1,0 +1,1 @@
+"""Named, typed operations on GitHub, one module for each topic."""

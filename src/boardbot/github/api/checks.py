@@ -1,0 +1,43 @@
+"""Operations on a commit's check runs and statuses."""
+
+from pydantic import AliasPath, BaseModel, Field
+
+from boardbot.github.api.base import M, Operations
+from boardbot.github.models import (
+    Text,
+)
+
+
+class CheckRun(BaseModel):
+    id: int
+    name: str
+    conclusion: str | None
+    html_url: Text = ""
+    app_slug: Text = Field("", validation_alias=AliasPath("app", "slug"))
+    title: Text = Field("", validation_alias=AliasPath("output", "title"))
+    summary: Text = Field("", validation_alias=AliasPath("output", "summary"))
+    text: Text = Field("", validation_alias=AliasPath("output", "text"))
+
+
+class CommitStatus(BaseModel):
+    context: str
+    state: str
+    target_url: Text = ""
+    description: Text = ""
+
+
+class Checks(Operations):
+    async def runs(self, sha: str, cache_key: str) -> list[CheckRun]:
+        path = f"{self._root}/commits/{sha}/check-runs"
+        return await self._counted_list(CheckRun, path, "check_runs", cache_key)
+
+    async def statuses(self, sha: str, cache_key: str) -> list[CommitStatus]:
+        path = f"{self._root}/commits/{sha}/status"
+        return await self._counted_list(CommitStatus, path, "statuses", cache_key)
+
+    async def _counted_list(self, model: type[M], path: str, key: str, cache_key: str) -> list[M]:
+        """Only the first page is cached, so a longer list is read afresh."""
+        page = await self._client.get_cached(cache_key, path, per_page=100)
+        if page["total_count"] > len(page[key]):
+            return [item async for item in self._list(model, path, key)]
+        return [model.model_validate(item) for item in page[key]]

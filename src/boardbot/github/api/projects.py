@@ -1,0 +1,38 @@
+"""Operations on boards and cards. `github/projects/` implements and documents each."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from boardbot.github import projects
+from boardbot.github.api.base import Operations
+from boardbot.github.projects import Board, Card, ColumnChange, Workflow
+
+
+class Projects(Operations):
+    async def open_board(self, owner: str, number: int, columns: Sequence[str]) -> Board:
+        return await projects.open_board(self._client, owner, number, columns)
+
+    async def create_board(
+        self, owner: str, title: str, marker: str, columns: Sequence[str]
+    ) -> Board:
+        return await projects.create_board(self._client, owner, title, marker, columns)
+
+    async def workflows(self, board: Board) -> list[Workflow]:
+        return await projects.workflows(self._client, board)
+
+    async def add_card(self, board: Board, content_node_id: str) -> str:
+        return await projects.add_card(self._client, board, content_node_id)
+
+    async def move_card(self, board: Board, item_id: str, column: str) -> None:
+        await projects.move_card(self._client, board, item_id, column)
+
+    async def read_card(self, item_id: str) -> Card | None:
+        return await projects.read_card(self._client, item_id)
+
+    async def changed_cards(self, board: Board, since: datetime) -> list[Card]:
+        return await projects.changed_cards(self._client, board, since)
+
+    async def column_changes(
+        self, board: Board, content_node_id: str, since: datetime
+    ) -> list[ColumnChange]:
+        return await projects.column_changes(self._client, board, content_node_id, since)

@@ -1,0 +1,53 @@
+"""Operations on pull requests and the merge queue."""
+
+from collections.abc import AsyncIterator
+
+from boardbot.github.api.base import Operations
+from boardbot.github.models import (
+    MergeRequest,
+    PullRequest,
+)
+
+_IS_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
+_DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+
+
+class Pulls(Operations):
+    async def get(self, number: int, cache_key: str | None = None) -> PullRequest:
+        return await self._get(PullRequest, self._path(number), cache_key)
+
+    def open_from(self, owner: str, branch: str) -> AsyncIterator[PullRequest]:
+        """The open pull requests from `owner`'s branch, and not from a fork's of the same name."""
+        return self._list(
+            PullRequest, f"{self._root}/pulls", head=f"{owner}:{branch}", state="open"
+        )
+
+    async def create(self, title: str, body: str, *, head: str, base: str) -> PullRequest:
+        request = {"title": title, "body": body, "head": head, "base": base}
+        return PullRequest.model_validate(await self._client.post(f"{self._root}/pulls", request))
+
+    async def close(self, number: int) -> None:
+        await self._client.patch(self._path(number), {"state": "closed"})
+
+    async def merge(self, number: int, sha: str, method: str | None = None) -> None:
+        """GitHub rejects this with 409 unless `sha` is still the head."""
+        request = {"sha": sha} | ({"merge_method": method} if method else {})
+        await self._client.put(f"{self._path(number)}/merge", request)
+
+    async def request_merge(self, number: int, sha: str) -> MergeRequest:
+        """Merge asynchronously, which also works where there is a merge queue."""
+        path = f"{self._path(number)}/merge-async"
+        return MergeRequest.model_validate(await self._client.put(path, {"sha": sha}))
+
+    async def merge_request(self, number: int, uuid: str) -> MergeRequest:
+        return await self._get(MergeRequest, f"{self._path(number)}/merge-async/{uuid}")
+
+    async def is_queued(self, node_id: str) -> bool:
+        data = await self._client.graphql(_IS_QUEUED, {"id": node_id})
+        return bool(data["node"]["isInMergeQueue"])
+
+    async def dequeue(self, node_id: str) -> None:
+        await self._client.graphql(_DEQUEUE, {"id": node_id}, idempotent=True)
+
+    def _path(self, number: int) -> str:
+        return f"{self._root}/pulls/{number}"

@@ -1,0 +1,51 @@
+"""Putting a ticket's card on the board, in the right column."""
+
+from boardbot.github import RequestRejected
+from boardbot.store import inbox
+from boardbot.store.last_synced import SyncedCard
+from boardbot.sync.read.boards import OpenBoard, board_of
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import view
+from boardbot.tickets.access import Actor
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.webhooks import incoming
+
+
+async def sync_card(sync: TicketSync, ticket: Ticket) -> None:
+    if not view.is_shown(ticket):
+        return
+    column = view.column(ticket, sync.policy)
+    # If a move is refused, the card, a column or the whole board may have been deleted.
+    for afresh in (False, True):
+        board = await board_of(sync.context, sync.repository, afresh=afresh)
+        if board is None:
+            return
+        try:
+            await _place(sync, ticket, board, column, afresh)
+        except RequestRejected as refusal:
+            if afresh:
+                sync.context.warn_once("cannot move cards", refusal)
+        else:
+            return
+
+
+async def _place(
+    sync: TicketSync, ticket: Ticket, where: OpenBoard, column: str, afresh: bool
+) -> None:
+    board, card = where.board, sync.shown.card
+    if afresh or card is None or card.board_id != board.id:
+        item_id = await where.api.add_card(board, ticket.issue.node_id)
+        card = sync.shown.card = SyncedCard(
+            board_id=board.id, field_id=board.field_id, item_id=item_id, since=sync.now
+        )
+    if card.column == column and not card.moving:
+        return
+    card.moving, card.moves = True, card.moves + 1
+    await sync.save()
+    if where.token_login:
+        # This move will look like the token holder's own drag.
+        echo = incoming.dragged(sync.key, Actor(login=where.token_login), sync.now, column)
+        await sync.context.database.write(lambda tx: inbox.add(tx, echo, ours=True))
+    await where.api.move_card(board, card.item_id, column)
+    card.column, card.moving = column, False
+    await sync.save()

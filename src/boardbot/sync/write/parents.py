@@ -1,0 +1,26 @@
+"""Telling the epic or loop that follows a ticket that the ticket has changed."""
+
+from boardbot.jobs.job_types import Job
+from boardbot.store import epics
+from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import events as e
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
+
+
+async def notify_parents(sync: TicketSync, ticket: Ticket) -> None:
+    ticket_service, repository_id = sync.context.tickets, sync.repository.id
+    watched = await ticket_service.database.read(lambda tx: epics.watched(tx, repository_id))
+    for key, parts in watched.items():
+        if ticket.issue.number in parts:
+            await ticket_service.request(Job.WATCH_EPIC, key)
+    if ticket.epic and not ticket.stage.ended and (ticket.epic.start or ticket.id not in watched):
+        await ticket_service.request(Job.WATCH_EPIC, ticket.id)
+    await notify_loop(sync, ticket)
+
+
+async def notify_loop(sync: TicketSync, ticket: Ticket) -> None:
+    if ticket.family.from_loop:
+        moved = e.ChangeMoved(at=sync.now, number=ticket.issue.number, ended=ticket.stage.ended)
+        await sync.context.tickets.apply(
+            make_ticket_id(sync.repository.id, ticket.family.from_loop), moved
+        )

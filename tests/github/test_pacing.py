@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from boardbot.github import OutcomeUnknown, Urgency
 from boardbot.github.pacing import EVERYTHING, Account, Write
-from boardbot.github.requests import graphql_call, rest_write
+from boardbot.github.requests import graphql_request, rest_write
 from tests.github.support import COMMENTS, ISSUE, MUTATION, QUERY, failure, ok, postponed, raw
 
 
@@ -116,7 +116,7 @@ def test_what_counts_as_content(method, path, body, counts):
     [("addProjectV2ItemById", True), ("updateProjectV2ItemFieldValue", False)],
 )
 def test_a_new_card_is_content_and_a_move_is_not(mutation, counts):
-    call = graphql_call("/graphql", f"mutation {{ {mutation} }}", {}, Urgency.NORMAL, True)
+    call = graphql_request("/graphql", f"mutation {{ {mutation} }}", {}, Urgency.NORMAL, True)
     assert call.write.is_content is counts
 
 

@@ -53,11 +53,11 @@ async def _import(
         own_login, issues = (await github.identity()).login, []
         api = github.installation(repository.installation_id).repository(repository.full_name)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-            reading = progress.add_task("Reading issues", total=None)
+            task = progress.add_task("Reading issues", total=None)
             async for issue in api.issues.list_open(oldest_first=True):
                 if issue.pull_request is None and issue.user.login != own_login:
                     issues.append(issue)
-                progress.advance(reading)
+                progress.advance(task)
     new = await ticket_service.database.read(
         lambda tx: [i for i in issues if not is_ticket(tx, make_ticket_id(repository.id, i.number))]
     )
@@ -66,7 +66,7 @@ async def _import(
             console.print(f"#{issue.number} {printable(issue.title)}")
     else:
         await ticket_service.database.write(
-            partial(_file, ticket_service, settings, repository, new)
+            partial(_add_to_inbox, ticket_service, settings, repository, new)
         )
     verb = "Would import" if dry_run else "Importing"
     console.print(
@@ -82,7 +82,7 @@ async def _import(
         )
 
 
-def _file(
+def _add_to_inbox(
     ticket_service: TicketService,
     settings: Settings,
     repository: Repository,
@@ -94,16 +94,16 @@ def _file(
     pace = settings.writes_per_minute
     gap = timedelta(minutes=_WRITES_SPENT_ON_EACH / pace if pace else 0)
     for index, issue in enumerate(issues):
-        seen = incoming.opened(
+        opened = incoming.opened(
             repository.id,
             issue,
             polled=True,
             origin="import",
             at=ticket_service.clock().replace(microsecond=0),
         )
-        if inbox.add(tx, seen):
+        if inbox.add(tx, opened):
             ticket_service.queue.request(
-                tx, Job.APPLY, seen.ticket_id, ticket_service.clock() + index * gap
+                tx, Job.APPLY, opened.ticket_id, ticket_service.clock() + index * gap
             )
 
 
@@ -111,7 +111,7 @@ async def _follow(
     console: Console,
     settings: Settings,
     ticket_service: TicketService,
-    keys: set[str],
+    ticket_ids: set[str],
     repository: Repository,
 ) -> None:
     if not is_served(settings):
@@ -119,11 +119,11 @@ async def _follow(
         return
     console.print("The service is adding them now, and carries on if you press Ctrl-C.")
     with Progress(console=console) as progress:
-        adding, done = progress.add_task("Adding tickets", total=len(keys)), 0
-        while done < len(keys) and is_served(settings):
+        adding, done = progress.add_task("Adding tickets", total=len(ticket_ids)), 0
+        while done < len(ticket_ids) and is_served(settings):
             await asyncio.sleep(0.5)
             present = await ticket_service.database.read(
                 lambda tx: tickets.in_repository(tx, repository.id)
             )
-            done = len(keys.intersection(present))
+            done = len(ticket_ids.intersection(present))
             progress.update(adding, completed=done)

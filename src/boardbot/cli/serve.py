@@ -38,7 +38,7 @@ def serve(host: str, port: int) -> None:
 
 
 def warn_of_gaps(service: Service) -> None:
-    """What stops nothing now, but would otherwise first show on a ticket."""
+    """Warn of unknown settings and an unusable default agent, before a ticket meets them."""
     for sentence in unknown_settings():
         log.warning(sentence)
     try:
@@ -48,7 +48,7 @@ def warn_of_gaps(service: Service) -> None:
 
 
 async def _set_up(service: Service, listener: socket.socket) -> bool:
-    """Whether the App was created, and nobody told the service to stop."""
+    """Serve the set-up wizard until the App is created. False if stopped before that."""
     warn_of_gaps(service)
     wizard = Wizard(service)
     stopped = asyncio.create_task(until_told_to_stop())
@@ -77,9 +77,9 @@ async def _check_credentials(service: Service) -> None:
     async with contextlib.aclosing(open_github(service.settings, service.tickets)) as github:
         try:
             await github.identity()
-        except RequestRejected as refusal:
+        except RequestRejected as rejection:
             raise OperatorError(
-                f"{service.settings.api_url} refuses the App: {refusal}. Check BOARDBOT_APP_ID, "
+                f"{service.settings.api_url} refuses the App: {rejection}. Check BOARDBOT_APP_ID, "
                 "the private key and BOARDBOT_GITHUB_API_URL."
             ) from None
         except RetryLater as later:

@@ -1,4 +1,4 @@
-"""The GitHub App, and a client for each account that it acts as."""
+"""The GitHub App, and the API of each account that it acts as."""
 
 import asyncio
 from datetime import datetime, timedelta
@@ -24,12 +24,12 @@ MOST_PERSONAL_TOKENS = 256
 
 
 def code_exchange_with(api_url: str, clock: Clock) -> CodeExchange:
-    """For the time before there is an App. Close it after use."""
+    """A `CodeExchange` for set-up, before there is an App. Close it after use."""
     return CodeExchange(Transport(api_url, clock))
 
 
 class GitHubApp:
-    """Use it from one event loop, and close it there."""
+    """Holds the App's tokens and connections. Use it from one event loop, and close it there."""
 
     def __init__(
         self,
@@ -45,20 +45,20 @@ class GitHubApp:
         self._clock = clock
         self._records = ledger
         self._writes_per_minute = writes_per_minute
-        self._budget = partial(RateLimiter, ledger=ledger, clock=clock, sleep=sleep)
-        self._wire = Transport(api_url, clock)
-        self.code_exchange = CodeExchange(self._wire)
+        self._limiter = partial(RateLimiter, store=ledger, clock=clock, sleep=sleep)
+        self._transport = Transport(api_url, clock)
+        self.code_exchange = CodeExchange(self._transport)
         self._identity: App | None = None
         self._installations: dict[int, Sender] = {}
         self._people: dict[str, Sender] = {}
         # The App's own writes make tokens, not content, and every installation waits on them.
-        unpaced = self._budget("app", writes_per_minute=0)
+        unpaced = self._limiter("app", writes_per_minute=0)
         # A JWT is judged by the real time, whatever `clock` says.
         jwts = RenewedToken(self._sign, JWT_MARGIN, system_clock)
-        self._app = Sender(self._wire, jwts, unpaced)
+        self._app = Sender(self._transport, jwts, unpaced)
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._transport.aclose()
 
     def as_app(self) -> AppApi:
         return AppApi(Client(self._app, self._records))
@@ -71,7 +71,7 @@ class GitHubApp:
         sender = self._people.pop(token, None) or self._sender(
             f"token:{sha256(token.encode()).hexdigest()[:16]}", FixedToken(token)
         )
-        self._people[token] = sender  # now the last to be forgotten
+        self._people[token] = sender  # most recently used goes last
         if len(self._people) > MOST_PERSONAL_TOKENS:
             del self._people[next(iter(self._people))]
         return AccountApi(Client(sender, self._records))
@@ -95,8 +95,8 @@ class GitHubApp:
         return self._installations[installation_id]
 
     def _sender(self, key: str, tokens: TokenSource) -> Sender:
-        budget = self._budget(key, writes_per_minute=self._writes_per_minute)
-        return Sender(self._wire, tokens, budget)
+        limiter = self._limiter(key, writes_per_minute=self._writes_per_minute)
+        return Sender(self._transport, tokens, limiter)
 
     async def _sign(self) -> Token:
         # Loading an RSA key takes long enough to be felt on the event loop.
@@ -106,8 +106,8 @@ class GitHubApp:
         path = f"/app/installations/{installation_id}/access_tokens"
         try:
             minted = await Client(self._app, self._records).post(path, idempotent=True)
-        except RequestRejected as refusal:
-            if refusal.missing:
-                raise Uninstalled(f"installation {installation_id} no longer exists") from refusal
+        except RequestRejected as rejection:
+            if rejection.missing:
+                raise Uninstalled(f"installation {installation_id} no longer exists") from rejection
             raise
         return Token(minted["token"], datetime.fromisoformat(minted["expires_at"]))

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from boardbot.github.pacing import Urgency
 from boardbot.github.record_store import RecordStore
-from boardbot.github.requests import Request, graphql_call, rest_write
+from boardbot.github.requests import Request, graphql_request, rest_write
 from boardbot.github.sender import Sender
 
 PAGE_SIZE = 100
@@ -45,20 +45,20 @@ class Client:
     async def poll(self, path: str, /, etag: str | None, **params: Any) -> Polled:
         """Read unless `etag` still holds, in which case no primary quota is spent."""
         headers = {"If-None-Match": etag} if etag else {}
-        answer = await self._sender.send(Request("GET", path, _query(params), headers=headers))
-        etag = answer.response.headers.get("etag", etag if answer.status == 304 else None)
-        return Polled(answer.json, etag, answer.next_url, answer.date)
+        response = await self._sender.send(Request("GET", path, _query(params), headers=headers))
+        etag = response.response.headers.get("etag", etag if response.status == 304 else None)
+        return Polled(response.json, etag, response.next_url, response.date)
 
     async def pages(
         self, path: str, /, key: str | None = None, **params: Any
     ) -> AsyncIterator[dict[str, Any]]:
         """A list's items, a page at a time. `key` names the list where an object wraps it."""
-        call: Request | None = Request("GET", path, _query({"per_page": PAGE_SIZE} | params))
-        while call:
-            answer = await self._sender.send(call)
-            for item in (answer.json[key] if key else answer.json) or ():
+        request: Request | None = Request("GET", path, _query({"per_page": PAGE_SIZE} | params))
+        while request:
+            response = await self._sender.send(request)
+            for item in (response.json[key] if key else response.json) or ():
                 yield item
-            call = Request("GET", answer.next_url) if answer.next_url else None
+            request = Request("GET", response.next_url) if response.next_url else None
 
     async def get_cached(self, cache_key: str, path: str, /, **params: Any) -> Any:
         """A GET that costs no quota while its response stays the same."""
@@ -87,10 +87,10 @@ class Client:
 
     async def text_tail(self, path: str, limit: int) -> str:
         """The last `limit` characters of a text of any size, such as a job's log."""
-        answer = await self._sender.send(
+        response = await self._sender.send(
             Request("GET", path, tail_bytes=limit * _LONGEST_CHARACTER)
         )
-        return answer.body.decode("utf-8-sig", errors="replace")[-limit:]
+        return response.body.decode("utf-8-sig", errors="replace")[-limit:]
 
     async def post(
         self,
@@ -122,20 +122,20 @@ class Client:
         urgency: Urgency = Urgency.NORMAL,
         idempotent: bool = False,
     ) -> dict[str, Any]:
-        """The answer's `data`. A mutation is sent once at most, unless it is `idempotent`."""
-        url = self._sender.wire.graphql_url
-        call = graphql_call(url, document, variables or {}, urgency, idempotent)
-        data: dict[str, Any] = (await self._json(call))["data"]
+        """The response's `data`. A mutation is sent once at most, unless it is `idempotent`."""
+        url = self._sender.transport.graphql_url
+        request = graphql_request(url, document, variables or {}, urgency, idempotent)
+        data: dict[str, Any] = (await self._json(request))["data"]
         return data
 
     async def spare(self) -> bool:
-        return await self._sender.budget.spare()
+        return await self._sender.limiter.spare()
 
     async def may_poll(self) -> bool:
-        return await self._sender.budget.may_poll()
+        return await self._sender.limiter.may_poll()
 
-    async def _json(self, call: Request) -> Any:
-        return (await self._sender.send(call)).json
+    async def _json(self, request: Request) -> Any:
+        return (await self._sender.send(request)).json
 
 
 def _query(params: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The two calls that need no credential of ours. Each trades a code that a browser brought."""
+"""Exchanges a one-time code from a browser for a new App, or for a signed-in person's login."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +7,7 @@ from boardbot.github.client import segment
 from boardbot.github.errors import RequestRejected, RetryLater
 from boardbot.github.requests import Request
 from boardbot.github.sender import OUTAGE_SECONDS
-from boardbot.github.transport import NoAnswer, Transport
+from boardbot.github.transport import NoResponse, Transport
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class NewApp:
 
 @dataclass(frozen=True)
 class Authorization:
-    """What GitHub wants to see before it says who signed in."""
+    """The parameters of an OAuth code exchange."""
 
     client_id: str
     client_secret: str = field(repr=False)
@@ -34,11 +34,11 @@ class Authorization:
 class CodeExchange:
     """A code works once, so nothing is retried. Nor is it paced: it draws on no quota of ours."""
 
-    def __init__(self, wire: Transport) -> None:
-        self._wire = wire
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._transport.aclose()
 
     async def new_app(self, code: str) -> NewApp:
         app = await self._send(Request("POST", f"/app-manifests/{segment(code)}/conversions"))
@@ -61,13 +61,13 @@ class CodeExchange:
             )
         return str((await self._send(Request("GET", "/user"), granted["access_token"]))["login"])
 
-    async def _send(self, call: Request, token: str = "") -> dict[str, Any]:
+    async def _send(self, request: Request, token: str = "") -> dict[str, Any]:
         try:
-            answer = await self._wire.exchange(call, token)
-        except NoAnswer as failure:
+            response = await self._transport.exchange(request, token)
+        except NoResponse as failure:
             raise RetryLater(OUTAGE_SECONDS, str(failure)) from failure
-        if answer.succeeded and isinstance(answer.json, dict):
-            return answer.json
-        if answer.succeeded or answer.is_outage or answer.limit():
-            raise RetryLater(OUTAGE_SECONDS, f"GitHub gave no usable answer ({answer.status})")
-        raise answer.refusal()
+        if response.succeeded and isinstance(response.json, dict):
+            return response.json
+        if response.succeeded or response.is_outage or response.limit():
+            raise RetryLater(OUTAGE_SECONDS, f"GitHub gave no usable answer ({response.status})")
+        raise response.error()

@@ -9,7 +9,7 @@ class GitHubError(Exception):
 
 
 class RequestRejected(GitHubError):
-    """GitHub said no, and would say so again."""
+    """GitHub rejected the request, and would reject it again."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class RequestRejected(GitHubError):
 
 
 class RetryLater(GitHubError):
-    """Not now: the same call is safe to make again in `seconds`."""
+    """The request had no effect, and is safe to send again in `seconds`."""
 
     def __init__(self, seconds: float, reason: str = "GitHub is not available") -> None:
         self.seconds = seconds

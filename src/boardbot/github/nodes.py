@@ -1,4 +1,4 @@
-"""The shapes that recur in GraphQL answers: nodes, paged connections and actors."""
+"""The shapes that recur in GraphQL responses: nodes, paged connections and actors."""
 
 from collections.abc import AsyncIterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""The arithmetic of rate limits, over one account's ledger entry. No I/O and no clock."""
+"""The arithmetic of rate limits, over one account's stored record. No I/O and no clock."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -47,7 +47,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Account:
-    """A ledger entry as seen at `now`, in seconds since the epoch. Methods alter it in place."""
+    """An account's rate-limit record at `now` (epoch seconds). Methods alter it in place."""
 
     entry: dict[str, Any]
     now: float

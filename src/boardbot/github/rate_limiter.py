@@ -1,4 +1,4 @@
-"""One account's limits, applied: the pacing arithmetic joined to the ledger and the clock."""
+"""Applies one account's rate limits, using `pacing`, the shared store and the clock."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -25,7 +25,7 @@ RESERVE_SHARE = 0.2  # of a primary quota, which polling leaves for real work
 @dataclass
 class RateLimiter:
     key: str
-    ledger: RecordStore
+    store: RecordStore
     writes_per_minute: int
     clock: Clock
     sleep: Sleep
@@ -35,14 +35,14 @@ class RateLimiter:
         """Wait a moment for a request's turn, or raise `RetryLater` if it is further off."""
         paced = write is not None and self.writes_per_minute > 0
         if paced:
-            turn = await self._update(lambda account: account.admit(quota, write))
+            slot = await self._update(lambda account: account.admit(quota, write))
         else:
-            turn = (await self._read()).admit(quota, write)
-        if not turn.granted:
-            raise RetryLater(turn.wait, turn.reason)
-        granted_for = self.clock().timestamp() + turn.wait
-        if turn.wait:
-            await self.sleep(turn.wait)
+            slot = (await self._read()).admit(quota, write)
+        if not slot.granted:
+            raise RetryLater(slot.wait, slot.reason)
+        granted_for = self.clock().timestamp() + slot.wait
+        if slot.wait:
+            await self.sleep(slot.wait)
         try:
             yield
         except (RetryLater, Uninstalled) as error:
@@ -63,7 +63,7 @@ class RateLimiter:
         return RetryLater(seconds, "GitHub's rate limit was reached")
 
     async def observe(self, quota: Quota) -> None:
-        """Note a primary quota that is running out. A healthy one costs no ledger call."""
+        """Note a primary quota that is running out. A healthy one costs no database call."""
         if quota.remaining > quota.size * RESERVE_SHARE:
             return
         if not (await self._read()).is_low(quota.name):
@@ -80,10 +80,10 @@ class RateLimiter:
         return not (account.paused_for(*POLLED_QUOTAS) or account.is_low(*POLLED_QUOTAS))
 
     async def _read(self) -> Account:
-        return self._account(await self.ledger.read(self.key))
+        return self._account(await self.store.read(self.key))
 
     async def _update(self, change: Callable[[Account], T]) -> T:
-        return await self.ledger.update(self.key, lambda entry: change(self._account(entry)))
+        return await self.store.update(self.key, lambda entry: change(self._account(entry)))
 
     def _account(self, entry: dict[str, Any]) -> Account:
         return Account(entry, self.clock().timestamp(), self.writes_per_minute)

@@ -36,7 +36,7 @@ def rest_write(method: str, path: str, json: Any, urgency: Urgency, repeatable: 
     return Request(method, path, json=json, write=write, repeatable=repeatable)
 
 
-def graphql_call(
+def graphql_request(
     url: str, document: str, variables: dict[str, Any], urgency: Urgency, idempotent: bool
 ) -> Request:
     mutates = _MUTATION.search(document)

@@ -1,4 +1,4 @@
-"""What an answer from GitHub means: a result, a limit, an outage or a refusal. No I/O."""
+"""Classifies a response as a result, a rate limit, an outage or a rejection. No I/O."""
 
 import json
 import re
@@ -119,7 +119,7 @@ class Response:
             return bool(self._kinds & _GRAPHQL_FAULT_KINDS)
         return not self._errors or bool(_GRAPHQL_FAULT.search(self.message))
 
-    def refusal(self) -> GitHubError:
+    def error(self) -> GitHubError:
         if self.status == 403 and _SUSPENDED.search(self.message):
             return Uninstalled(self.message)
         return RequestRejected(self.status, self.message, self._kinds, self._data)

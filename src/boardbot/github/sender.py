@@ -1,4 +1,4 @@
-"""Getting one call answered: its turn, its token, and the retries that are safe."""
+"""Sends one request: waits for the rate limiter, adds the token, and retries where safe."""
 
 import asyncio
 
@@ -16,7 +16,7 @@ from boardbot.github.rate_limiter import RateLimiter
 from boardbot.github.requests import Request
 from boardbot.github.responses import Response
 from boardbot.github.tokens import TokenSource
-from boardbot.github.transport import NoAnswer, Transport
+from boardbot.github.transport import NoResponse, Transport
 
 log = structlog.get_logger()
 
@@ -27,58 +27,61 @@ MOST_AT_ONCE = 16
 
 
 class Sender:
-    def __init__(self, wire: Transport, tokens: TokenSource, budget: RateLimiter) -> None:
-        self.wire = wire
+    def __init__(self, transport: Transport, tokens: TokenSource, limiter: RateLimiter) -> None:
+        self.transport = transport
         self.tokens = tokens
-        self.budget = budget
+        self.limiter = limiter
         self._in_flight = asyncio.Semaphore(MOST_AT_ONCE)
 
-    async def send(self, call: Request) -> Response:
-        """A successful answer, or a `GitHubError`."""
-        async with self.budget.turn(call.quota_name, call.write):
+    async def send(self, request: Request) -> Response:
+        """Return a successful response, or raise a `GitHubError`."""
+        async with self.limiter.turn(request.quota_name, request.write):
             try:
-                return await self._retrying(call)(self._attempt, call)
-            except NoAnswer as failure:
+                return await self._retrying(request)(self._attempt, request)
+            except NoResponse as failure:
                 log.warning(
-                    "github_unavailable", method=call.method, path=call.path, cause=str(failure)
+                    "github_unavailable",
+                    method=request.method,
+                    path=request.path,
+                    cause=str(failure),
                 )
-                error = OutcomeUnknown if failure.sent and not call.repeatable else RetryLater
+                error = OutcomeUnknown if failure.sent and not request.repeatable else RetryLater
                 raise error(failure.retry_after or OUTAGE_SECONDS, str(failure)) from failure
 
-    def _retrying(self, call: Request) -> AsyncRetrying:
+    def _retrying(self, request: Request) -> AsyncRetrying:
         def is_worth_repeating(error: BaseException) -> bool:
-            return call.repeatable and isinstance(error, NoAnswer) and not error.retry_after
+            return request.repeatable and isinstance(error, NoResponse) and not error.retry_after
 
         return AsyncRetrying(
             retry=retry_if_exception(is_worth_repeating),
             stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(15),
             wait=wait_random_exponential(multiplier=0.3, min=0.1, max=1),
-            sleep=self.budget.sleep,
+            sleep=self.limiter.sleep,
             reraise=True,
         )
 
-    async def _attempt(self, call: Request) -> Response:
+    async def _attempt(self, request: Request) -> Response:
         token = await self.tokens.current()
-        answer = await self._exchange(call, token)
-        if answer.status == 401 and self.tokens.discard(token):
+        response = await self._exchange(request, token)
+        if response.status == 401 and self.tokens.discard(token):
             token = await self.tokens.current()
-            answer = await self._exchange(call, token)
-        if answer.quota:
-            await self.budget.observe(answer.quota)
-        if answer.succeeded:
-            if answer.body and call.tail_bytes is None and answer.json is None:
-                raise NoAnswer("GitHub's answer was not JSON", sent=True)
-            return answer
-        if limit := answer.limit():
-            raise await self.budget.obey(limit)
-        if answer.is_outage:
-            reason = f"GitHub failed with {answer.status}: {answer.message}"
-            raise NoAnswer(reason, sent=True, retry_after=answer.retry_after)
-        refusal = answer.refusal()
-        if isinstance(refusal, Uninstalled):
+            response = await self._exchange(request, token)
+        if response.quota:
+            await self.limiter.observe(response.quota)
+        if response.succeeded:
+            if response.body and request.tail_bytes is None and response.json is None:
+                raise NoResponse("GitHub's answer was not JSON", sent=True)
+            return response
+        if limit := response.limit():
+            raise await self.limiter.obey(limit)
+        if response.is_outage:
+            reason = f"GitHub failed with {response.status}: {response.message}"
+            raise NoResponse(reason, sent=True, retry_after=response.retry_after)
+        error = response.error()
+        if isinstance(error, Uninstalled):
             self.tokens.discard(token)
-        raise refusal
+        raise error
 
-    async def _exchange(self, call: Request, token: str) -> Response:
+    async def _exchange(self, request: Request, token: str) -> Response:
         async with self._in_flight:
-            return await self.wire.exchange(call, token)
+            return await self.transport.exchange(request, token)

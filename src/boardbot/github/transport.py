@@ -24,7 +24,7 @@ _REDIRECTS = (301, 302, 307, 308)
 _BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
-class NoAnswer(Exception):
+class NoResponse(Exception):
     """The network or GitHub failed, perhaps only for a moment."""
 
     def __init__(self, reason: str, *, sent: bool, retry_after: float | None = None) -> None:
@@ -69,42 +69,48 @@ class Transport(GitHubCore[UnauthAuthStrategy]):
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def exchange(self, call: Request, token: str) -> Response:
+    async def exchange(self, request: Request, token: str) -> Response:
         try:
             async with asyncio.timeout(DEADLINE):
-                async with aclosing(await self._follow(call, token)) as response:
-                    body = await _read(response, call.tail_bytes)
+                async with aclosing(await self._follow(request, token)) as response:
+                    body = await _read(response, request.tail_bytes)
         except (RequestError, httpx.HTTPError, TimeoutError) as error:
             cause = error.exc if isinstance(error, RequestError) else error
             if not isinstance(cause, httpx.HTTPError | OSError):
-                raise cause from None  # a mistake of ours, which waiting will not mend
+                raise cause from None  # a bug here, which a retry will not fix
             reason = f"no answer from GitHub ({type(cause).__name__})"
-            raise NoAnswer(reason, sent=not isinstance(cause, _BEFORE_SENDING)) from cause
-        return Response(response, body, call.quota_name, self._clock())
+            raise NoResponse(reason, sent=not isinstance(cause, _BEFORE_SENDING)) from cause
+        return Response(response, body, request.quota_name, self._clock())
 
-    async def _follow(self, call: Request, token: str) -> httpx.Response:
+    async def _follow(self, request: Request, token: str) -> httpx.Response:
         """Send the call, and the same method and body to wherever it is redirected."""
-        whole = call.path.startswith(("https://", "http://"))
-        url = httpx.URL(call.path if whole else f"{self._root}/{call.path.lstrip('/')}")
-        if call.params:
-            url = url.copy_merge_params(call.params)
+        whole = request.path.startswith(("https://", "http://"))
+        url = httpx.URL(request.path if whole else f"{self._root}/{request.path.lstrip('/')}")
+        if request.params:
+            url = url.copy_merge_params(request.params)
         ours = {"X-GitHub-Api-Version": API_VERSION}
         if token:
             ours["Authorization"] = f"Bearer {token}"
         for _ in range(MOST_REDIRECTS + 1):
             if _origin(url) != _origin(self.config.base_url):
                 ours = {}
-            response = await self._send(call, url, ours)
+            response = await self._send(request, url, ours)
             if response.status_code not in _REDIRECTS or "location" not in response.headers:
                 break
             await response.aread()  # frees the connection for the next request
             url = url.join(response.headers["location"])
         return response
 
-    async def _send(self, call: Request, url: httpx.URL, headers: dict[str, str]) -> httpx.Response:
+    async def _send(
+        self, request: Request, url: httpx.URL, headers: dict[str, str]
+    ) -> httpx.Response:
         try:
             response = await self.arequest(
-                call.method, url, json=call.json, headers=call.headers | headers, stream=True
+                request.method,
+                url,
+                json=request.json,
+                headers=request.headers | headers,
+                stream=True,
             )
         except RequestError as error:
             if isinstance(error.exc, httpx.HTTPStatusError):

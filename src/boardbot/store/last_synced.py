@@ -24,21 +24,21 @@ class SyncedCard(BaseModel):
     board_id: str
     field_id: str
     item_id: str
-    since: AwareDatetime  # moves before this were not moves of a ticket
+    since: AwareDatetime  # when the card was added; earlier moves are ignored
     column: str | None = None
     moves: int = 0
     moving: bool = False  # a move was sent, so the card may have left `column`
 
 
 class LastSynced(BaseModel):
-    """None stands for "unknown: look, or write it again"."""
+    """What GitHub is known to show for a ticket. None means unknown: read or write it again."""
 
     labels: list[str] | None = []
     state: str | None = "open"
     card: SyncedCard | None = None
     comments: dict[str, SyncedComment] = {}
-    headline: str = ""  # what the status comment said that must not wait
-    # Things being created, which may exist already, or come to exist until the time given.
+    headline: str = ""  # the part of the status comment whose change is written at once
+    # Creations with an unknown outcome, by marker: each may still appear until its time.
     unclear: dict[str, AwareDatetime] = {}
     parts_sent: dict[int, int] = {}  # of a reply that takes several comments
     unlocked: bool = False  # a tool's lock was lifted for a comment, and has to be put back
@@ -52,8 +52,8 @@ def get(tx: Tx, ticket_id: str) -> LastSynced:
     return kv.load(tx, f"shown:{ticket_id}", LastSynced)
 
 
-def save(tx: Tx, ticket_id: str, shown: LastSynced) -> None:
-    kv.save(tx, f"shown:{ticket_id}", shown)
+def save(tx: Tx, ticket_id: str, synced: LastSynced) -> None:
+    kv.save(tx, f"shown:{ticket_id}", synced)
 
 
 def archive_comment(tx: Tx, ticket_id: str, key: str, comment: SyncedComment) -> None:

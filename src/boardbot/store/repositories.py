@@ -27,7 +27,7 @@ class Repository(BaseModel):
     private: bool = True
     personal: bool = False
     active: bool = True
-    since: AwareDatetime  # older issues and acts are left alone
+    since: AwareDatetime  # older issues and events are ignored
     layer: dict[str, Any] = {}  # the last good `boardbot.yml`
     # The config is to be read again while these differ.
     config_wanted: int = 1

@@ -1,4 +1,4 @@
-"""What every job that talks to GitHub works with."""
+"""The services and state that all sync jobs share."""
 
 import asyncio
 from collections import defaultdict
@@ -37,7 +37,7 @@ class Context:
     redactor: Redactor
     catalog: Catalog
     locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    refused_since: dict[int, datetime] = field(default_factory=dict)  # by place in the inbox
+    refused_since: dict[int, datetime] = field(default_factory=dict)  # by inbox `seq`
     catching_up_until: datetime | None = None
     _started_at: datetime = field(default_factory=system_clock)  # the clock that dates records
     _logged: set[tuple[str, str]] = field(default_factory=set)
@@ -78,21 +78,19 @@ class Context:
             return None  # the run says so on the ticket
 
     async def require_caught_up(self) -> None:
-        """After a start, hear what people did meanwhile before claiming or merging anything."""
-        if self.catching_up_until and self.tickets.clock() < self.catching_up_until:
-            if await self.tickets.database.read(lambda tx: self.tickets.queue.has_live(tx, _POLLS)):
+        """Raise `RetryLater` until the first polls after a start have found what was missed."""
+        if self.catching_up_until and self.clock() < self.catching_up_until:
+            if await self.database.read(lambda tx: self.queue.has_live(tx, _POLLS)):
                 raise RetryLater(0.3, "catching up")
-            if await self.tickets.database.read(
-                lambda tx: polls.are_behind(tx, self._started_at, _READS)
-            ):
+            if await self.database.read(lambda tx: polls.are_behind(tx, self._started_at, _READS)):
                 raise RetryLater(2, "the first poll has not got through")
             self.catching_up_until = None
 
     def after(self, seconds: float) -> datetime:
-        return self.tickets.clock() + timedelta(seconds=seconds)
+        return self.clock() + timedelta(seconds=seconds)
 
     def warn_once(self, what: str, cause: object) -> None:
-        """For an optional part that fails the same way at every ticket."""
+        """Log a warning only the first time, for a failure that repeats at every ticket."""
         if (what, str(cause)) not in self._logged:
             self._logged.add((what, str(cause)))
             log.warning(what, cause=str(cause))

@@ -19,21 +19,18 @@ _RETRY_SECONDS = 300
 
 
 async def dispatch(context: Context, key: str) -> datetime | None:
-    ticket_service = context.tickets
     full: set[int] = set()
     passed_over: set[str] = set()
     waits: list[float] = []
     while True:
-        running = await ticket_service.database.read(tickets.running_by_repository)
+        running = await context.database.read(tickets.running_by_repository)
         if sum(running.values()) >= context.settings.max_concurrent_runs:
             break
-        ticket = await ticket_service.database.read(
-            lambda tx: tickets.next_ready(tx, full, passed_over)
-        )
+        ticket = await context.database.read(lambda tx: tickets.next_ready(tx, full, passed_over))
         if ticket is None:
             break
         passed_over.add(ticket.id)
-        repository = await ticket_service.repository(ticket.issue.repository_id)
+        repository = await context.tickets.repository(ticket.issue.repository_id)
         cap = repository.policy.max_concurrent_runs
         if cap and running.get(repository.id, 0) >= cap:
             full.add(repository.id)
@@ -54,7 +51,7 @@ async def dispatch(context: Context, key: str) -> datetime | None:
 
 
 async def _is_claimable(context: Context, repository: Repository, ticket: Ticket) -> bool:
-    """Nobody has said "now" about a queued ticket, so look at how it stands now."""
+    """Read a queued ticket's issue again: it may have been closed, assigned or blocked since."""
     known = await context.database.read(lambda tx: last_synced.get(tx, ticket.id))
     issue = await read_issue(context, repository, ticket)
     if issue is None:
@@ -72,16 +69,15 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
 
 
 async def _claim(context: Context, repository: Repository, ticket: Ticket) -> None:
-    ticket_service = context.tickets
     agent = context.agent_for(ticket.fields.agent or repository.policy.agent)
     claim = Claimed(
-        at=ticket_service.clock(),
-        spent_today=await ticket_service.spent_today(),
-        agent_paused_until=await ticket_service.agent_paused_until(agent) if agent else None,
+        at=context.clock(),
+        spent_today=await context.tickets.spent_today(),
+        agent_paused_until=await context.tickets.agent_paused_until(agent) if agent else None,
     )
-    await ticket_service.database.write(partial(_claim_unless_overtaken, context, ticket.id, claim))
+    await context.database.write(partial(_claim_unless_events_wait, context, ticket.id, claim))
 
 
-def _claim_unless_overtaken(context: Context, key: str, claim: Claimed, tx: Tx) -> None:
-    if inbox.next_for(tx, key) is None:
-        context.tickets.apply_in(tx, key, claim)
+def _claim_unless_events_wait(context: Context, ticket_id: str, claim: Claimed, tx: Tx) -> None:
+    if inbox.next_for(tx, ticket_id) is None:
+        context.tickets.apply_in(tx, ticket_id, claim)

@@ -1,4 +1,4 @@
-"""What each delivery means. It asks nothing of GitHub, so one bad delivery delays no other."""
+"""Turns each kind of webhook into events and jobs, without calling GitHub."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,15 +24,15 @@ from boardbot.webhooks import payloads as p
 
 @dataclass
 class DeliveryContext:
-    """One delivery, being read within a transaction."""
+    """What a handler works with: one delivery, and the transaction that processes it."""
 
     tickets: TicketService
     tx: Tx
     delivery: Delivery
     own_login: str
 
-    def see(self, *seen: IncomingEvent | None) -> None:
-        self.tickets.receive(self.tx, filter(None, seen), self.delivery.guid)
+    def receive(self, *events: IncomingEvent | None) -> None:
+        self.tickets.receive(self.tx, filter(None, events), self.delivery.guid)
 
     def request(self, kind: Job, *keys: object) -> None:
         for key in keys:
@@ -55,11 +55,13 @@ class DeliveryContext:
         self, installation_id: int, found: models.Repository, since: datetime | None = None
     ) -> Repository:
         since = since or self.delivery.received_at.replace(microsecond=0)
-        repositories.save(self.tx, described(installation_id, found, since))
+        repositories.save(self.tx, repository_record(installation_id, found, since))
         return repositories.require(self.tx, found.id)
 
 
-def described(installation_id: int, found: models.Repository, since: datetime) -> Repository:
+def repository_record(
+    installation_id: int, found: models.Repository, since: datetime
+) -> Repository:
     return Repository(
         id=found.id,
         installation_id=installation_id,
@@ -71,195 +73,196 @@ def described(installation_id: int, found: models.Repository, since: datetime) -
     )
 
 
-def is_ticket(tx: Tx, key: str) -> bool:
-    """Whether it is one, or is about to be."""
-    return tickets.exists(tx, key) or inbox.has(tx, key, incoming.OPENED)
+def is_ticket(tx: Tx, ticket_id: str) -> bool:
+    """Whether the ticket exists, or its `Opened` event is waiting in the inbox."""
+    return tickets.exists(tx, ticket_id) or inbox.has(tx, ticket_id, incoming.OPENED)
 
 
-def _ticket_of(reading: DeliveryContext, repository: Repository, issue: models.Issue) -> str | None:
-    """The issue's ticket. A new issue gets one even if its `opened` is late or lost."""
-    key = make_ticket_id(repository.id, issue.number)
-    if is_ticket(reading.tx, key):
-        return key
-    if issue.pull_request is not None or reading.is_own(issue.user):
+def _ticket_of(context: DeliveryContext, repository: Repository, issue: models.Issue) -> str | None:
+    """The id of the issue's ticket. A new issue gets one even if its `opened` is late or lost."""
+    ticket_id = make_ticket_id(repository.id, issue.number)
+    if is_ticket(context.tx, ticket_id):
+        return ticket_id
+    if issue.pull_request is not None or context.is_own(issue.user):
         return None
     if issue.created_at < repository.since:
         return None
-    reading.see(incoming.opened(repository.id, issue, polled=True))
-    return key
+    context.receive(incoming.opened(repository.id, issue, polled=True))
+    return ticket_id
 
 
-def _issues(reading: DeliveryContext, payload: p.IssuePayload) -> None:
+def _issues(context: DeliveryContext, payload: p.IssuePayload) -> None:
     issue, action, at = payload.issue, payload.action, payload.issue.updated_at
     is_new = action == "opened" or (action == "labeled" and at - issue.created_at <= OPENING_ECHO)
-    is_transfer = payload.changes.old_issue is not None
-    repository = reading.repository(
+    is_transfer = payload.changes.is_transfer
+    repository = context.repository(
         payload, issue.created_at if is_new and not is_transfer else None
     )
     if repository is None:
         return
     if action in ("closed", "deleted", "transferred"):
-        reading.request(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
+        context.request(Job.WATCH_BLOCKERS, *tickets.blocked(context.tx))
     if action in ("closed", "reopened", "deleted", "transferred"):
-        reading.request(Job.WATCH_EPIC, *epics.watched(reading.tx, repository.id))
-    if reading.is_own(payload.sender):
+        context.request(Job.WATCH_EPIC, *epics.watched(context.tx, repository.id))
+    if context.is_own(payload.sender):
         return
     if action == "opened":
         origin = "import" if is_transfer else "person"
-        reading.see(incoming.opened(repository.id, issue, polled=False, origin=origin))
+        context.receive(incoming.opened(repository.id, issue, polled=False, origin=origin))
         return
     if action in ("deleted", "transferred"):
-        key = make_ticket_id(repository.id, issue.number)
-        if is_ticket(reading.tx, key):
+        if is_ticket(context.tx, ticket_id := make_ticket_id(repository.id, issue.number)):
             gone = e.Gone.model_validate(
-                {"at": max(at, reading.delivery.received_at), "how": action}
+                {"at": max(at, context.delivery.received_at), "how": action}
             )
-            reading.see(IncomingEvent(key, gone, "gone"))
-    elif ticket := _ticket_of(reading, repository, issue):
-        reading.see(_issue_changed(ticket, payload))
+            context.receive(IncomingEvent(ticket_id, gone, "gone"))
+    elif known_id := _ticket_of(context, repository, issue):
+        context.receive(_issue_changed(known_id, payload))
     elif action == "labeled" and intake_rules.is_only_label(payload.label.name, repository.policy):
-        reading.see(_issue_changed(make_ticket_id(repository.id, issue.number), payload))
+        context.receive(_issue_changed(make_ticket_id(repository.id, issue.number), payload))
 
 
-def _issue_changed(key: str, payload: p.IssuePayload) -> IncomingEvent | None:
+def _issue_changed(ticket_id: str, payload: p.IssuePayload) -> IncomingEvent | None:
     issue, by, at = payload.issue, payload.sender.actor, payload.issue.updated_at
     match payload.action:
         case "edited":
-            return IncomingEvent(key, e.Edited(at=at, by=by, text=issue.text))
+            return IncomingEvent(ticket_id, e.Edited(at=at, by=by, text=issue.text))
         case "assigned" | "unassigned":
-            return IncomingEvent(key, e.Assigned(at=at, assignees=issue.people_assigned))
+            return IncomingEvent(ticket_id, e.Assigned(at=at, assignees=issue.people_assigned))
         case "locked" | "unlocked":
-            return IncomingEvent(key, e.Locked(at=at, locked=payload.action == "locked"))
+            return IncomingEvent(ticket_id, e.Locked(at=at, locked=payload.action == "locked"))
     label, reason = payload.label.name, issue.state_reason
-    act = incoming.issue_act(payload.action, by, at, label, reason, issue.text)
-    return IncomingEvent(key, act[0], fingerprint=act[1]) if act else None
+    change = incoming.issue_event(payload.action, by, at, label, reason, issue.text)
+    return IncomingEvent(ticket_id, change[0], fingerprint=change[1]) if change else None
 
 
-def _issue_comment(reading: DeliveryContext, payload: p.CommentPayload) -> None:
-    repository = reading.repository(payload)
-    if repository is None or reading.is_own(payload.sender):
+def _issue_comment(context: DeliveryContext, payload: p.CommentPayload) -> None:
+    repository = context.repository(payload)
+    if repository is None or context.is_own(payload.sender):
         return
     issue, comment, by = payload.issue, payload.comment, payload.sender.actor
-    of_pull = tickets.with_pull(reading.tx, repository.id, issue.number)
-    ticket = of_pull or _ticket_of(reading, repository, issue)
-    if not reading.is_own(comment.user):
+    of_pull = tickets.with_pull(context.tx, repository.id, issue.number)
+    ticket_id = of_pull or _ticket_of(context, repository, issue)
+    if not context.is_own(comment.user):
         if payload.action == "created" and not by.is_bot:
-            seen = incoming.commented(
-                ticket or make_ticket_id(repository.id, issue.number),
+            commented = incoming.commented(
+                ticket_id or make_ticket_id(repository.id, issue.number),
                 comment,
-                repositories.policy_for(reading.tx, ticket) if ticket else repository.policy,
+                repositories.policy_for(context.tx, ticket_id) if ticket_id else repository.policy,
                 pull=issue.number if of_pull else None,
                 text=None if of_pull else issue.text,
             )
-            if ticket or isinstance(seen.event, e.Commanded):
-                reading.see(seen)
-    elif ticket and payload.action == "edited":
+            if ticket_id or isinstance(commented.event, e.Commanded):
+                context.receive(commented)
+    elif ticket_id and payload.action == "edited":
         before = payload.changes.body.text if payload.changes.body else None
-        reading.see(incoming.own_comment_changed(ticket, comment, by, before))
-    elif ticket and payload.action == "deleted":
-        deleted = e.CommentChanged(at=reading.delivery.received_at, by=by, comment_id=comment.id)
-        reading.see(IncomingEvent(ticket, deleted))
+        context.receive(incoming.own_comment_changed(ticket_id, comment, by, before))
+    elif ticket_id and payload.action == "deleted":
+        deleted = e.CommentChanged(at=context.delivery.received_at, by=by, comment_id=comment.id)
+        context.receive(IncomingEvent(ticket_id, deleted))
 
 
-def _pull_request(reading: DeliveryContext, payload: p.PullPayload) -> None:
-    repository, pull = reading.repository(payload), payload.pull_request
-    if repository is None or reading.is_own(payload.sender):
+def _pull_request(context: DeliveryContext, payload: p.PullPayload) -> None:
+    repository, pull = context.repository(payload), payload.pull_request
+    if repository is None or context.is_own(payload.sender):
         return
-    ticket = tickets.with_pull(reading.tx, repository.id, pull.number)
-    if ticket in (None, own_key := make_ticket_id(repository.id, pull.number)):
-        reading.see(_own_pull_changed(own_key, payload, exists=ticket is not None))
-    if ticket:
-        reading.request(Job.WATCH_PULL, ticket)  # its state is read afresh: order is not kept
-    elif payload.action in ("opened", "edited", "closed", "reopened") and not reading.is_own(
+    ticket_id = tickets.with_pull(context.tx, repository.id, pull.number)
+    if ticket_id in (None, own_id := make_ticket_id(repository.id, pull.number)):
+        context.receive(_own_pull_changed(own_id, payload, exists=ticket_id is not None))
+    if ticket_id:
+        context.request(Job.WATCH_PULL, ticket_id)  # deliveries come in any order
+    elif payload.action in ("opened", "edited", "closed", "reopened") and not context.is_own(
         pull.user
     ):
         for number in incoming.numbers_named(f"{pull.title}\n{pull.body}"):
-            if is_ticket(reading.tx, key := make_ticket_id(repository.id, number)):
-                reading.see(IncomingEvent(key, incoming.pull_changed(repository.id, pull)))
+            if is_ticket(context.tx, named_id := make_ticket_id(repository.id, number)):
+                context.receive(IncomingEvent(named_id, incoming.pull_changed(repository.id, pull)))
 
 
-def _own_pull_changed(key: str, payload: p.PullPayload, *, exists: bool) -> IncomingEvent | None:
-    """News for the ticket that a pull request is, or that a label may make of it."""
+def _own_pull_changed(
+    ticket_id: str, payload: p.PullPayload, *, exists: bool
+) -> IncomingEvent | None:
+    """The event for a pull request that is itself a ticket, or that a label may make one."""
     pull, by, action = payload.pull_request, payload.sender.actor, payload.action
     text = IssueText(title=pull.title, body=pull.body)
     if exists and action == "edited":
-        return IncomingEvent(key, e.Edited(at=pull.updated_at, by=by, text=text))
+        return IncomingEvent(ticket_id, e.Edited(at=pull.updated_at, by=by, text=text))
     if action == "labeled" or (exists and action == "unlabeled"):
-        act = incoming.issue_act(action, by, pull.updated_at, payload.label.name, None, text)
-        return IncomingEvent(key, act[0], fingerprint=act[1]) if act else None
+        change = incoming.issue_event(action, by, pull.updated_at, payload.label.name, None, text)
+        return IncomingEvent(ticket_id, change[0], fingerprint=change[1]) if change else None
     return None
 
 
-def _review(reading: DeliveryContext, payload: p.ReviewPayload) -> None:
-    repository, number = reading.repository(payload), payload.pull_request.number
-    ticket = repository and tickets.with_pull(reading.tx, repository.id, number)
-    if ticket and payload.action == "submitted":
-        policy = repositories.policy_for(reading.tx, ticket)
-        reading.see(incoming.reviewed(ticket, number, payload.review, policy))
+def _review(context: DeliveryContext, payload: p.ReviewPayload) -> None:
+    repository, number = context.repository(payload), payload.pull_request.number
+    ticket_id = repository and tickets.with_pull(context.tx, repository.id, number)
+    if ticket_id and payload.action == "submitted":
+        policy = repositories.policy_for(context.tx, ticket_id)
+        context.receive(incoming.reviewed(ticket_id, number, payload.review, policy))
 
 
-def _push(reading: DeliveryContext, payload: p.PushPayload) -> None:
-    repository = reading.repository(payload)
+def _push(context: DeliveryContext, payload: p.PushPayload) -> None:
+    repository = context.repository(payload)
     if repository is None or payload.ref.startswith(("refs/heads/boardbot/", "refs/tags/")):
         return
     if payload.ref == f"refs/heads/{repository.default_branch}":
-        repositories.want_config(reading.tx, repository.id)
-        reading.request(Job.CONFIGURE, repository.id)
-        reading.request(Job.WATCH_PULL, *tickets.under_review_in(reading.tx, repository.id))
+        repositories.want_config(context.tx, repository.id)
+        context.request(Job.CONFIGURE, repository.id)
+        context.request(Job.WATCH_PULL, *tickets.under_review_in(context.tx, repository.id))
 
 
-def _checks(reading: DeliveryContext, payload: p.CheckPayload) -> None:
+def _checks(context: DeliveryContext, payload: p.CheckPayload) -> None:
     commit = payload.check_run.head_sha if payload.check_run else payload.sha
-    reading.request(Job.WATCH_PULL, *tickets.with_head(reading.tx, commit))
+    context.request(Job.WATCH_PULL, *tickets.with_head(context.tx, commit))
 
 
-def _dependencies(reading: DeliveryContext, payload: p.Payload) -> None:
-    reading.request(Job.WATCH_BLOCKERS, *tickets.blocked(reading.tx))
-    _sub_issues(reading, payload)
+def _dependencies(context: DeliveryContext, payload: p.Payload) -> None:
+    context.request(Job.WATCH_BLOCKERS, *tickets.blocked(context.tx))
+    _sub_issues(context, payload)
 
 
-def _sub_issues(reading: DeliveryContext, payload: p.Payload) -> None:
-    if repository := reading.repository(payload):
-        reading.request(Job.WATCH_EPIC, *epics.watched(reading.tx, repository.id))
+def _sub_issues(context: DeliveryContext, payload: p.Payload) -> None:
+    if repository := context.repository(payload):
+        context.request(Job.WATCH_EPIC, *epics.watched(context.tx, repository.id))
 
 
-def _outcome(reading: DeliveryContext, payload: p.Payload) -> None:
-    """Of a workflow or a deployment."""
-    repository = reading.repository(payload)
+def _outcome(context: DeliveryContext, payload: p.Payload) -> None:
+    """Look for failures when a workflow run or a deployment ends."""
+    repository = context.repository(payload)
     is_over = payload.action in ("completed", "created")
     if repository and is_over and intake_rules.failure_rules(repository.policy):
-        reading.request(Job.WATCH_FAILURES, repository.id)
+        context.request(Job.WATCH_FAILURES, repository.id)
 
 
-def _project_item(reading: DeliveryContext, payload: p.ProjectItemPayload) -> None:
+def _project_item(context: DeliveryContext, payload: p.ProjectItemPayload) -> None:
     item, by = payload.item, payload.sender.actor
-    ticket = tickets.with_node(reading.tx, item.content_node_id)
-    if ticket is None or reading.is_own(payload.sender):
+    ticket_id = tickets.with_node(context.tx, item.content_node_id)
+    if ticket_id is None or context.is_own(payload.sender):
         return
-    card = last_synced.get(reading.tx, ticket).card
+    card = last_synced.get(context.tx, ticket_id).card
     if card is None or item.project_node_id not in (card.board_id, None):
         return
     change = payload.changes.field_value or p.FieldChange()
     if payload.action == "deleted":
-        reading.see(incoming.dragged(ticket, by, item.updated_at, None))
+        context.receive(incoming.dragged(ticket_id, by, item.updated_at, None))
     elif payload.action == "edited" and change.field_node_id in (card.field_id, None):
         if item.project_node_id and change.is_complete:
             column = change.to.name if isinstance(change.to, p.FieldOption) else None
-            reading.see(incoming.dragged(ticket, by, item.updated_at, column))
+            context.receive(incoming.dragged(ticket_id, by, item.updated_at, column))
         else:
-            reading.request(Job.WATCH_CARD, ticket)
+            context.request(Job.WATCH_CARD, ticket_id)
 
 
-def _installation(reading: DeliveryContext, payload: p.InstallationPayload) -> None:
-    reading.request(Job.DISCOVER, "")
+def _installation(context: DeliveryContext, payload: p.InstallationPayload) -> None:
+    context.request(Job.DISCOVER, "")
     if payload.installation and payload.action in ("created", "added"):
         for found in [*(payload.repositories or []), *payload.repositories_added]:
-            if repositories.get(reading.tx, found.id) is None:
-                reading.enrol(payload.installation.id, found)
+            if repositories.get(context.tx, found.id) is None:
+                context.enrol(payload.installation.id, found)
 
 
-def _repository(reading: DeliveryContext, payload: p.Payload) -> None:
-    reading.request(Job.DISCOVER, "")
+def _repository(context: DeliveryContext, payload: p.Payload) -> None:
+    context.request(Job.DISCOVER, "")
 
 
 READERS: dict[str, tuple[type[p.Payload], Callable[[DeliveryContext, Any], None]]] = {

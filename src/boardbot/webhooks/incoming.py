@@ -1,4 +1,4 @@
-"""GitHub's objects as events. Webhooks and polls share this, and so name each act alike."""
+"""Turns GitHub's objects into events. Webhooks and polls share it, so duplicates match."""
 
 import re
 from datetime import datetime
@@ -49,7 +49,7 @@ def opened(
     return IncomingEvent(make_ticket_id(repository_id, issue.number), event, OPENED, polled=polled)
 
 
-def issue_act(
+def issue_event(
     action: str, by: Actor, at: datetime, label: str, reason: str | None, text: IssueText | None
 ) -> tuple[e.UserEvent, str] | None:
     """A label, a close or a reopening, with its fingerprint."""
@@ -67,17 +67,17 @@ def issue_act(
 
 
 def dragged(
-    ticket: str, by: Actor, at: datetime, column: str | None, change_id: str | None = None
+    ticket_id: str, by: Actor, at: datetime, column: str | None, change_id: str | None = None
 ) -> IncomingEvent:
-    """Only a poll knows the change's id."""
+    """A card's move to another column. Only a poll has a `change_id`."""
     fingerprint = f"drag:{by.login.casefold()}:{squeeze(column or '')}"
     key = f"drag:{change_id}" if change_id else None
     event = e.Dragged(at=at, by=by, column=column)
-    return IncomingEvent(ticket, event, key, fingerprint, polled=change_id is not None)
+    return IncomingEvent(ticket_id, event, key, fingerprint, polled=change_id is not None)
 
 
 def commented(
-    ticket: str,
+    ticket_id: str,
     comment: models.Comment,
     policy: Policy,
     *,
@@ -86,27 +86,27 @@ def commented(
     polled: bool = False,
 ) -> IncomingEvent:
     parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
-    act: dict[str, Any] = {"at": comment.created_at, "by": comment.user.actor, "text": text}
-    event: e.UserEvent = e.Remarked(**act, body=parsed.prose)
+    common: dict[str, Any] = {"at": comment.created_at, "by": comment.user.actor, "text": text}
+    event: e.UserEvent = e.Remarked(**common, body=parsed.prose)
     if parsed.commands or parsed.misreading:
         source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id, pull=pull)
         event = e.Commanded(
-            **act, source=source, commands=parsed.commands, misreading=parsed.misreading
+            **common, source=source, commands=parsed.commands, misreading=parsed.misreading
         )
         if polled and comment.updated_at != comment.created_at:
             event = as_edited(event)
-    return IncomingEvent(ticket, event, f"comment:{comment.id}", polled=polled)
+    return IncomingEvent(ticket_id, event, f"comment:{comment.id}", polled=polled)
 
 
 def as_edited(event: e.Commanded) -> e.Commanded:
-    """What the comment said when it was made is unknown, so its command is asked for again."""
+    """Drop an edited comment's commands, and ask for them again: its first text is unknown."""
     prefixed = any(command.prefixed or command.name == "start" for command in event.commands)
     misreading = Misreading(notice=Notice.EDITED_COMMAND, prefixed=prefixed)
     return event.model_copy(update={"commands": (), "misreading": misreading, "implied": False})
 
 
 def own_comment_changed(
-    ticket: str, comment: models.Comment, by: Actor, before: str | None
+    ticket_id: str, comment: models.Comment, by: Actor, before: str | None
 ) -> IncomingEvent:
     ticked, unticked = box_changes(before, comment.body) if before is not None else ((), ())
     now = digest(comment.body)
@@ -118,11 +118,11 @@ def own_comment_changed(
         unticked=unticked,
         digest=now,
     )
-    return IncomingEvent(ticket, event)
+    return IncomingEvent(ticket_id, event)
 
 
 def reviewed(
-    ticket: str, pull: int, review: models.Review, policy: Policy, *, polled: bool = False
+    ticket_id: str, pull: int, review: models.Review, policy: Policy, *, polled: bool = False
 ) -> IncomingEvent | None:
     if review.submitted_at is None:
         return None
@@ -130,7 +130,7 @@ def reviewed(
     source = e.Source(
         kind="review", id=review.id, node_id=review.node_id, pull=pull, commit=review.commit_id
     )
-    act: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
+    common: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
     verdict = _VERDICTS.get(review.state.lower())
     commands, misreading = parsed.commands, parsed.misreading
     if misreading and misreading.notice is Notice.FEEDBACK_REQUIRED:
@@ -139,12 +139,12 @@ def reviewed(
     event: e.UserEvent
     if verdict and not misreading and not any(COMMANDS[c.name].decides for c in commands):
         implied = Command(name=verdict, text=parsed.prose.strip())
-        event = e.Commanded(**act, commands=(*commands, implied), implied=not commands)
+        event = e.Commanded(**common, commands=(*commands, implied), implied=not commands)
     elif commands or misreading:
-        event = e.Commanded(**act, commands=commands, misreading=misreading)
+        event = e.Commanded(**common, commands=commands, misreading=misreading)
     else:
-        event = e.Remarked(**act, body=parsed.prose)
-    return IncomingEvent(ticket, event, f"review:{review.id}", polled=polled)
+        event = e.Remarked(**common, body=parsed.prose)
+    return IncomingEvent(ticket_id, event, f"review:{review.id}", polled=polled)
 
 
 def pull_changed(repository_id: int, pull: models.PullRequest) -> e.PullChanged:

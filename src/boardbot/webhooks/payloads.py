@@ -39,8 +39,12 @@ class FieldChange(BaseModel):
 
 class Changes(BaseModel):
     body: PreviousText | None = None
-    old_issue: Identified | None = None  # of an issue that was transferred here
+    old_issue: Identified | None = None
     field_value: FieldChange | None = None
+
+    @property
+    def is_transfer(self) -> bool:
+        return "old_issue" in self.model_fields_set  # it may be null
 
 
 class ProjectItem(BaseModel):

@@ -15,7 +15,7 @@ from boardbot.ticket_service import TicketService
 
 
 def doctor(live: str | None) -> bool:
-    """Whether nothing failed."""
+    """Run every check, and return whether all passed."""
     name = repository_name(live) if live else None
     settings, report = load_settings(), Report()
     configure_logging(Redactor(settings.secrets))

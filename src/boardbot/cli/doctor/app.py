@@ -47,8 +47,8 @@ async def check_registration(report: Report, settings: Settings, github: GitHubA
 async def check_webhooks(report: Report, settings: Settings, github: GitHubApp) -> None:
     try:
         url = await github.as_app().webhook_url()
-    except RequestRejected as refusal:
-        if not refusal.missing:
+    except RequestRejected as rejection:
+        if not rejection.missing:
             raise
         url = None
     recent = await github.as_app().delivery_statuses(_RECENT) if url else []

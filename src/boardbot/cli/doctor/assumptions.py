@@ -1,6 +1,6 @@
 """What boardbot assumes of GitHub, each tried on the throwaway ticket.
 
-A check raises `Broken` if its assumption fails, and returns False if it does not apply.
+A check raises `AssumptionFailed` if its assumption fails, and returns False if it does not apply.
 """
 
 from collections.abc import Awaitable, Callable
@@ -19,12 +19,12 @@ from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 
 
-class Broken(Exception):
+class AssumptionFailed(Exception):
     pass
 
 
 @dataclass
-class Trial:
+class LiveTicket:
     context: Context
     repository: Repository
     issue: models.Issue
@@ -42,113 +42,109 @@ class Trial:
         return ticket
 
 
-Check = Callable[[Trial], Awaitable[bool]]
+Check = Callable[[LiveTicket], Awaitable[bool]]
 Checks = dict[str, Check]
 
 
-async def patiently(check: Check, trial: Trial) -> bool:
-    """GitHub's lists can lag a write by some seconds."""
+async def retry_check(check: Check, live: LiveTicket) -> bool:
+    """Run a check up to four times, since GitHub's lists can lag a write by some seconds."""
     retrying = AsyncRetrying(
-        retry=retry_if_exception_type(Broken),
+        retry=retry_if_exception_type(AssumptionFailed),
         stop=stop_after_attempt(4),
         wait=wait_exponential(),
         reraise=True,
     )
-    return bool(await retrying(check, trial))
+    return bool(await retrying(check, live))
 
 
 def _expect(holds: object, otherwise: str) -> bool:
     if not holds:
-        raise Broken(otherwise)
+        raise AssumptionFailed(otherwise)
     return True
 
 
-async def _issue_shows_the_stage(trial: Trial) -> bool:
-    ticket, issue = await trial.ticket(), await trial.api.issues.get(trial.issue.number)
+async def _issue_shows_the_stage(live: LiveTicket) -> bool:
+    ticket, issue = await live.ticket(), await live.api.issues.get(live.issue.number)
     labels = {label.name.casefold() for label in issue.labels}
-    wanted = {label.casefold() for label in view.labels(ticket, trial.repository.policy)}
+    wanted = {label.casefold() for label in view.labels(ticket, live.repository.policy)}
     _expect(wanted <= labels, f"its labels are {', '.join(labels) or 'none'}")
     return _expect((issue.state == "closed") == ticket.stage.ended, f"it is {issue.state}")
 
 
-async def _board(trial: Trial) -> OpenBoard | None:
-    where = await board_of(trial.context, trial.repository)
-    record = BoardRecord.model_validate(
-        await trial.context.tickets.records.read(board_key(trial.repository))
-    )
+async def _board(live: LiveTicket) -> OpenBoard | None:
+    opened = await board_of(live.context, live.repository)
+    record = BoardRecord.model_validate(await live.context.records.read(board_key(live.repository)))
     if record.problem and not (
-        trial.repository.personal and not trial.context.settings.projects_token
+        live.repository.personal and not live.context.settings.projects_token
     ):
         raise RequestRejected(403, record.problem)
-    return where
+    return opened
 
 
-async def _card_follows(trial: Trial) -> bool:
-    ticket, where = await trial.ticket(), await _board(trial)
-    if where is None:
+async def _card_follows(live: LiveTicket) -> bool:
+    ticket, opened = await live.ticket(), await _board(live)
+    if opened is None:
         return False
-    known = (
-        await trial.context.tickets.database.read(lambda tx: last_synced.get(tx, ticket.id))
-    ).card
-    card = await where.api.read_card(known.item_id) if known else None
+    known = (await live.context.database.read(lambda tx: last_synced.get(tx, ticket.id))).card
+    card = await opened.api.read_card(known.item_id) if known else None
     column = card.column if card else None
-    wanted = view.column(ticket, trial.repository.policy)
+    wanted = view.column(ticket, live.repository.policy)
     return _expect(squeeze(column or "") == squeeze(wanted), f"it is in {column or 'no column'}")
 
 
-async def _moves_name_their_actor(trial: Trial) -> bool:
-    if (where := await _board(trial)) is None:
+async def _moves_name_their_actor(live: LiveTicket) -> bool:
+    if (opened := await _board(live)) is None:
         return False
-    changes = await where.api.column_changes(
-        where.board, trial.issue.node_id, trial.issue.created_at
+    changes = await opened.api.column_changes(
+        opened.board, live.issue.node_id, live.issue.created_at
     )
     actors = {change.actor for change in changes}
-    mover = where.token_login or await trial.context.own_login()
+    mover = opened.token_login or await live.context.own_login()
     return _expect(mover in actors, f"it names {', '.join(map(str, actors)) or 'nobody'}")
 
 
-async def _polls_see_it(trial: Trial) -> bool:
-    since = trial.issue.created_at
-    issues = await trial.api.issues.poll(Feed(), since)
-    comments = await trial.api.comments.poll(Feed(), since)
-    history = await trial.api.issues.poll_events(Feed(), since)
-    _expect(any(issue.id == trial.issue.id for issue in issues), "the issue is not listed")
-    _expect(any(c.id == trial.comments[0].id for c in comments), "the comment is not listed")
-    actors = {e.actor.login for e in history if e.issue and e.issue.id == trial.issue.id}
-    return _expect(await trial.context.own_login() in actors, "no label is listed with its actor")
+async def _polls_see_it(live: LiveTicket) -> bool:
+    since = live.issue.created_at
+    issues = await live.api.issues.poll(Feed(), since)
+    comments = await live.api.comments.poll(Feed(), since)
+    history = await live.api.issues.poll_events(Feed(), since)
+    _expect(any(issue.id == live.issue.id for issue in issues), "the issue is not listed")
+    _expect(any(c.id == live.comments[0].id for c in comments), "the comment is not listed")
+    actors = {e.actor.login for e in history if e.issue and e.issue.id == live.issue.id}
+    return _expect(await live.context.own_login() in actors, "no label is listed with its actor")
 
 
-async def _unchanged_is_free(trial: Trial) -> bool:
-    return _expect(await trial.api.issues.supports_etags(trial.issue.number), "it answers 200")
+async def _unchanged_is_free(live: LiveTicket) -> bool:
+    return _expect(await live.api.issues.supports_etags(live.issue.number), "it answers 200")
 
 
-async def _edits_name_their_editor(trial: Trial) -> bool:
-    posted = (await trial.ticket()).review.checkpoints[0].posted
+async def _edits_name_their_editor(live: LiveTicket) -> bool:
+    posted = (await live.ticket()).review.checkpoints[0].posted
     assert posted
-    comment = await trial.api.comments.get(posted.comment_id)
-    history = await trial.api.edits(comment.node_id)
+    comment = await live.api.comments.get(posted.comment_id)
+    history = await live.api.edits(comment.node_id)
     return _expect(
-        await trial.context.own_login() in {edit.login for edit in history}, "it does not"
+        await live.context.own_login() in {edit.login for edit in history}, "it does not"
     )
 
 
-async def _outsiders_cannot_write(trial: Trial) -> bool:
+async def _outsiders_cannot_write(live: LiveTicket) -> bool:
     # `ghost` is GitHub's own account for deleted users.
-    return _expect(not await can_write(trial.api, "ghost"), "it says they can")
+    return _expect(not await can_write(live.api, "ghost"), "it says they can")
 
 
-async def _commands_get_a_reaction(trial: Trial) -> bool:
-    return _expect(await trial.api.comments.has_reactions(trial.comments[0].id), "it has none")
+async def _commands_get_a_reaction(live: LiveTicket) -> bool:
+    return _expect(await live.api.comments.has_reactions(live.comments[0].id), "it has none")
 
 
-async def _another_commit_is_not_merged(trial: Trial) -> bool:
-    ticket = await trial.ticket()
+async def _another_commit_is_not_merged(live: LiveTicket) -> bool:
+    ticket = await live.ticket()
     assert ticket.code.pull and ticket.review.checkpoints[0].work
     older = ticket.review.checkpoints[0].work.commit
     try:
-        await trial.api.pulls.merge(ticket.code.pull.number, older)
-    except RequestRejected as refusal:
-        return _expect(refusal.status in (405, 409), f"it answers {refusal}")
+        await live.api.pulls.merge(ticket.code.pull.number, older)
+    except RequestRejected as rejection:
+        return _expect(rejection.status in (405, 409), f"it answers {rejection}")
     raise RequestRejected(200, "it was merged")
 
 

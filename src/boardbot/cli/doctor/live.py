@@ -14,7 +14,7 @@ from pathlib import Path
 
 from boardbot.cli.as_app import find_repository
 from boardbot.cli.doctor import assumptions
-from boardbot.cli.doctor.assumptions import Broken, Trial
+from boardbot.cli.doctor.assumptions import AssumptionFailed, LiveTicket
 from boardbot.cli.doctor.report import Report
 from boardbot.config import ConfigError, Layer
 from boardbot.github import GitHubError, RequestRejected
@@ -69,21 +69,23 @@ async def _run(report: Report, service: Service, name: str) -> None:
         await _enrol(service, repository, base)
         head = await api.contents.branch_head(repository.default_branch)
         await api.contents.create_branch(base, head)
-        trial = None
+        live = None
         try:
             issue = await api.issues.create(_TITLE, _BODY)
-            trial = Trial(service.context, await service.tickets.repository(repository.id), issue)
+            live = LiveTicket(
+                service.context, await service.tickets.repository(repository.id), issue
+            )
             report.ok("Live", f"Opened {name}#{issue.number}, to be merged into {base}.")
-            await _story(report, service, trial)
+            await _story(report, service, live)
         finally:
             with report.checking(
                 "Live clean-up", f"Delete the branch {base} and the ticket's by hand."
             ):
-                await _clean_up(service, repository, trial, base)
+                await _clean_up(service, repository, live, base)
 
 
 async def _enrol(service: Service, repository: Repository, base: str) -> None:
-    """The ticket goes on the repository's own board. The rest of its config does not apply."""
+    """Save the repository with its own board and labels, but none of its other config."""
     layer: Layer = {}
     shared = repository.model_copy(update={"full_name": repository.shared_config_name})
     for source in (shared, repository):
@@ -95,15 +97,18 @@ async def _enrol(service: Service, repository: Repository, base: str) -> None:
     await service.tickets.database.write(lambda tx: repositories.save(tx, repository))
 
 
-async def _story(report: Report, service: Service, trial: Trial) -> None:
-    ticket_service, key = service.tickets, make_ticket_id(trial.repository.id, trial.issue.number)
+async def _story(report: Report, service: Service, live: LiveTicket) -> None:
+    ticket_service, ticket_id = (
+        service.tickets,
+        make_ticket_id(live.repository.id, live.issue.number),
+    )
 
     async def reaches(what: str, goal: Callable[[Ticket], object]) -> Ticket | None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STEP_SECONDS):
                 while not await service.worker.is_idle():
                     await asyncio.sleep(0.2)
-        ticket = await ticket_service.ticket(key)
+        ticket = await ticket_service.ticket(ticket_id)
         assert ticket
         if goal(ticket):
             report.ok("Live", what)
@@ -113,18 +118,18 @@ async def _story(report: Report, service: Service, trial: Trial) -> None:
 
     async def says(command: Command) -> None:
         body = f"Standing in for a reviewer’s `/{command.name}`."
-        comment = await trial.api.comments.create(trial.issue.number, body)
-        trial.comments.append(comment)
+        comment = await live.api.comments.create(live.issue.number, body)
+        live.comments.append(comment)
         source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id)
         await ticket_service.apply(
-            key,
+            ticket_id,
             e.Commanded(
                 at=ticket_service.clock(), by=_OPERATOR, source=source, commands=(command,)
             ),
         )
 
     await ticket_service.apply(
-        key, incoming.opened_event(trial.repository.id, trial.issue, by=_OPERATOR)
+        ticket_id, incoming.opened_event(live.repository.id, live.issue, by=_OPERATOR)
     )
     if not await reaches(
         "The agent's work is pushed, with a pull request and a checkpoint.", _in_review
@@ -135,10 +140,10 @@ async def _story(report: Report, service: Service, trial: Trial) -> None:
         "Rework goes to the same pull request.", lambda t: _in_review(t) and t.budget.runs == 2
     ):
         return
-    await _test(report, trial, assumptions.BEFORE_THE_MERGE)
+    await _test(report, live, assumptions.BEFORE_THE_MERGE)
     await says(Command(name="merge"))
     if await reaches("The approved commit is merged.", lambda ticket: ticket.merged):
-        await _test(report, trial, assumptions.AFTER_THE_MERGE)
+        await _test(report, live, assumptions.AFTER_THE_MERGE)
 
 
 def _in_review(ticket: Ticket) -> object:
@@ -150,11 +155,11 @@ def _in_review(ticket: Ticket) -> object:
     )
 
 
-async def _test(report: Report, trial: Trial, checks: assumptions.Checks) -> None:
+async def _test(report: Report, live: LiveTicket, checks: assumptions.Checks) -> None:
     for claim, check in checks.items():
         try:
-            holds = await assumptions.patiently(check, trial)
-        except (Broken, GitHubError) as error:
+            holds = await assumptions.retry_check(check, live)
+        except (AssumptionFailed, GitHubError) as error:
             report.fail("Live", f"Not so: {claim} ({error})")
         else:
             if holds:
@@ -176,22 +181,24 @@ async def _obstacle(service: Service, ticket: Ticket) -> str:
 
 
 async def _clean_up(
-    service: Service, repository: Repository, trial: Trial | None, base: str
+    service: Service, repository: Repository, live: LiveTicket | None, base: str
 ) -> None:
     api, branches = service.context.api(repository), [base]
-    if trial:
-        key = make_ticket_id(repository.id, trial.issue.number)
+    if live:
+        ticket_id = make_ticket_id(repository.id, live.issue.number)
         ticket = (
-            await service.tickets.apply(key, e.Gone(at=service.tickets.clock(), how="deleted"))
+            await service.tickets.apply(
+                ticket_id, e.Gone(at=service.tickets.clock(), how="deleted")
+            )
         ).ticket
         branches += [ticket.code.branch] if ticket.code.branch else []
         if not ticket.merged:
-            await api.issues.close(trial.issue.number, "not_planned")
+            await api.issues.close(live.issue.number, "not_planned")
         if ticket.open_pull:
             await api.pulls.close(ticket.open_pull.number)
     for branch in branches:
         try:
             await api.contents.delete_branch(branch)
-        except RequestRejected as refusal:
-            if refusal.status not in (404, 422):  # it was never pushed, or GitHub has deleted it
+        except RequestRejected as rejection:
+            if rejection.status not in (404, 422):  # it was never pushed, or GitHub has deleted it
                 raise

@@ -13,7 +13,7 @@ from boardbot.store.repositories import OPERATOR_LAYER, Repository
 from boardbot.sync.read.boards import NEEDS_TOKEN, BoardRecord, board_key
 from boardbot.sync.read.config import PATH, fetch_layer
 from boardbot.ticket_service import TicketService
-from boardbot.webhooks.handlers import described
+from boardbot.webhooks.handlers import repository_record
 
 
 async def check_all(
@@ -27,7 +27,7 @@ async def check_all(
     for number in installations:
         account = github.installation(number)
         found = [
-            described(number, each, ticket_service.clock())
+            repository_record(number, each, ticket_service.clock())
             async for each in account.repositories()
             if not each.archived
         ]
@@ -100,9 +100,9 @@ async def _check_board(
         )
         try:
             enabled = [w.name for w in await account.projects.workflows(record.board) if w.enabled]
-        except RequestRejected as refusal:
+        except RequestRejected as rejection:
             report.fail(
-                subject, f"{record.board.url}: {refusal}", "Restore it, or the access to it."
+                subject, f"{record.board.url}: {rejection}", "Restore it, or the access to it."
             )
             return
         if enabled:

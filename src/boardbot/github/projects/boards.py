@@ -1,4 +1,4 @@
-"""Adopting a board, or making one."""
+"""Opening an existing board, or creating one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -109,7 +109,7 @@ class Workflow:
 
 
 async def open_board(client: Client, owner: str, number: int, columns: Sequence[str]) -> Board:
-    """An organisation's or user's board, given any column that it lacks. No card loses a value."""
+    """Open an organisation's or user's board, and add missing columns. No card loses its value."""
     return await _arrange(client, await _project(client, owner, number), columns, with_missing)
 
 
@@ -118,7 +118,7 @@ async def create_board(
 ) -> Board:
     """Make the board that `marker` stands for, or finish or open the one made before.
 
-    A project is born with nothing but a title, so the marker starts there. The last step moves
+    A new project can be given only a title, so the marker starts there. The last step moves
     it to the readme, after which the board is its users' to change.
     """
     owner_id, made = await _made_before(client, owner, marker)
@@ -198,6 +198,6 @@ async def _ensure_board_view(client: Client, project: Node) -> None:
         return
     try:
         await client.graphql(_ADD_VIEW, {"project": project["id"]})
-    except RequestRejected as refusal:
+    except RequestRejected as rejection:
         # Older servers cannot make views, and the project works as a table without one.
-        log.warning("board_view_not_created", board=project["url"], cause=str(refusal))
+        log.warning("board_view_not_created", board=project["url"], cause=str(rejection))

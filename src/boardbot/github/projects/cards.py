@@ -93,8 +93,8 @@ async def read_card(client: Client, item_id: str) -> Card | None:
     """None if the card has been deleted."""
     try:
         data = await _query_cards(client, _READ, {"item": item_id})
-    except RequestRejected as refusal:
-        if refusal.missing:
+    except RequestRejected as rejection:
+        if rejection.missing:
             return None
         raise
     return _card(data["node"]) if data["node"] else None
@@ -140,10 +140,10 @@ async def _rest(client: Client, board: Board, only: str, after: str | None) -> l
 async def _query_cards(client: Client, document: str, variables: Node) -> Node:
     try:
         return await client.graphql(document + _CARD, variables)
-    except RequestRejected as refusal:
+    except RequestRejected as rejection:
         # A card from a repository that we may not read must not hide all the others.
-        if refusal.kinds == {"FORBIDDEN"} and refusal.data and refusal.data.get("node"):
-            return refusal.data
+        if rejection.kinds == {"FORBIDDEN"} and rejection.data and rejection.data.get("node"):
+            return rejection.data
         raise
 
 

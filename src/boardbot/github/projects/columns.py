@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from boardbot.github.nodes import Node
 from boardbot.tickets.layouts import squeeze
 
-_LOOKS = {
+_STYLES = {
     "backlog": ("GRAY", "Parked: no agent takes it"),
     "todo": ("BLUE", "Queued"),
     "inprogress": ("YELLOW", "An agent is working"),
@@ -44,5 +44,5 @@ def exactly(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
 
 
 def _option(column: str) -> Node:
-    color, description = _LOOKS.get(squeeze(column), ("GRAY", ""))
+    color, description = _STYLES.get(squeeze(column), ("GRAY", ""))
     return {"name": column, "color": color, "description": description}

@@ -1,10 +1,10 @@
-"""Acts on an issue or a pull request that is no ticket yet."""
+"""Handling events on an issue or pull request that is not a ticket yet."""
 
 from boardbot.github import models
 from boardbot.store import tickets
 from boardbot.sync.inbox.facts import Facts
 from boardbot.sync.read.access import with_access
-from boardbot.sync.read.pull_tickets import read_own_pull
+from boardbot.sync.read.pull_tickets import read_pull_ticket
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets
 from boardbot.tickets.access import may_move
@@ -17,66 +17,70 @@ from boardbot.webhooks import incoming
 Outcome = tuple[list[e.Event], list[Effect]]
 
 
-async def hear(facts: Facts, key: str, act: e.Commanded | e.Labeled | e.Released) -> Outcome:
-    if isinstance(act, e.Released):
-        return await _sub_issue(facts, key, act), []
+async def hear(
+    facts: Facts, ticket_id: str, event: e.Commanded | e.Labeled | e.Released
+) -> Outcome:
+    if isinstance(event, e.Released):
+        return await _sub_issue(facts, ticket_id, event), []
     repository, policy = facts.repository, facts.repository.policy
-    if not non_tickets.is_heard(act, policy):
+    if not non_tickets.is_heard(event, policy):
         return [], []
-    act = act.model_copy(update={"by": await with_access(facts.context, repository, act.by)})
-    if not non_tickets.makes_ticket(act, policy):
-        return [], non_tickets.respond(act) if isinstance(act, e.Commanded) else []
-    issue = await facts.api.issues.get(number_of(key))
+    event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
+    if not non_tickets.makes_ticket(event, policy):
+        return [], non_tickets.respond(event) if isinstance(event, e.Commanded) else []
+    issue = await facts.api.issues.get(number_of(ticket_id))
     if issue.pull_request is not None:
-        return await _pull_request(facts, issue, act)
-    if isinstance(act, e.Commanded):
+        return await _pull_request(facts, issue, event)
+    if isinstance(event, e.Commanded):
         reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
-        return await _enrol(facts, issue, act), reopening
-    if issue.state != "open" or not non_tickets.admits_issue(act, policy):
+        return await _enrol(facts, issue, event), reopening
+    if issue.state != "open" or not non_tickets.admits_issue(event, policy):
         return [], []
-    return await _enrol(facts, issue, non_tickets.as_move(act, policy)), []
+    return await _enrol(facts, issue, non_tickets.as_move(event, policy)), []
 
 
-async def _sub_issue(facts: Facts, key: str, act: e.Released) -> list[e.Event]:
-    """Starting an epic is a `/start` for sub-issues from before the App was installed."""
-    repository, issue = facts.repository, await facts.api.issues.get(number_of(key))
+async def _sub_issue(facts: Facts, ticket_id: str, event: e.Released) -> list[e.Event]:
+    """Import a sub-issue from before the App was installed, when its epic is started."""
+    repository, issue = facts.repository, await facts.api.issues.get(number_of(ticket_id))
     is_older = issue.state == "open" and issue.created_at < repository.since
     if not is_older or intake_rules.is_left_alone(
         (n.name for n in issue.labels), repository.policy
     ):
         return []
-    by = await with_access(facts.context, repository, act.by)
-    return await _enrol(facts, issue, act) if may_move(by) else []
+    by = await with_access(facts.context, repository, event.by)
+    return await _enrol(facts, issue, event) if may_move(by) else []
 
 
-async def _pull_request(facts: Facts, issue: models.Issue, act: e.UserEvent) -> Outcome:
+async def _pull_request(facts: Facts, issue: models.Issue, event: e.UserEvent) -> Outcome:
     context, repository = facts.context, facts.repository
     labels = [label.name for label in issue.labels]
-    if not non_tickets.admits_pull(act, labels, repository.policy):
+    if not non_tickets.admits_pull(event, labels, repository.policy):
         return [], []
     if issue.state != "open":
-        return [], non_tickets.refuse(act, Notice.PULL_IS_CLOSED)
+        return [], non_tickets.refuse(event, Notice.PULL_IS_CLOSED)
     named = incoming.numbers_named(f"{issue.title}\n{issue.body}")
     theirs = await context.database.read(
         lambda tx: [n for n in named if tickets.exists(tx, make_ticket_id(repository.id, n))]
     )
     if theirs or issue.user.login == await context.own_login():
         notice = Notice.PULL_HAS_TICKET if theirs else Notice.NOT_A_TICKET
-        return [], non_tickets.refuse(act, notice, parent=str(theirs[0]) if theirs else "")
+        return [], non_tickets.refuse(event, notice, parent=str(theirs[0]) if theirs else "")
     return await _enrol(
-        facts, issue, act, await read_own_pull(context, repository, issue.number)
+        facts, issue, event, await read_pull_ticket(context, repository, issue.number)
     ), []
 
 
 async def _enrol(
-    facts: Facts, issue: models.Issue, act: e.UserEvent, pull: e.PullRead | None = None
+    facts: Facts, issue: models.Issue, event: e.UserEvent, pull: e.PullRead | None = None
 ) -> list[e.Event]:
-    """An import, followed by the act as on any ticket."""
+    """The events that import the issue as a ticket, and then apply `event` to it."""
     repository = facts.repository
-    details = {"origin": "import", "at": act.at, "by": act.by, "pull": pull}
+    details = {"origin": "import", "at": event.at, "by": event.by, "pull": pull}
     opened = incoming.opened_event(repository.id, issue, **details)
-    if isinstance(act, e.Labeled):
-        kept = tuple(label for label in opened.labels if label != act.label)  # it is no echo
+    if isinstance(event, e.Labeled):
+        kept = tuple(
+            label for label in opened.labels if label != event.label
+        )  # else it seems an echo
         opened = opened.model_copy(update={"labels": kept})
     facts.ticket = decide(None, opened, repository.policy).ticket
-    return [opened, *await facts.complete(act)]
+    return [opened, *await facts.complete(event)]

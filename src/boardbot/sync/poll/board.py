@@ -17,7 +17,7 @@ from boardbot.webhooks.incoming import NOBODY
 
 # GitHub's filter for changed cards can lag by a quarter of an hour.
 OVERLAP = timedelta(minutes=30)
-# GitHub names a move's actor within seconds, or never. Nobody's move is put back.
+# GitHub names a move's actor within seconds, or never. A move with no actor is undone.
 UNCLAIMED_AFTER = timedelta(minutes=5)
 
 
@@ -27,37 +27,36 @@ class BoardCursor(BaseModel):
 
 
 async def watch_board(context: Context, key: str) -> None:
-    ticket_service = context.tickets
-    repository = await ticket_service.repository(int(key))
-    where = await board_of(context, repository) if repository.active else None
-    if where is None or not await where.api.may_poll():
+    repository = await context.tickets.repository(int(key))
+    opened = await board_of(context, repository) if repository.active else None
+    if opened is None or not await opened.api.may_poll():
         return
-    name, now = f"board-cursor:{where.board.id}", ticket_service.clock()
-    cursor = BoardCursor.model_validate(await ticket_service.records.read(name))
+    name, now = f"board-cursor:{opened.board.id}", context.clock()
+    cursor = BoardCursor.model_validate(await context.records.read(name))
     since = (cursor.at or repository.since) - OVERLAP
     try:
-        cards = await where.api.changed_cards(where.board, since)
-    except RequestRejected as refusal:
-        context.warn_once("cannot poll the board", refusal)
+        cards = await opened.api.changed_cards(opened.board, since)
+    except RequestRejected as rejection:
+        context.warn_once("cannot poll the board", rejection)
         return
 
     def note(tx: Tx) -> None:
         for card in cards:
-            ticket = tickets.with_node(tx, card.content_node_id or "")
-            known = last_synced.get(tx, ticket).card if ticket else None
-            if ticket is None or known is None or known.board_id != where.board.id:
+            ticket_id = tickets.with_node(tx, card.content_node_id or "")
+            known = last_synced.get(tx, ticket_id).card if ticket_id else None
+            if ticket_id is None or known is None or known.board_id != opened.board.id:
                 continue
             is_new = cursor.seen.get(card.item_id) != card.updated_at
             differs = squeeze(known.column or "") != squeeze(card.column or "")
             # A card in the right column may still have been dragged before our own last move.
             if differs or (is_new and known.moves > 1):
-                ticket_service.queue.request(tx, Job.WATCH_CARD, ticket)
+                context.queue.request(tx, Job.WATCH_CARD, ticket_id)
             if differs and not is_new and now - card.updated_at > UNCLAIMED_AFTER:
                 cleared = Dragged(at=now, by=NOBODY, column=None)
-                ticket_service.receive(
-                    tx, [IncomingEvent(ticket, cleared, f"unclaimed:{card.updated_at}")]
+                context.tickets.receive(
+                    tx, [IncomingEvent(ticket_id, cleared, f"unclaimed:{card.updated_at}")]
                 )
         seen = {card.item_id: card.updated_at for card in cards}
         kv.save(tx, name, BoardCursor(at=now, seen=seen))
 
-    await ticket_service.database.write(note)
+    await context.database.write(note)

@@ -1,4 +1,4 @@
-"""Keeping epics and loops in step with the tickets that they follow."""
+"""Reading an epic's sub-issues and their blockers, and starting those that are due."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,31 +22,29 @@ _MAX_BEYOND = 50  # issues outside an epic whose blockers are read
 _SUB_ISSUES, _BLOCKERS = "sub_issues", "dependencies/blocked_by"  # part of stored cache keys
 
 
-async def watch_epic(context: Context, key: str) -> datetime | None:
-    ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
+async def watch_epic(context: Context, ticket_id: str) -> datetime | None:
+    ticket = await context.tickets.ticket(ticket_id)
     if ticket is None or ticket.epic is None or ticket.github.gone or ticket.stage.ended:
-        await ticket_service.database.write(lambda tx: epics.forget(tx, repository_of(key), key))
+        await context.database.write(
+            lambda tx: epics.forget(tx, repository_of(ticket_id), ticket_id)
+        )
         return None
-    repository = await ticket_service.repository(ticket.issue.repository_id)
+    repository = await context.tickets.repository(ticket.issue.repository_id)
     listed = await _related(context, repository, ticket.issue.number, _SUB_ISSUES)
     links = _Dependencies(context, repository)
-    parts = [await _part(links, ticket, issue) for issue in listed]
+    parts = [await _sub_issue(links, ticket, issue) for issue in listed]
     beyond = await links.beyond({ticket.issue.number, *(p.number for p in parts if p.number)})
-    return await ticket_service.database.write(partial(_note, context, ticket, parts, beyond))
+    return await context.database.write(partial(_save, context, ticket, parts, beyond))
 
 
-def _note(
+def _save(
     context: Context,
     ticket: Ticket,
     parts: list[SubIssue],
     beyond: dict[int, tuple[int, ...]],
     tx: Tx,
 ) -> datetime | None:
-    ticket_service, repository_id, now = (
-        context.tickets,
-        ticket.issue.repository_id,
-        context.clock(),
-    )
+    repository_id, now = ticket.issue.repository_id, context.clock()
     current = tickets.get(tx, ticket.id)
     if not (ticket.epic and current and current.epic):
         return None
@@ -56,11 +54,11 @@ def _note(
     starting = starts(current.epic, parts, now)
     for number, start in starting.items():
         released = e.Released(at=start.at, by=Actor(login=start.by))
-        key = make_ticket_id(repository_id, number)
-        ticket_service.receive(tx, [IncomingEvent(key, released, f"released:{start.at}")])
+        ticket_id = make_ticket_id(repository_id, number)
+        context.tickets.receive(tx, [IncomingEvent(ticket_id, released, f"released:{start.at}")])
     parts = [p.model_copy(update={"added": None}) if p.number in starting else p for p in parts]
     seen = e.SubIssuesSeen(at=now, parts=tuple(parts), passed_on=current.epic.start, beyond=beyond)
-    ticket_service.apply_in(tx, ticket.id, seen)
+    context.tickets.apply_in(tx, ticket.id, seen)
     return min((due for due in map(joins_at, parts) if due and due > now), default=None)
 
 
@@ -85,14 +83,14 @@ class _Dependencies:
         return tuple(found)
 
     async def beyond(self, known: set[int]) -> dict[int, tuple[int, ...]]:
-        """A cycle can lead out of an epic and back."""
+        """The blockers of issues outside the epic, since a cycle can lead out of it and back."""
         found: dict[int, tuple[int, ...]] = {}
         while len(found) < _MAX_BEYOND and (unread := self.met.keys() - known - found.keys()):
             found[min(unread)] = await self.blockers(self.met[min(unread)])
         return found
 
 
-async def _part(links: _Dependencies, epic: Ticket, issue: models.Issue) -> SubIssue:
+async def _sub_issue(links: _Dependencies, epic: Ticket, issue: models.Issue) -> SubIssue:
     context, repository, number = links.context, links.repository, issue.number
     ended = issue.state != "open"
     completed = issue.is_completed
@@ -114,10 +112,10 @@ async def _part(links: _Dependencies, epic: Ticket, issue: models.Issue) -> SubI
 
 
 async def _who_added(context: Context, repository: Repository, number: int) -> Start | None:
-    """None if GitHub does not say, or it was someone who cannot start work."""
-    line = await last_event(context, repository, number, "parent_issue_added")
-    if line and may_move(await with_access(context, repository, line.actor.actor)):
-        return Start(by=line.actor.login, at=line.created_at)
+    """Who added the sub-issue. None if that is unknown, or they may not start work."""
+    event = await last_event(context, repository, number, "parent_issue_added")
+    if event and may_move(await with_access(context, repository, event.actor.actor)):
+        return Start(by=event.actor.login, at=event.created_at)
     return None
 
 
@@ -128,8 +126,8 @@ async def _related(
     read = issues.sub_issues if relation == _SUB_ISSUES else issues.blockers
     try:
         return [issue async for issue in read(number, f"{ticket_id}:{relation}")]
-    except RequestRejected as refusal:
-        if not refusal.missing:
+    except RequestRejected as rejection:
+        if not rejection.missing:
             raise
-        context.warn_once(f"cannot read an issue's {relation}", refusal)  # as on older servers
+        context.warn_once(f"cannot read an issue's {relation}", rejection)  # as on older servers
         return []

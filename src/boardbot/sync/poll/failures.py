@@ -38,21 +38,21 @@ class _Handled(BaseModel):
 async def watch_failures(context: Context, key: str) -> datetime | None:
     repository = await configured(context, await context.tickets.repository(int(key)))
     rules = intake_rules.failure_rules(repository.policy) if repository.active else []
-    # No issue has the number 0, so this scene holds the repository's own unclear creations.
-    own_key = make_ticket_id(repository.id, 0)
-    known = await context.database.read(lambda tx: last_synced.get(tx, own_key))
-    sync = TicketSync(context, own_key, repository, repository, known, {})
+    # No issue has the number 0, so this id can hold the repository's unfinished creations.
+    own_id = make_ticket_id(repository.id, 0)
+    known = await context.database.read(lambda tx: last_synced.get(tx, own_id))
+    sync = TicketSync(context, own_id, repository, repository, known, {})
     for source, read in (("failed_workflow", _workflows), ("failed_deployment", _deployments)):
         if of_source := [rule for rule in rules if rule.source == source]:
             try:
-                await _Watch(sync, source, of_source).take(await read(context, repository))
-            except RequestRejected as refusal:
-                context.warn_once(f"cannot act on `{source}` in {repository.full_name}", refusal)
+                await _FailureSource(sync, source, of_source).take(await read(context, repository))
+            except RequestRejected as rejection:
+                context.warn_once(f"cannot act on `{source}` in {repository.full_name}", rejection)
     return sync.again_at
 
 
 @dataclass
-class _Watch:
+class _FailureSource:
     sync: TicketSync
     source: str
     rules: list[IntakeRule]
@@ -74,34 +74,34 @@ class _Watch:
                 await self._consider(rule, failure, handled)
 
     def _matches(self, rule: IntakeRule, failure: Failure) -> bool:
-        """Previews of branches fail often, so another ref counts only in a named environment."""
+        """Match by name if the rule has any, else on the default branch: previews often fail."""
         if names := rule.workflow if self.source == "failed_workflow" else rule.environment:
             return failure.subject.casefold() in map(str.casefold, names)
         return failure.ref == self.sync.repository.default_branch
 
     async def _consider(self, rule: IntakeRule, failure: Failure, handled: _Handled) -> None:
-        sync, ticket_service = self.sync, self.sync.context.tickets
+        sync, context = self.sync, self.sync.context
         repository = sync.repository
-        ledger = await ticket_service.database.read(
-            lambda tx: intake.ledger_of(tx, repository, rule.name)
+        history = await context.database.read(
+            lambda tx: intake.rule_history(tx, repository, rule.name)
         )
-        is_known = await ticket_service.database.read(
-            lambda tx: intake.holder(tx, repository, ledger, failure.key)
+        is_known = await context.database.read(
+            lambda tx: intake.holder(tx, repository, history, failure.key)
         )
         settled_at = failure.at + timedelta(minutes=rule.settle_minutes)
-        due_at = max(settled_at, ledger.full_until(rule, sync.now) or settled_at)
+        due_at = max(settled_at, history.full_until(rule, sync.now) or settled_at)
         if is_known:
             handled.latest[failure.key] = failure.id
-            await ticket_service.records.save(self._record, handled)
+            await context.records.save(self._record, handled)
         elif due_at > sync.now:
-            sync.come_back_in(due_at - sync.now)
+            sync.run_again_in(due_at - sync.now)
         else:
             issue = await self._create(failure, handled.latest.get(failure.key, 0))
             handled.latest[failure.key] = failure.id
-            await ticket_service.database.write(partial(self._enrol, rule, failure, issue, handled))
+            await context.database.write(partial(self._enrol, rule, failure, issue, handled))
 
     async def _create(self, failure: Failure, previous: int) -> models.Issue:
-        # Named after the failure before it: a newer one must find an issue left unclear, too.
+        # Marked with the previous failure's id, so a newer one also finds an unconfirmed issue.
         sync, name = self.sync, f"failure-{failure.digest}-{previous}"
         text = failure_text(failure, await _log(sync, failure), sync.site)
         title = sync.context.redactor.redact(text.title)
@@ -112,13 +112,13 @@ class _Watch:
         self, rule: IntakeRule, failure: Failure, issue: models.Issue, handled: _Handled, tx: Tx
     ) -> None:
         sync, repository = self.sync, self.sync.repository
-        last_synced.save(tx, sync.key, sync.shown)
+        last_synced.save(tx, sync.ticket_id, sync.synced)
         kv.save(tx, self._record, handled)
         opened = incoming.opened_event(
             repository.id, issue, origin="failure", rule=rule.name, key=failure.key
         )
-        key = make_ticket_id(repository.id, issue.number)
-        ticket = sync.context.tickets.apply_in(tx, key, opened).ticket
+        ticket_id = make_ticket_id(repository.id, issue.number)
+        ticket = sync.context.tickets.apply_in(tx, ticket_id, opened).ticket
         if ticket.intake:
             intake.admit(sync.context, tx, repository, ticket)
 

@@ -14,20 +14,20 @@ from boardbot.sync.context import Context
 from boardbot.sync.read.boards import board_key
 from boardbot.tickets.events import Closed, Gone, Reinstalled
 from boardbot.tickets.model.ticket import number_of
-from boardbot.webhooks.handlers import described
+from boardbot.webhooks.handlers import repository_record
 from boardbot.webhooks.incoming import NOBODY
 
 log = structlog.get_logger()
 
 # GitHub does not say when a repository was added, and its older issues must start nothing.
 LOOK_BACK = timedelta(minutes=10)
-_DESCRIBED = {"installation_id", "full_name", "default_branch", "private", "personal"}
+_FROM_GITHUB = {"installation_id", "full_name", "default_branch", "private", "personal"}
 
 
 async def discover(context: Context, key: str) -> datetime:
-    ticket_service, began = context.tickets, context.clock()
+    began = context.clock()
     floor = began - LOOK_BACK
-    known = await ticket_service.database.read(repositories.active)
+    known = await context.database.read(repositories.active)
     found: list[Repository] = []
     unreached: set[int] = set()
     app, wait = context.github.as_app(), context.settings.reconcile_seconds
@@ -43,11 +43,11 @@ async def discover(context: Context, key: str) -> datetime:
             wait = min(wait, error.seconds) if isinstance(error, RetryLater) else wait
     present = {repository.id for repository in found}
     lost = [r for r in known if r.id not in present and r.installation_id not in unreached]
-    returning = await ticket_service.database.read(
+    returning = await context.database.read(
         lambda tx: [r for r in found if (was := repositories.get(tx, r.id)) and not was.active]
     )
     still_open = {r.id: await _open_issues(context, r) for r in returning}
-    await ticket_service.database.write(partial(_note, context, found, lost, still_open))
+    await context.database.write(partial(_save, context, found, lost, still_open))
     return context.after(wait)
 
 
@@ -61,13 +61,13 @@ async def _repositories(
     account = context.github.installation(installation.id)
     since = max(floor.replace(microsecond=0), installation.created_at)
     return [
-        described(installation.id, repository, since)
+        repository_record(installation.id, repository, since)
         async for repository in account.repositories(f"installation:{installation.id}")
         if not repository.archived
     ]
 
 
-def _note(
+def _save(
     context: Context,
     found: list[Repository],
     lost: list[Repository],
@@ -79,12 +79,12 @@ def _note(
         repositories.save(
             tx, repositories.require(tx, gone.id).model_copy(update={"active": False})
         )
-        for key in tickets.in_repository(tx, gone.id):
-            context.tickets.apply_in(tx, key, Gone(at=now, how="uninstalled"))
+        for ticket_id in tickets.in_repository(tx, gone.id):
+            context.tickets.apply_in(tx, ticket_id, Gone(at=now, how="uninstalled"))
     boards: dict[str, int] = {}
     for fresh in found:
         known = repositories.get(tx, fresh.id) or fresh
-        updated = known.model_copy(update=fresh.model_dump(include=_DESCRIBED))
+        updated = known.model_copy(update=fresh.model_dump(include=_FROM_GITHUB))
         if not known.active:
             updated.active, updated.since = True, now.replace(microsecond=0)
         if not known.active or known.default_branch != updated.default_branch:
@@ -92,20 +92,22 @@ def _note(
         if known is fresh or updated != known:
             repositories.save(tx, updated)
         if not known.active:
-            _welcome_back(context, tx, updated, still_open[updated.id])
+            _reactivate_tickets(context, tx, updated, still_open[updated.id])
         queue.request(tx, Job.RECONCILE, updated.id)
         if tickets.any_in(tx, updated.id):
             boards.setdefault(board_key(updated), updated.id)
     for repository_id in boards.values():
         queue.request(tx, Job.WATCH_BOARD, repository_id)
-    for key in tickets.blocked(tx):
-        queue.request(tx, Job.WATCH_BLOCKERS, key)
+    for ticket_id in tickets.blocked(tx):
+        queue.request(tx, Job.WATCH_BLOCKERS, ticket_id)
 
 
-def _welcome_back(context: Context, tx: Tx, repository: Repository, still_open: set[int]) -> None:
-    """What people did while the App was away decides nothing, but a closed issue stays closed."""
+def _reactivate_tickets(
+    context: Context, tx: Tx, repository: Repository, still_open: set[int]
+) -> None:
+    """Resume tickets after a reinstall. Of what happened meanwhile, only a close counts."""
     now = context.clock()
-    for key in tickets.in_repository(tx, repository.id):
-        context.tickets.apply_in(tx, key, Reinstalled(at=now))
-        if number_of(key) not in still_open:
-            context.tickets.apply_in(tx, key, Closed(at=now, by=NOBODY, completed=False))
+    for ticket_id in tickets.in_repository(tx, repository.id):
+        context.tickets.apply_in(tx, ticket_id, Reinstalled(at=now))
+        if number_of(ticket_id) not in still_open:
+            context.tickets.apply_in(tx, ticket_id, Closed(at=now, by=NOBODY, completed=False))

@@ -1,4 +1,4 @@
-"""Looking at one thing on GitHub now: a ticket's issue, its blockers, its PR or its card."""
+"""Jobs that read one ticket's blockers, pull request or card, and report what changed."""
 
 from datetime import datetime
 
@@ -16,30 +16,30 @@ from boardbot.webhooks import incoming
 _MERGEABILITY_SECONDS = 20
 
 
-async def watch_blockers(context: Context, key: str) -> None:
-    ticket = await context.tickets.ticket(key)
+async def watch_blockers(context: Context, ticket_id: str) -> None:
+    ticket = await context.tickets.ticket(ticket_id)
     if ticket is None or ticket.github.gone:
         return
     repository = await context.tickets.repository(ticket.issue.repository_id)
-    blockers = context.api(repository).issues.blockers(ticket.issue.number, f"{key}:blockers")
+    blockers = context.api(repository).issues.blockers(ticket.issue.number, f"{ticket_id}:blockers")
     try:
         still_open = tuple([issue.html_url async for issue in blockers if issue.state == "open"])
-    except RequestRejected as refusal:  # older servers have no dependencies
-        context.warn_once("cannot read what blocks an issue", refusal)
+    except RequestRejected as rejection:  # older servers have no dependencies
+        context.warn_once("cannot read what blocks an issue", rejection)
         still_open = ()
-    await context.tickets.apply(key, e.Blockers(at=context.clock(), open_issues=still_open))
+    await context.tickets.apply(ticket_id, e.Blockers(at=context.clock(), open_issues=still_open))
 
 
-async def watch_pull(context: Context, key: str) -> datetime | None:
-    ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
+async def watch_pull(context: Context, ticket_id: str) -> datetime | None:
+    ticket = await context.tickets.ticket(ticket_id)
     if ticket is None or ticket.github.gone or ticket.code.pull is None or ticket.merged:
         return None
-    repository = await ticket_service.repository(ticket.code.pull.repository_id)
+    repository = await context.tickets.repository(ticket.code.pull.repository_id)
     pull = await read_pull(context, ticket)
     if pull.status != ticket.code.pull.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.
-        seen = IncomingEvent(key, incoming.pull_changed(repository.id, pull), polled=True)
-        await ticket_service.database.write(lambda tx: ticket_service.receive(tx, [seen]))
+        seen = IncomingEvent(ticket_id, incoming.pull_changed(repository.id, pull), polled=True)
+        await context.database.write(lambda tx: context.tickets.receive(tx, [seen]))
     if (
         pull.status != "open"
         or ticket.code.work is None
@@ -47,31 +47,31 @@ async def watch_pull(context: Context, key: str) -> datetime | None:
     ):
         return None
     if pull.mergeable is False:
-        await ticket_service.apply(
-            key, e.ConflictFound(at=ticket_service.clock(), commit=pull.head.sha)
+        await context.tickets.apply(
+            ticket_id, e.ConflictFound(at=context.clock(), commit=pull.head.sha)
         )
-    await ticket_service.apply(key, await read_checks(context, repository, ticket))
+    await context.tickets.apply(ticket_id, await read_checks(context, repository, ticket))
     # GitHub works mergeability out on being asked, so the first answer is often "unknown".
-    just_asked = (await ticket_service.records.read(f"cache:{key}:asked")).get("unknown", False)
+    just_asked = (await context.records.read(f"cache:{ticket_id}:asked")).get("unknown", False)
     if just_asked != (unknown := pull.mergeable is None and not just_asked):
-        await ticket_service.records.save(f"cache:{key}:asked", {"unknown": unknown})
+        await context.records.save(f"cache:{ticket_id}:asked", {"unknown": unknown})
     return context.after(_MERGEABILITY_SECONDS) if unknown else None
 
 
-async def watch_card(context: Context, key: str) -> None:
-    ticket_service, ticket = context.tickets, await context.tickets.ticket(key)
-    card = (await ticket_service.database.read(lambda tx: last_synced.get(tx, key))).card
+async def watch_card(context: Context, ticket_id: str) -> None:
+    ticket = await context.tickets.ticket(ticket_id)
+    card = (await context.database.read(lambda tx: last_synced.get(tx, ticket_id))).card
     if ticket is None or ticket.github.gone or card is None:
         return
-    repository = await ticket_service.repository(ticket.issue.repository_id)
-    where = await board_of(context, repository)
-    if where is None or where.board.id != card.board_id:
+    repository = await context.tickets.repository(ticket.issue.repository_id)
+    opened = await board_of(context, repository)
+    if opened is None or opened.board.id != card.board_id:
         return
     since = max(card.since, repository.since).replace(microsecond=0)
     try:
-        changes = await where.api.column_changes(where.board, ticket.issue.node_id, since)
-    except RequestRejected as refusal:
-        context.warn_once("cannot read who moved a card", refusal)
+        changes = await opened.api.column_changes(opened.board, ticket.issue.node_id, since)
+    except RequestRejected as rejection:
+        context.warn_once("cannot read who moved a card", rejection)
         return
     own_login, seen = await context.own_login(), []
     for change in changes:
@@ -79,5 +79,7 @@ async def watch_card(context: Context, key: str) -> None:
         if change.automated:
             by = Actor(login="github-project-automation[bot]", is_bot=True)
         if by.login != own_login:
-            seen.append(incoming.dragged(key, by, change.at, change.column or None, change.id))
-    await ticket_service.database.write(lambda tx: ticket_service.receive(tx, seen))
+            seen.append(
+                incoming.dragged(ticket_id, by, change.at, change.column or None, change.id)
+            )
+    await context.database.write(lambda tx: context.tickets.receive(tx, seen))

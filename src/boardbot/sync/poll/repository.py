@@ -1,4 +1,4 @@
-"""Finding what webhooks missed. With no webhooks at all, this alone runs the product."""
+"""Polling a repository for the events that webhooks missed, or for all if there are none."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -9,7 +9,7 @@ from boardbot.github import Feed, RepositoryApi, RequestRejected, models
 from boardbot.jobs.job_types import Job
 from boardbot.markdown.checkboxes import digest
 from boardbot.markdown.markers import marker
-from boardbot.messages import ticket_comments as words
+from boardbot.messages import ticket_comments
 from boardbot.store import epics, kv, last_synced, polls, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.store.inbox import IncomingEvent
@@ -59,7 +59,7 @@ class _Poll:
         return self.context.api(self.repository)
 
     async def run(self) -> None:
-        ticket_service, cursors = self.context.tickets, self.cursors
+        context, cursors = self.context, self.cursors
         floor = self.repository.since
         # Issues last, so that every comment and event read is of an issue that is then known.
         comments = await self.api.comments.poll(cursors.comments, floor)
@@ -68,17 +68,17 @@ class _Poll:
         if issues:
             cursors.empty_until = None
         if await self._default_branch_moved():
-            await ticket_service.database.write(self._note_push)
+            await context.database.write(self._note_push)
         self.repository = await configured(
-            self.context, await ticket_service.repository(self.repository.id)
+            self.context, await context.tickets.repository(self.repository.id)
         )
         for issue in issues:
             await self._issue(issue)
-        for line in history:
-            self._history(line)
+        for event in history:
+            self._history(event)
         for comment in comments:
             await self._comment(comment)
-        if await ticket_service.database.write(self._commit):
+        if await context.database.write(self._commit):
             await define_labels(self.context, self.repository)
 
     async def _default_branch_moved(self) -> bool:
@@ -90,10 +90,10 @@ class _Poll:
             moved, cursors.head_etag = await self.api.contents.poll_branch(
                 branch, cursors.head_etag
             )
-        except RequestRejected as refusal:
-            if not refusal.missing:
+        except RequestRejected as rejection:
+            if not rejection.missing:
                 raise
-            cursors.empty_until = now + _EMPTY_FOR  # a 404 is never free
+            cursors.empty_until = now + _EMPTY_FOR  # a 404 always costs quota
             return False
         return moved
 
@@ -102,10 +102,10 @@ class _Poll:
         self.pulls_changed.update(tickets.under_review_in(tx, self.repository.id))
 
     def _commit(self, tx: Tx) -> bool:
-        """Everything goes in at once, so that a ticket hears it all before it is claimed."""
-        ticket_service, repository = self.context.tickets, self.repository
+        """Store all events in one transaction, so that no ticket is claimed on half of them."""
+        context, repository = self.context, self.repository
         opened = {s.ticket_id for s in self.seen if isinstance(s.event, e.Opened)}
-        heard = [
+        relevant = [
             s
             for s in self.seen
             if s.ticket_id in opened
@@ -113,16 +113,16 @@ class _Poll:
             or (isinstance(s.event, e.Labeled) and non_tickets.is_heard(s.event, repository.policy))
             or is_ticket(tx, s.ticket_id)
         ]
-        ticket_service.receive(tx, sorted(heard, key=lambda sighting: sighting.event.at))
-        for key in {
+        context.tickets.receive(tx, sorted(relevant, key=lambda each: each.event.at))
+        for ticket_id in {
             *self.pulls_changed,
-            *tickets.awaiting_checks(tx, repository.id, ticket_service.clock()),
+            *tickets.awaiting_checks(tx, repository.id, context.clock()),
         }:
-            ticket_service.queue.request(tx, Job.WATCH_PULL, key)
-        for key in epics.watched(tx, repository.id):
-            ticket_service.queue.request(tx, Job.WATCH_EPIC, key)
+            context.queue.request(tx, Job.WATCH_PULL, ticket_id)
+        for ticket_id in epics.watched(tx, repository.id):
+            context.queue.request(tx, Job.WATCH_EPIC, ticket_id)
         if intake_rules.failure_rules(repository.policy):
-            ticket_service.queue.request(tx, Job.WATCH_FAILURES, repository.id)
+            context.queue.request(tx, Job.WATCH_FAILURES, repository.id)
         kv.save(tx, polls.cursors_key(repository.id), self.cursors)
         return tickets.any_in(tx, repository.id)
 
@@ -131,9 +131,8 @@ class _Poll:
 
         def find(tx: Tx) -> tuple[Ticket | None, bool]:
             of_pull = tickets.with_pull(tx, self.repository.id, number)
-            return tickets.get(tx, of_pull or make_ticket_id(self.repository.id, number)), bool(
-                of_pull
-            )
+            ticket_id = of_pull or make_ticket_id(self.repository.id, number)
+            return tickets.get(tx, ticket_id), bool(of_pull)
 
         return await self.context.database.read(find)
 
@@ -146,8 +145,8 @@ class _Poll:
                 await self._as_issue(ticket, issue)
             try:
                 self.seen += await reviews_of(self.context, ticket)
-            except RequestRejected as refusal:
-                self.context.warn_once("cannot poll reviews", refusal)
+            except RequestRejected as rejection:
+                self.context.warn_once("cannot poll reviews", rejection)
         elif ticket:
             await self._as_issue(ticket, issue)
         elif issue.pull_request is not None:
@@ -162,27 +161,29 @@ class _Poll:
         ]
 
     async def _look_for_checkpoint(self, ticket: Ticket) -> None:
-        """No list shows that a comment was deleted."""
+        """Check that the checkpoint's comment still exists, since no feed lists deletions."""
         posted = ticket.checkpoint.posted if ticket.checkpoint else None
         if posted is None or ticket.github.gone:
             return
         try:
             await self.api.comments.get(posted.comment_id, f"{ticket.id}:checkpoint")
-        except RequestRejected as refusal:
-            if refusal.missing:
+        except RequestRejected as rejection:
+            if rejection.missing:
                 now, comment_id = self.context.clock(), posted.comment_id
                 deleted = e.CommentChanged(at=now, by=incoming.NOBODY, comment_id=comment_id)
                 self.seen.append(IncomingEvent(ticket.id, deleted, f"deleted:{comment_id}"))
 
-    def _history(self, line: models.IssueEvent) -> None:
-        if line.issue is None or line.actor.login == self.own_login:
+    def _history(self, event: models.IssueEvent) -> None:
+        if event.issue is None or event.actor.login == self.own_login:
             return
-        reason = line.state_reason or line.issue.state_reason
-        if act := incoming.issue_act(
-            line.event, line.actor.actor, line.created_at, line.label.name, reason, None
+        reason = event.state_reason or event.issue.state_reason
+        if change := incoming.issue_event(
+            event.event, event.actor.actor, event.created_at, event.label.name, reason, None
         ):
-            key = make_ticket_id(self.repository.id, line.issue.number)
-            self.seen.append(IncomingEvent(key, act[0], f"event:{line.id}", act[1], polled=True))
+            ticket_id = make_ticket_id(self.repository.id, event.issue.number)
+            self.seen.append(
+                IncomingEvent(ticket_id, change[0], f"event:{event.id}", change[1], polled=True)
+            )
 
     async def _comment(self, comment: models.Comment) -> None:
         ticket, on_pull = await self._ticket_at(comment.number)
@@ -190,13 +191,15 @@ class _Poll:
             if ticket and (ticket.code.pull_ticket or not on_pull):
                 await self._own_comment(ticket, comment)
         elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
-            key = ticket.id if ticket else make_ticket_id(self.repository.id, comment.number)
-            policy = await self.context.database.read(lambda tx: repositories.policy_for(tx, key))
+            ticket_id = ticket.id if ticket else make_ticket_id(self.repository.id, comment.number)
+            policy = await self.context.database.read(
+                lambda tx: repositories.policy_for(tx, ticket_id)
+            )
             pull = comment.number if on_pull else None
-            self.seen.append(incoming.commented(key, comment, policy, pull=pull, polled=True))
+            self.seen.append(incoming.commented(ticket_id, comment, policy, pull=pull, polled=True))
 
     async def _own_comment(self, ticket: Ticket, comment: models.Comment) -> None:
-        """A tick counts only if one person made every edit since boardbot's own last."""
+        """Report an edit to our comment. It has an actor only if one person made all new edits."""
         known = await self.context.database.read(
             lambda tx: (
                 last_synced.archived_comment(tx, ticket.id, comment.id)
@@ -210,8 +213,8 @@ class _Poll:
         history = []
         try:
             history = await self.api.edits(comment.node_id)
-        except RequestRejected as refusal:
-            self.context.warn_once("cannot read who edited a comment", refusal)
+        except RequestRejected as rejection:
+            self.context.warn_once("cannot read who edited a comment", rejection)
             editors.append(incoming.NOBODY)
         for edit in history:
             if edit.login == self.own_login:
@@ -221,10 +224,10 @@ class _Poll:
         if not editors:
             return  # our own edit, not yet noted
         work = await self.context.tickets.repository(ticket.work_repository_id)
-        standing = words.managed_comments(
+        managed = ticket_comments.managed_comments(
             ticket, self.repository.policy, self.context.site(self.repository, work)
         )
-        before = next((f"{marker(name)}\n{c.body}" for c in standing if c.key == name), None)
+        before = next((f"{marker(name)}\n{c.body}" for c in managed if c.key == name), None)
         by = editors[0] if len(set(editors)) == 1 else incoming.NOBODY
         self.seen.append(incoming.own_comment_changed(ticket.id, comment, by, before))
 

@@ -10,8 +10,8 @@ async def can_write(api: RepositoryApi, login: str) -> bool:
     """Any failure but "no such user" is raised, so that access is never assumed."""
     try:
         return await api.permission(login) in ("admin", "write")
-    except RequestRejected as refusal:
-        if refusal.status != 404:
+    except RequestRejected as rejection:
+        if rejection.status != 404:
             raise
         await api.get()  # a repository out of reach answers 404 too
         return False

@@ -43,7 +43,7 @@ def board_key(repository: Repository) -> str:
 async def board_of(
     context: Context, repository: Repository, *, afresh: bool = False
 ) -> OpenBoard | None:
-    """None where there is no board or no access to it: then labels do everything."""
+    """The repository's board. None if it has none or it is out of reach: then labels are used."""
     if repository.policy.project == "none":
         return None
     key = board_key(repository)
@@ -74,10 +74,10 @@ async def _reopen(context: Context, repository: Repository, old: BoardRecord) ->
         doubted = old.model_copy(update={"unclear_until": context.after(unclear.seconds)})
         await context.records.save(board_key(repository), doubted)
         raise
-    except RequestRejected as refusal:
-        context.warn_once(f"no board for {repository.owner}; labels alone are used", refusal)
+    except RequestRejected as rejection:
+        context.warn_once(f"no board for {repository.owner}; labels alone are used", rejection)
         retry_at = context.clock() + RETRY_AFTER
-        record = old.model_copy(update={"problem": str(refusal), "retry_at": retry_at})
+        record = old.model_copy(update={"problem": str(rejection), "retry_at": retry_at})
 
     def save(tx: Tx) -> None:
         kv.save(tx, board_key(repository), record)
@@ -85,8 +85,8 @@ async def _reopen(context: Context, repository: Repository, old: BoardRecord) ->
         if replaced or (old.problem and not record.problem):
             for other in repositories.active(tx, repository.installation_id):
                 if board_key(other) == board_key(repository):
-                    for key in tickets.in_repository(tx, other.id):
-                        context.queue.request(tx, Job.SYNC, key)
+                    for ticket_id in tickets.in_repository(tx, other.id):
+                        context.queue.request(tx, Job.SYNC, ticket_id)
 
     await context.database.write(save)
     return record
@@ -116,8 +116,8 @@ async def _open(context: Context, repository: Repository, known: Board | None) -
         try:
             board = await account.projects.open_board(owner, known.number, columns)
             return BoardRecord(board=board, token_login=token_login)
-        except RequestRejected as refusal:
-            if not refusal.missing:
+        except RequestRejected as rejection:
+            if not rejection.missing:
                 raise
     identity = await context.github.identity()
     title = identity.name + ("" if policy.layout == "seven" else f" ({policy.layout} columns)")

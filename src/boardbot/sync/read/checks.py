@@ -1,4 +1,4 @@
-"""What CI says about a commit."""
+"""Reading a commit's CI results, and the logs of its failures."""
 
 import re
 from collections.abc import Awaitable
@@ -52,21 +52,21 @@ def _state(result: str | None) -> Literal["pending", "passed", "failed", "cancel
 async def _or_empty(context: Context, read: Awaitable[list[T]]) -> list[T]:
     try:
         return await read
-    except RequestRejected as refusal:
-        context.warn_once("cannot read checks", refusal)
+    except RequestRejected as rejection:
+        context.warn_once("cannot read checks", rejection)
         return []
 
 
 async def job_log_tail(context: Context, repository: Repository, job_id: int) -> str | None:
     try:
         return _LOG_NOISE.sub("", await context.api(repository).actions.log_tail(job_id, LOG_TAIL))
-    except RequestRejected as refusal:
-        context.warn_once("cannot read the logs of jobs", refusal)
+    except RequestRejected as rejection:
+        context.warn_once("cannot read the logs of jobs", rejection)
         return None
 
 
 async def _log_tail(context: Context, repository: Repository, run: CheckRun) -> str:
-    """A job of GitHub Actions has a log; other checks have at most a summary."""
+    """The end of an Actions job's log, or of any other check's summary."""
     if run.app_slug == "github-actions":
         log = await job_log_tail(context, repository, run.id)
         if log is not None:

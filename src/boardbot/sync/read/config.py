@@ -23,7 +23,7 @@ _MARKER = "config-problem"
 
 
 async def configured(context: Context, repository: Repository) -> Repository:
-    """The repository with the policy that holds now."""
+    """The repository with its current policy, after reading any config that has changed."""
     database = context.database
     shared = await database.read(lambda tx: repositories.named(tx, repository.shared_config_name))
     stale = [r for r in (shared, repository) if r and r.config_wanted != r.config_read]
@@ -49,8 +49,8 @@ async def read_config(context: Context, repository_id: int) -> None:
 async def fetch_layer(api: RepositoryApi) -> Layer:
     try:
         content = await api.contents.read_file(PATH)
-    except RequestRejected as refusal:
-        if refusal.status != 404:
+    except RequestRejected as rejection:
+        if rejection.status != 404:
             raise
         return {}
     if content is None:
@@ -59,7 +59,6 @@ async def fetch_layer(api: RepositoryApi) -> Layer:
 
 
 def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: Tx) -> None:
-    ticket_service = context.tickets
     is_shared = read.full_name.lower() == read.shared_config_name.lower()
     affected = repositories.active(tx, read.installation_id) if is_shared else [read]
     repository = repositories.require(tx, read.id)
@@ -67,19 +66,19 @@ def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: T
     repository.config_problem = problem
     repositories.save(tx, repository)
     if problem != read.config_problem:
-        ticket_service.queue.request(tx, Job.CONFIGURE, repository.id)
+        context.queue.request(tx, Job.CONFIGURE, repository.id)
     for before in affected:
         policy = repositories.require(tx, before.id).policy
         if policy == before.policy:
             continue
-        for key in tickets.in_repository(tx, before.id):
-            ticket = tickets.get(tx, key)
+        for ticket_id in tickets.in_repository(tx, before.id):
+            ticket = tickets.get(tx, ticket_id)
             if (
                 ticket
                 and not ticket.github.gone
                 and (not ticket.stage.ended or _moves_cards(before.policy, policy))
             ):
-                ticket_service.store(tx, ticket, ticket, policy)
+                context.tickets.store(tx, ticket, ticket, policy)
 
 
 async def configure(context: Context, key: str) -> None:
@@ -88,12 +87,12 @@ async def configure(context: Context, key: str) -> None:
     if repository.active:
         try:
             await _report(context, repository)
-        except RequestRejected as refusal:
-            context.warn_once(f"cannot report the config of {repository.full_name}", refusal)
+        except RequestRejected as rejection:
+            context.warn_once(f"cannot report the config of {repository.full_name}", rejection)
 
 
 async def _report(context: Context, repository: Repository) -> None:
-    """One issue says what is wrong, and closes when that is mended."""
+    """Open or update the issue that reports a bad config, or close it once that is fixed."""
     key, problem = f"config-report:{repository.id}", repository.config_problem
     if (await context.records.read(key)).get("problem", "") == problem:
         return

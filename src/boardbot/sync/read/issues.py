@@ -15,16 +15,16 @@ from boardbot.webhooks import incoming
 async def read_issue(
     context: Context, repository: Repository, ticket: Ticket
 ) -> models.Issue | None:
-    """None if the issue has been deleted or transferred, which the ticket is then told."""
+    """The ticket's issue. If it was deleted or transferred, apply `Gone` and return None."""
     api = context.api(repository)
     try:
         found = await api.issues.get(ticket.issue.number)
-    except RequestRejected as refusal:
-        if not refusal.missing:
+    except RequestRejected as rejection:
+        if not rejection.missing:
             raise
         await api.get()  # raises if the whole repository is out of reach
         how: Literal["deleted", "transferred"] = (
-            "deleted" if refusal.status == 410 else "transferred"
+            "deleted" if rejection.status == 410 else "transferred"
         )
         gone = e.Gone(at=context.clock(), how=how)
     else:

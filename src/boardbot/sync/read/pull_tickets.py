@@ -1,4 +1,4 @@
-"""Pull requests that are tickets themselves."""
+"""Reading pull requests that are tickets themselves."""
 
 from boardbot.github.models import ChangedFile
 from boardbot.store.repositories import Repository
@@ -13,8 +13,8 @@ from boardbot.tickets.policy import Policy
 _MAX_DIFF = 60_000
 
 
-async def read_own_pull(context: Context, repository: Repository, number: int) -> e.PullRead:
-    """Through the API, so that a fork's code is never fetched or run."""
+async def read_pull_ticket(context: Context, repository: Repository, number: int) -> e.PullRead:
+    """Read the pull request through the API, so that a fork's code is never fetched or run."""
     api = context.api(repository)
     pull = await api.pulls.get(number)
     head, base = pull.head, pull.base
@@ -34,11 +34,11 @@ async def read_own_pull(context: Context, repository: Repository, number: int) -
     )
 
 
-async def branch_now(context: Context, ticket: Ticket, policy: Policy) -> Work | None:
-    """What the ticket's pull request holds on GitHub."""
+async def read_branch(context: Context, ticket: Ticket, policy: Policy) -> Work | None:
+    """The commit and changed files that the ticket's branch has on GitHub now."""
     if ticket.code.pull_ticket and ticket.code.pull_ticket.read_only:
         repository = await context.tickets.repository(ticket.issue.repository_id)
-        return (await read_own_pull(context, repository, ticket.issue.number)).work
+        return (await read_pull_ticket(context, repository, ticket.issue.number)).work
     return await context.workspaces.describe(ticket, policy)
 
 

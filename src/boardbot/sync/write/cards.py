@@ -22,30 +22,30 @@ async def sync_card(sync: TicketSync, ticket: Ticket) -> None:
             return
         try:
             await _place(sync, ticket, board, column, afresh)
-        except RequestRejected as refusal:
+        except RequestRejected as rejection:
             if afresh:
-                sync.context.warn_once("cannot move cards", refusal)
+                sync.context.warn_once("cannot move cards", rejection)
         else:
             return
 
 
 async def _place(
-    sync: TicketSync, ticket: Ticket, where: OpenBoard, column: str, afresh: bool
+    sync: TicketSync, ticket: Ticket, opened: OpenBoard, column: str, afresh: bool
 ) -> None:
-    board, card = where.board, sync.shown.card
+    board, card = opened.board, sync.synced.card
     if afresh or card is None or card.board_id != board.id:
-        item_id = await where.api.add_card(board, ticket.issue.node_id)
-        card = sync.shown.card = SyncedCard(
+        item_id = await opened.api.add_card(board, ticket.issue.node_id)
+        card = sync.synced.card = SyncedCard(
             board_id=board.id, field_id=board.field_id, item_id=item_id, since=sync.now
         )
     if card.column == column and not card.moving:
         return
     card.moving, card.moves = True, card.moves + 1
     await sync.save()
-    if where.token_login:
+    if opened.token_login:
         # This move will look like the token holder's own drag.
-        echo = incoming.dragged(sync.key, Actor(login=where.token_login), sync.now, column)
+        echo = incoming.dragged(sync.ticket_id, Actor(login=opened.token_login), sync.now, column)
         await sync.context.database.write(lambda tx: inbox.add(tx, echo, ours=True))
-    await where.api.move_card(board, card.item_id, column)
+    await opened.api.move_card(board, card.item_id, column)
     card.column, card.moving = column, False
     await sync.save()

@@ -1,4 +1,4 @@
-"""boardbot's standing comments, its replies and its reactions."""
+"""Writing a ticket's managed comments, replies and reactions."""
 
 import asyncio
 import contextlib
@@ -8,11 +8,11 @@ from typing import Literal
 
 from boardbot.github import RequestRejected, RetryLater, Urgency, models
 from boardbot.markdown.checkboxes import digest
-from boardbot.messages import ticket_comments as words
+from boardbot.messages import ticket_comments
 from boardbot.store import history
 from boardbot.store.last_synced import SyncedComment
 from boardbot.store.repositories import Repository
-from boardbot.sync.write.issue_locks import past_lock
+from boardbot.sync.write.issue_locks import despite_lock
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import view
 from boardbot.tickets.effects import Answer, React, Reply
@@ -25,29 +25,29 @@ PROGRESS_EVERY = timedelta(minutes=3)
 
 
 async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
-    """New comments go first: someone is waiting for them, and an edit can wait."""
+    """Post, edit and delete managed comments. New ones go first, as someone waits for them."""
     archived = await _unsynced_archived(sync, ticket)
-    standing = await asyncio.to_thread(
-        words.managed_comments, ticket, sync.policy, sync.site, archived
+    managed = await asyncio.to_thread(
+        ticket_comments.managed_comments, ticket, sync.policy, sync.site, archived
     )
-    for comment in standing:
-        known = sync.shown.comments.get(comment.key)
+    for comment in managed:
+        known = sync.synced.comments.get(comment.key)
         if known is None or known.id is None:
             await _post(sync, ticket, comment)
-    for comment in reversed(standing):
-        known = sync.shown.comments.get(comment.key)
+    for comment in reversed(managed):
+        known = sync.synced.comments.get(comment.key)
         if known and known.id:
             await _edit(sync, ticket, comment, known)
-    for key in sync.shown.comments.keys() - {comment.key for comment in standing}:
+    for key in sync.synced.comments.keys() - {comment.key for comment in managed}:
         if not view.is_shown(ticket) and key.startswith("status"):
             continue
-        if surplus := sync.shown.comments[key].id:  # a continuation that is no longer needed
+        if surplus := sync.synced.comments[key].id:  # a continuation that is no longer needed
             with contextlib.suppress(RequestRejected):
                 await sync.api.comments.delete(surplus)
-        del sync.shown.comments[key]
+        del sync.synced.comments[key]
         await sync.save()
-    for comment in standing:
-        known = sync.shown.comments.get(comment.key)
+    for comment in managed:
+        known = sync.synced.comments.get(comment.key)
         is_written = known and known.digest == digest(sync.marked(comment.key, comment.body))
         if is_written and _archived_number(comment.key, ticket):
             await sync.archive_comment(comment.key)
@@ -55,7 +55,7 @@ async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
 
 async def _unsynced_archived(sync: TicketSync, ticket: Ticket) -> list[Checkpoint]:
     """The archived checkpoints whose comments may still need a write."""
-    keys = (*sync.shown.comments, *sync.shown.unclear)
+    keys = (*sync.synced.comments, *sync.synced.unclear)
     numbers = {number for key in keys if (number := _archived_number(key, ticket))}
     if not numbers:
         return []
@@ -63,31 +63,31 @@ async def _unsynced_archived(sync: TicketSync, ticket: Ticket) -> list[Checkpoin
 
 
 def _archived_number(key: str, ticket: Ticket) -> int | None:
-    number = words.checkpoint_number(key)
+    number = ticket_comments.checkpoint_number(key)
     return number if number and number <= ticket.archived.checkpoints else None
 
 
-async def _post(sync: TicketSync, ticket: Ticket, comment: words.ManagedComment) -> None:
+async def _post(sync: TicketSync, ticket: Ticket, comment: ticket_comments.ManagedComment) -> None:
     body = sync.marked(comment.key, comment.body)
     try:
-        if comment.settled and comment.key not in sync.shown.comments:
-            # It was over before anyone saw it, unless a try at posting it did get through.
+        if comment.settled and comment.key not in sync.synced.comments:
+            # Already settled, so not worth posting; but an earlier try may have got through.
             made = await sync.find_unclear(
                 comment.key, partial(sync.api.comments.updated_since, sync.number)
             )
         else:
             made = await _create(sync, sync.repository, sync.number, comment.key, body)
-    except RequestRejected as refusal:
-        _excuse(sync, refusal)
+    except RequestRejected as rejection:
+        _warn_unless_missing(sync, rejection)
         return
     if made is None:
         return
     posted = Posted(comment_id=made.id, at=made.created_at)
-    sync.shown.comments[comment.key] = SyncedComment(
+    sync.synced.comments[comment.key] = SyncedComment(
         id=posted.comment_id, written_at=sync.now, digest=digest(made.body)
     )
     if comment.key == "status" and digest(made.body) == digest(body):
-        sync.shown.headline = _headline(ticket)
+        sync.synced.headline = _headline(ticket)
     if comment.ask is None:
         await sync.save()
     else:
@@ -95,35 +95,35 @@ async def _post(sync: TicketSync, ticket: Ticket, comment: words.ManagedComment)
 
 
 async def _edit(
-    sync: TicketSync, ticket: Ticket, comment: words.ManagedComment, known: SyncedComment
+    sync: TicketSync, ticket: Ticket, comment: ticket_comments.ManagedComment, known: SyncedComment
 ) -> None:
     body = sync.marked(comment.key, comment.body)
     if known.digest == digest(body):
         return
     is_status = comment.key.startswith("status")
-    if is_status and ticket.agent_running and sync.shown.headline == _headline(ticket):
+    if is_status and ticket.agent_running and sync.synced.headline == _headline(ticket):
         wait = known.written_at + PROGRESS_EVERY - sync.now
         if wait > timedelta() or not await sync.api.has_spare_writes():
-            sync.come_back_in(max(wait, PROGRESS_EVERY / 3))
+            sync.run_again_in(max(wait, PROGRESS_EVERY / 3))
             return
     assert known.id
     try:
-        await past_lock(sync, partial(sync.api.comments.edit, known.id, body))
-    except RequestRejected as refusal:
-        if refusal.status != 404:
-            _excuse(sync, refusal)
+        await despite_lock(sync, partial(sync.api.comments.edit, known.id, body))
+    except RequestRejected as rejection:
+        if rejection.status != 404:
+            _warn_unless_missing(sync, rejection)
             return
         known.id = None
         await sync.save()
-        raise RetryLater(0, "a comment was deleted") from refusal
+        raise RetryLater(0, "a comment was deleted") from rejection
     known.digest, known.written_at = digest(body), sync.now
     if comment.key == "status":
-        sync.shown.headline = _headline(ticket)
+        sync.synced.headline = _headline(ticket)
     await sync.save()
 
 
 def _headline(ticket: Ticket) -> str:
-    """While an agent runs, only a change in this is worth an edit at once."""
+    """The part of the status whose change is written at once, even while an agent runs."""
     open_inputs = [request.id for request in ticket.review.inputs if request.outcome is None]
     return f"{ticket.stage} {ticket.agent_running} {ticket.checkpoint_count} {open_inputs}"
 
@@ -132,30 +132,30 @@ async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
     for seq, effect in list(sync.effects.items()):
         repository, number = sync.repository, sync.number
         if isinstance(effect, Reply):
-            bodies = [words.reply(effect, ticket, sync.policy, sync.site)]
+            bodies = [ticket_comments.reply(effect, ticket, sync.policy, sync.site)]
             if effect.pull:
                 repository, number = sync.work_repository, effect.pull
         elif isinstance(effect, Answer):
-            bodies = words.answer(effect, sync.site)
+            bodies = ticket_comments.answer(effect, sync.site)
         else:
             continue
-        for index in range(sync.shown.parts_sent.get(seq, 0), len(bodies)):
+        for index in range(sync.synced.parts_sent.get(seq, 0), len(bodies)):
             name = f"reply-{seq}-{index}"
             try:
                 await _create(
                     sync, repository, number, name, sync.marked(name, bodies[index]), Urgency.REPLY
                 )
-            except RequestRejected as refusal:
-                _excuse(sync, refusal)
+            except RequestRejected as rejection:
+                _warn_unless_missing(sync, rejection)
             if index + 1 < len(bodies):
-                sync.shown.parts_sent[seq] = index + 1
+                sync.synced.parts_sent[seq] = index + 1
                 await sync.save()
-        sync.shown.parts_sent.pop(seq, None)
+        sync.synced.parts_sent.pop(seq, None)
         await sync.save(seq)
 
 
 async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
-    """GitHub keeps one of each reaction, so sending one again does no harm."""
+    """Send the waiting reactions. GitHub keeps one of each, so a repeat does no harm."""
     for seq, effect in list(sync.effects.items()):
         if not isinstance(effect, React):
             continue
@@ -168,9 +168,9 @@ async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
                 await api.reviews.react(source.node_id, content)
             else:
                 react = partial(api.comments.react, source.id, content)
-                await (react() if source.pull else past_lock(sync, react))
-        except RequestRejected as refusal:
-            sync.context.warn_once("cannot react to comments", refusal)
+                await (react() if source.pull else despite_lock(sync, react))
+        except RequestRejected as rejection:
+            sync.context.warn_once("cannot react to comments", rejection)
         await sync.save(seq)
 
 
@@ -185,12 +185,14 @@ async def _create(
     comments = sync.context.api(repository).comments
     create = partial(comments.create, number, body, urgency)
     if (repository.id, number) == (sync.repository.id, sync.number):
-        create = partial(past_lock, sync, create)
+        create = partial(despite_lock, sync, create)
     return await sync.create_once(name, create, partial(comments.updated_since, number))
 
 
-def _excuse(sync: TicketSync, refusal: RequestRejected) -> None:
+def _warn_unless_missing(sync: TicketSync, rejection: RequestRejected) -> None:
     """A locked or full issue takes no comment. Its next change brings another try."""
-    if refusal.missing:
-        raise refusal
-    sync.context.warn_once(f"cannot comment on {sync.repository.full_name}#{sync.number}", refusal)
+    if rejection.missing:
+        raise rejection
+    sync.context.warn_once(
+        f"cannot comment on {sync.repository.full_name}#{sync.number}", rejection
+    )

@@ -43,8 +43,8 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
 )
 
 
-async def converge(context: Context, key: str) -> datetime | None:
-    sync, ticket = await context.database.read(lambda tx: _set_scene(context, tx, key))
+async def converge(context: Context, ticket_id: str) -> datetime | None:
+    sync, ticket = await context.database.read(lambda tx: _load(context, tx, ticket_id))
     if not sync.repository.active or (ticket and ticket.github.gone):
         await sync.save(*sync.effects)
         if ticket:
@@ -54,22 +54,22 @@ async def converge(context: Context, key: str) -> datetime | None:
         await comments.send_reactions(sync, None)
         await comments.send_replies(sync, None)
         return None
-    await _forget_what_changed(sync)
+    await _apply_rechecks(sync)
     stage = ticket.stage
     failure: Exception | None = None
     for step in _STEPS:  # one that fails holds up no other
         try:
             await step(sync, ticket)
         except RetryLater as later:
-            sync.come_back_in(timedelta(seconds=later.seconds))
-        except RequestRejected as refusal:
-            if refusal.missing and await read_issue(context, sync.repository, ticket) is None:
+            sync.run_again_in(timedelta(seconds=later.seconds))
+        except RequestRejected as rejection:
+            if rejection.missing and await read_issue(context, sync.repository, ticket) is None:
                 return None
-            failure = refusal
+            failure = rejection
         except GitError as error:
             failure = error
-        # Writes are scarce: where the ticket has moved on, spend none on how it stood before.
-        ticket = await context.tickets.ticket(key) or ticket
+        # Writes are scarce: if the stage has changed, spend none on the old one.
+        ticket = await context.tickets.ticket(ticket_id) or ticket
         if ticket.stage is not stage or ticket.github.gone:
             return None  # that change has asked for another pass
     if failure:
@@ -77,18 +77,20 @@ async def converge(context: Context, key: str) -> datetime | None:
     return sync.again_at
 
 
-def _set_scene(context: Context, tx: Tx, key: str) -> tuple[TicketSync, Ticket | None]:
+def _load(context: Context, tx: Tx, ticket_id: str) -> tuple[TicketSync, Ticket | None]:
     # Effects are read first, so that the ticket is at least as new as they are.
-    effects, ticket = outbox.waiting(tx, key), tickets.get(tx, key)
-    repository = work = repositories.require(tx, repository_of(key))
+    effects, ticket = outbox.waiting(tx, ticket_id), tickets.get(tx, ticket_id)
+    repository = work = repositories.require(tx, repository_of(ticket_id))
     if ticket and ticket.work_repository_id != repository.id:
         work = repositories.require(tx, ticket.work_repository_id)
-    return TicketSync(context, key, repository, work, last_synced.get(tx, key), effects), ticket
+    return TicketSync(
+        context, ticket_id, repository, work, last_synced.get(tx, ticket_id), effects
+    ), ticket
 
 
-async def _forget_what_changed(sync: TicketSync) -> None:
+async def _apply_rechecks(sync: TicketSync) -> None:
     rechecks = {seq: e for seq, e in sync.effects.items() if isinstance(e, Recheck)}
-    known = sync.shown
+    known = sync.synced
     for recheck in rechecks.values():
         if recheck.what == "labels":
             known.labels = None
@@ -98,7 +100,9 @@ async def _forget_what_changed(sync: TicketSync) -> None:
             known.card.column = None
         elif recheck.what == "comment":
             find = partial(
-                last_synced.archived_comment, ticket_id=sync.key, comment_id=recheck.comment_id
+                last_synced.archived_comment,
+                ticket_id=sync.ticket_id,
+                comment_id=recheck.comment_id,
             )
             known.comments = await sync.context.database.read(find) | known.comments
         for comment in known.comments.values():

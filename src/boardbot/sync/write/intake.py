@@ -1,4 +1,4 @@
-"""Letting a ticket under an intake rule in, once it has settled."""
+"""Admitting a ticket that matched an intake rule, once its settling time is over."""
 
 from functools import partial
 
@@ -22,52 +22,55 @@ async def admit_when_due(sync: TicketSync, ticket: Ticket) -> None:
     if due_at is None:
         return
     if due_at > sync.now:
-        sync.come_back_in(due_at - sync.now)
+        sync.run_again_in(due_at - sync.now)
         return
     await context.require_caught_up()
     issue = await read_issue(context, sync.repository, ticket)
     if issue and issue.state != "open":
         await context.tickets.request(Job.RECONCILE, sync.repository.id)  # to hear who closed it
     elif issue:
-        await context.database.write(partial(_admit_if_heard_out, sync))
+        await context.database.write(partial(_admit_unless_events_wait, sync))
 
 
-def _admit_if_heard_out(sync: TicketSync, tx: Tx) -> None:
-    """An unread close, of this ticket or of the one that it seems to repeat, must count first."""
-    ticket = tickets.get(tx, sync.key)
+def _admit_unless_events_wait(sync: TicketSync, tx: Tx) -> None:
+    """Admit the ticket, unless it or its possible duplicate has unread events, such as a close."""
+    ticket = tickets.get(tx, sync.ticket_id)
     if ticket and ticket.intake and ticket.intake.due_at and ticket.intake.due_at <= sync.now:
-        ledger = ledger_of(tx, sync.repository, ticket.intake.rule)
-        held_by = holder(tx, sync.repository, ledger, ticket.intake.key) or ticket
+        history = rule_history(tx, sync.repository, ticket.intake.rule)
+        held_by = holder(tx, sync.repository, history, ticket.intake.key) or ticket
         if inbox.next_for(tx, ticket.id) or inbox.next_for(tx, held_by.id):
             raise RetryLater(1, "events are waiting")
         admit(sync.context, tx, sync.repository, ticket)
 
 
 def admit(context: Context, tx: Tx, repository: Repository, ticket: Ticket) -> None:
-    """In one transaction with the rule's ledger, so that tickets cannot overtake each other."""
+    """Apply `Admitted` and update the rule's history in one transaction, so that none race."""
     assert ticket.intake
     name, key, now = ticket.intake.rule, ticket.intake.key, context.clock()
-    rule, ledger = intake_rules.rule_named(name, repository.policy), ledger_of(tx, repository, name)
-    held_by = holder(tx, repository, ledger, key)
+    rule, history = (
+        intake_rules.rule_named(name, repository.policy),
+        rule_history(tx, repository, name),
+    )
+    held_by = holder(tx, repository, history, key)
     event = Admitted(
         at=now,
         duplicate_of=held_by.issue.number if held_by and held_by.id != ticket.id else None,
-        full_until=ledger.full_until(rule, now) if rule else None,
+        full_until=history.full_until(rule, now) if rule else None,
     )
     admitted = context.tickets.apply_in(tx, ticket.id, event).ticket
     if event.duplicate_of is None:
-        ledger.hold(key, ticket.issue.number)
+        history.hold(key, ticket.issue.number)
         if admitted.stage is not Stage.PARKED or (rule and rule.source != "issue"):
-            ledger.count(now)
-        kv.save(tx, f"intake:{repository.id}:{name}", ledger)
+            history.count(now)
+        kv.save(tx, f"intake:{repository.id}:{name}", history)
 
 
-def ledger_of(tx: Tx, repository: Repository, rule: str) -> RuleHistory:
+def rule_history(tx: Tx, repository: Repository, rule: str) -> RuleHistory:
     return kv.load(tx, f"intake:{repository.id}:{rule}", RuleHistory)
 
 
-def holder(tx: Tx, repository: Repository, ledger: RuleHistory, key: str) -> Ticket | None:
+def holder(tx: Tx, repository: Repository, history: RuleHistory, key: str) -> Ticket | None:
     """The open ticket with this key."""
-    number = ledger.holders.get(key)
+    number = history.holders.get(key)
     ticket = tickets.get(tx, make_ticket_id(repository.id, number)) if number else None
     return ticket if ticket and not ticket.stage.ended else None

@@ -1,4 +1,4 @@
-"""Issues that an agent asks for: subtasks and new tickets."""
+"""Creating the issues that an agent asks for: subtasks and new tickets."""
 
 from functools import partial
 
@@ -31,8 +31,8 @@ async def _create(
     create = partial(sync.api.issues.create, text.title, sync.marked(name, text.body), parent_id)
     try:
         issue = await sync.create_once(name, create, sync.api.issues.updated_since)
-    except RequestRejected as refusal:
-        await sync.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(refusal))
+    except RequestRejected as rejection:
+        await sync.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(rejection))
         return ()
     opened = incoming.opened_event(
         repository.id,

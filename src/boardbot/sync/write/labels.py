@@ -1,4 +1,4 @@
-"""The issue's labels, and whether it is open."""
+"""Writing an issue's labels, and opening or closing it."""
 
 import contextlib
 
@@ -9,7 +9,7 @@ from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import tags, view
 from boardbot.tickets.model.ticket import Ticket
 
-LOOKS = {
+LABEL_STYLES = {
     "backlog": ("ededed", "Parked: no agent will start"),
     "todo": ("c5def5", "Queued for an agent"),
     "in-progress": ("fbca04", "An agent is working on it"),
@@ -25,55 +25,55 @@ LOOKS = {
 
 
 async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
-    """Labels are added and removed one by one: replacing the list would race with people."""
+    """Add and remove single labels: replacing the whole list would race with people."""
     if not view.is_shown(ticket):
         return
-    shown = sync.shown
+    synced = sync.synced
     wanted = view.labels(ticket, sync.policy)
-    if shown.labels is None:
+    if synced.labels is None:
         present = [label.name async for label in sync.api.labels.on_issue(sync.number)]
-        shown.labels = [name for name in present if tags.is_managed(name, sync.policy)]
-    have = {name.casefold() for name in shown.labels}
-    extra = [name for name in shown.labels if name.casefold() not in map(str.casefold, wanted)]
+        synced.labels = [name for name in present if tags.is_managed(name, sync.policy)]
+    have = {name.casefold() for name in synced.labels}
+    extra = [name for name in synced.labels if name.casefold() not in map(str.casefold, wanted)]
     missing = [name for name in wanted if name.casefold() not in have]
     if not extra and not missing:
         return
     # If this stops halfway, any of them may be on the issue.
-    shown.labels = None
+    synced.labels = None
     await sync.save()
     for name in extra:
         try:
             await sync.api.labels.remove(sync.number, name)
-        except RequestRejected as refusal:
-            if refusal.status != 404:
+        except RequestRejected as rejection:
+            if rejection.status != 404:
                 raise
     if missing:
         await sync.api.labels.add(sync.number, missing)
-    shown.labels = wanted
+    synced.labels = wanted
     await sync.save()
 
 
 async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
     if ticket.code.pull_ticket:
         return  # only a merge or `/reject` closes someone's pull request
-    shown, wanted = sync.shown, view.issue_state(ticket)
-    if shown.state is None:
+    synced, wanted = sync.synced, view.issue_state(ticket)
+    if synced.state is None:
         issue = await sync.api.issues.get(sync.number)
         reason = "completed" if issue.is_completed else "not_planned"
-        shown.state = "open" if issue.state == "open" else reason
+        synced.state = "open" if issue.state == "open" else reason
         await sync.save()
-        if shown.state != wanted and await sync.has_unread_events():
-            shown.state = None  # one of them may be the reason
+        if synced.state != wanted and await sync.has_unread_events():
+            synced.state = None  # one of them may be the reason
             await sync.save()
             raise RetryLater(1, "events are waiting")
-    if shown.state != wanted:
-        shown.state = None  # if no answer comes, it may be either
+    if synced.state != wanted:
+        synced.state = None  # if no answer comes, it may be either
         await sync.save()
         if wanted == "open":
             await sync.api.issues.reopen(sync.number)
         else:
             await sync.api.issues.close(sync.number, wanted)
-        shown.state = wanted
+        synced.state = wanted
         await sync.save()
 
 
@@ -84,7 +84,7 @@ async def define_labels(context: Context, repository: Repository) -> None:
     if (await context.records.read(key)).get("prefix") == prefix:
         return
     present = {label.name.casefold(): label async for label in api.labels.defined()}
-    for name, (color, description) in LOOKS.items():
+    for name, (color, description) in LABEL_STYLES.items():
         label = present.get((prefix + name).casefold())
         # GitHub makes a label grey, with no description, when it is first put on an issue.
         if label and (label.description or label.color != "ededed"):

@@ -3,7 +3,7 @@
 from boardbot.github import RequestRejected, RetryLater
 from boardbot.sync.read.checks import read_checks
 from boardbot.sync.read.issues import read_pull
-from boardbot.sync.read.pull_tickets import branch_now
+from boardbot.sync.read.pull_tickets import read_branch
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import events as e
@@ -13,7 +13,9 @@ from boardbot.webhooks import incoming
 
 
 async def merge(sync: TicketSync, ticket: Ticket) -> None:
-    if sync.shown.queued and (ticket.code.merge is None or ticket.code.merge.waiting_since is None):
+    if sync.synced.queued and (
+        ticket.code.merge is None or ticket.code.merge.waiting_since is None
+    ):
         await merge_queue.leave(sync, ticket)  # the merge that put it there was withdrawn
     if ticket.code.merge and ticket.code.pull and ticket.code.merge.look_again_at is None:
         await _Attempt(sync, ticket, ticket.code.merge, ticket.code.pull).run()
@@ -29,7 +31,7 @@ class _Attempt:
         base = (
             self.ticket.code.pull_ticket.base
             if self.ticket.code.pull_ticket
-            else sync.shown.pull_base
+            else sync.synced.pull_base
         )
         try:
             pull = await read_pull(context, self.ticket)
@@ -42,9 +44,9 @@ class _Attempt:
                     f"The pull request now goes into {pull.base.ref}, but was opened against "
                     f"{base}. Change its base back, or merge it by hand."
                 )
-            elif sync.shown.joining:
+            elif sync.synced.joining:
                 await self._queued(await merge_queue.join(sync, pull))
-            elif sync.shown.queued:
+            elif sync.synced.queued:
                 await self._queued(await merge_queue.follow(sync, pull.number))
             elif pull.mergeable is None:
                 await self._wait("github")
@@ -55,12 +57,12 @@ class _Attempt:
                 await self._fail(
                     "The branch must be up to date with its base. Update it on the PR."
                 )
-            elif pull.mergeable_state == "clean" or await self._checks_are_in():
+            elif pull.mergeable_state == "clean" or await self._checks_are_finished():
                 await self._merge()
-        except RequestRejected as refusal:
-            await self._fail(refusal.message)
+        except RequestRejected as rejection:
+            await self._fail(rejection.message)
 
-    async def _checks_are_in(self) -> bool:
+    async def _checks_are_finished(self) -> bool:
         report = await read_checks(self.sync.context, self.repository, self.ticket)
         await self.sync.report(report)
         if pending := report.checks.names("pending"):
@@ -81,25 +83,25 @@ class _Attempt:
             return  # it was withdrawn while we looked
         try:
             await self.sync.work_api.pulls.merge(self.pull.number, self.merge.commit, method)
-        except RequestRejected as refusal:
-            await self._refused(refusal)
+        except RequestRejected as rejection:
+            await self._rejected(rejection)
         else:
             await self._merged()
 
-    async def _refused(self, refusal: RequestRejected) -> None:
-        said = refusal.message.lower()
+    async def _rejected(self, rejection: RequestRejected) -> None:
+        said = rejection.message.lower()
         pull = await read_pull(self.sync.context, self.ticket)
         if pull.status == "merged":
             await self._merged()  # an earlier try got through, though its answer did not
-        elif refusal.status == 409:
+        elif rejection.status == 409:
             await self._branch_moved()
-        elif refusal.status != 405 or "not allowed" in said:
-            await self._fail(refusal.message)
+        elif rejection.status != 405 or "not allowed" in said:
+            await self._fail(rejection.message)
         elif "merge queue" in said:
             await self._wait("queue")
             await self._queued(await merge_queue.join(self.sync, pull))
         else:
-            await self._wait("protection", refusal.message)
+            await self._wait("protection", rejection.message)
 
     async def _queued(self, failure: str | None) -> None:
         if failure is None:
@@ -121,7 +123,7 @@ class _Attempt:
         return next((method for method in allowed if allowed[method]), "merge")
 
     async def _branch_moved(self) -> None:
-        work = await branch_now(self.sync.context, self.ticket, self.sync.policy)
+        work = await read_branch(self.sync.context, self.ticket, self.sync.policy)
         if work and work.commit == self.merge.commit:
             await self._wait("github")  # the API lags behind git
         else:

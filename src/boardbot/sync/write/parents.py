@@ -8,13 +8,13 @@ from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 
 
 async def notify_parents(sync: TicketSync, ticket: Ticket) -> None:
-    ticket_service, repository_id = sync.context.tickets, sync.repository.id
-    watched = await ticket_service.database.read(lambda tx: epics.watched(tx, repository_id))
-    for key, parts in watched.items():
+    context, repository_id = sync.context, sync.repository.id
+    watched = await context.database.read(lambda tx: epics.watched(tx, repository_id))
+    for epic_id, parts in watched.items():
         if ticket.issue.number in parts:
-            await ticket_service.request(Job.WATCH_EPIC, key)
+            await context.tickets.request(Job.WATCH_EPIC, epic_id)
     if ticket.epic and not ticket.stage.ended and (ticket.epic.start or ticket.id not in watched):
-        await ticket_service.request(Job.WATCH_EPIC, ticket.id)
+        await context.tickets.request(Job.WATCH_EPIC, ticket.id)
     await notify_loop(sync, ticket)
 
 

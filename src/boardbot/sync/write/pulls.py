@@ -24,9 +24,9 @@ async def publish(sync: TicketSync, ticket: Ticket) -> None:
         pull = ticket.open_pull or await _open_pull(sync, ticket)
     except PushFailed as failure:
         cause, detail = failure.cause, failure.detail
-    except RequestRejected as refusal:
+    except RequestRejected as rejection:
         cause = Cause.PUSH_REFUSED
-        detail = f"The branch is pushed, but GitHub opened no pull request: {refusal}"
+        detail = f"The branch is pushed, but GitHub opened no pull request: {rejection}"
     else:
         await sync.report(Published(at=sync.now, commit=commit, work=work, pull=pull))
         return
@@ -49,7 +49,7 @@ async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
     assert ticket.code.branch
     title = sync.context.redactor.redact(pull_title(ticket))
     body = sync.marked(name, pull_body(ticket, sync.site))
-    base = sync.shown.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
+    base = sync.synced.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
     create = partial(sync.work_api.pulls.create, title, body, head=ticket.code.branch, base=base)
     try:
         return _pull(
@@ -63,10 +63,10 @@ async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
 
 
 async def _adopt_stray_pull(sync: TicketSync, ticket: Ticket) -> None:
-    """The ticket was stopped or rejected while it was unclear whether its PR had been opened."""
-    if _name(ticket) not in sync.shown.unclear:
+    """Look for a pull request whose creation was unconfirmed when the ticket was stopped."""
+    if _name(ticket) not in sync.synced.unclear:
         return
-    # First, since the look-up ends the doubt, and nothing may fail between that and the report.
+    # First: `find_unclear` clears the marker, so nothing may fail between it and the report.
     work = await sync.context.workspaces.describe(ticket, sync.policy)
     found = await sync.find_unclear(_name(ticket), partial(_open_on_branch, sync, ticket))
     if found and work:
@@ -84,8 +84,8 @@ async def close_rejected(sync: TicketSync, ticket: Ticket) -> None:
     if ticket.review.rejection and (pull := ticket.open_pull):
         try:
             await sync.work_api.pulls.close(pull.number)
-        except RequestRejected as refusal:
-            sync.context.warn_once(f"cannot close {pull.url}", refusal)
+        except RequestRejected as rejection:
+            sync.context.warn_once(f"cannot close {pull.url}", rejection)
             return
         await sync.report(
             PullChanged(at=sync.now, pull=pull.model_copy(update={"state": "closed"}))

@@ -32,11 +32,13 @@ _IN_FLIGHT = timedelta(seconds=15)  # GitHub gives a request ten, and it may be 
 
 @dataclass
 class TicketSync:
+    """The state of one pass that writes a ticket to GitHub."""
+
     context: Context
-    key: str
+    ticket_id: str
     repository: Repository
     work_repository: Repository
-    shown: LastSynced
+    synced: LastSynced
     effects: dict[int, Effect]
     again_at: datetime | None = None
 
@@ -58,7 +60,7 @@ class TicketSync:
 
     @property
     def number(self) -> int:
-        return number_of(self.key)
+        return number_of(self.ticket_id)
 
     @property
     def now(self) -> datetime:
@@ -68,13 +70,13 @@ class TicketSync:
         return f"{marker(name)}\n{self.context.redactor.redact(body)}"
 
     async def save(self, *done: int, events: tuple[tuple[str, Event], ...] = ()) -> None:
-        """Note what GitHub now shows, with the effects and events that go with it, all or none."""
+        """Save `synced`, remove the `done` effects and apply `events`, in one transaction."""
 
         def write(tx: Tx) -> None:
-            last_synced.save(tx, self.key, self.shown)
+            last_synced.save(tx, self.ticket_id, self.synced)
             outbox.remove(tx, *done)
-            for key, event in events:
-                self.context.tickets.apply_in(tx, key, event)
+            for ticket_id, event in events:
+                self.context.tickets.apply_in(tx, ticket_id, event)
 
         await self.context.database.write(write)
         for seq in done:
@@ -82,26 +84,26 @@ class TicketSync:
 
     async def archive_comment(self, name: str) -> None:
         """Stop comparing a comment that will not change again."""
-        comment = self.shown.comments.pop(name)
+        comment = self.synced.comments.pop(name)
 
         def write(tx: Tx) -> None:
-            last_synced.archive_comment(tx, self.key, name, comment)
-            last_synced.save(tx, self.key, self.shown)
+            last_synced.archive_comment(tx, self.ticket_id, name, comment)
+            last_synced.save(tx, self.ticket_id, self.synced)
 
         await self.context.database.write(write)
 
     async def report(self, event: Event) -> None:
-        await self.save(events=((self.key, event),))
+        await self.save(events=((self.ticket_id, event),))
 
     async def tell(self, notice: Notice, **about: str) -> None:
-        ticket_service, reply = self.context.tickets, Reply(notice=notice, about=about)
-        await ticket_service.database.write(lambda tx: ticket_service.file(tx, self.key, [reply]))
+        context, reply = self.context, Reply(notice=notice, about=about)
+        await context.database.write(lambda tx: context.tickets.file(tx, self.ticket_id, [reply]))
 
-    def come_back_in(self, wait: timedelta) -> None:
+    def run_again_in(self, wait: timedelta) -> None:
         self.again_at = min(self.now + wait, self.again_at or self.now + wait)
 
     async def has_unread_events(self) -> bool:
-        return bool(await self.context.database.read(lambda tx: inbox.next_for(tx, self.key)))
+        return bool(await self.context.database.read(lambda tx: inbox.next_for(tx, self.ticket_id)))
 
     async def create_once(
         self,
@@ -112,34 +114,34 @@ class TicketSync:
         """Create what carries the marker `name`, unless an earlier try did. The caller saves."""
         if (found := await self.find_unclear(name, candidates)) is not None:
             return found
-        self.shown.unclear[name] = self.now + _IN_FLIGHT
+        self.synced.unclear[name] = self.now + _IN_FLIGHT
         await self.save()
         try:
             made = await create()
         except (RetryLater, RequestRejected) as error:
             if isinstance(error, OutcomeUnknown):
-                self.shown.unclear[name] = self.context.after(error.seconds)
+                self.synced.unclear[name] = self.context.after(error.seconds)
             else:
-                del self.shown.unclear[name]
+                del self.synced.unclear[name]
             await self.save()
             raise
-        del self.shown.unclear[name]
+        del self.synced.unclear[name]
         return made
 
     async def find_unclear(
         self, name: str, candidates: Callable[[datetime], AsyncIterator[Marked]]
     ) -> Marked | None:
-        """Anyone can copy a marker, so only the App's own objects count."""
-        if name not in self.shown.unclear:
+        """Find the result of an unconfirmed creation. Markers can be copied, so only ours count."""
+        if name not in self.synced.unclear:
             return None
         own_login = await self.context.own_login()
         # As of before the look-up, which may itself take a while.
-        found, may_land_for = None, (self.shown.unclear[name] - self.now).total_seconds()
-        async for item in candidates(self.shown.unclear[name] - _CLOCK_SKEW):
+        found, may_land_for = None, (self.synced.unclear[name] - self.now).total_seconds()
+        async for item in candidates(self.synced.unclear[name] - _CLOCK_SKEW):
             if item.user.login == own_login and key_of(item.body) == name:
                 found = item
                 break
         if found is None and may_land_for > 0:
             raise RetryLater(may_land_for, "an earlier try may still get through")
-        del self.shown.unclear[name]
+        del self.synced.unclear[name]
         return found

@@ -22,7 +22,7 @@ class Access:
 
 
 class Permissions:
-    """If GitHub cannot say, a `GitHubError` is raised: access is never assumed."""
+    """Reads and caches people's access. If GitHub cannot say, it raises a `GitHubError`."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -67,8 +67,8 @@ class Permissions:
             return Access(actor, can_read=True)
         try:
             permission = await api.permission(login)
-        except RequestRejected as refusal:
-            if not refusal.missing:
+        except RequestRejected as rejection:
+            if not rejection.missing:
                 raise
             return Access(actor, can_read=False)
         return Access(actor, can_read=permission == "read")

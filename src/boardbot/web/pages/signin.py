@@ -23,24 +23,24 @@ _OWN_PAGE = re.compile(r"/(tickets/[0-9-]{1,40})?(\?[\w=&%+.-]{0,300})?", re.ASC
 _FAILED = "Signing in did not work"
 
 
-async def start(portal: PageContext, request: Request) -> Response:
-    """The attempt is kept in the browser, so that a stranger can make the service store nothing."""
-    settings = portal.service.settings
+async def start(context: PageContext, request: Request) -> Response:
+    """Redirect to GitHub. The attempt is kept in a cookie, so strangers fill no table."""
+    settings = context.service.settings
     if not (settings.client_id and settings.client_secret):
-        return portal.ask_to_sign_in(request)
+        return context.ask_to_sign_in(request)
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
     challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).decode().rstrip("=")
-    callback = portal.render.address(request) + CALLBACK_PATH
+    callback = context.render.address(request) + CALLBACK_PATH
     url = sign_in_url(settings.github_url, settings.client_id, callback, state, challenge)
     response = RedirectResponse(url, 303, PRIVATE)
     back = quote(_own_page(request.query_params.get("next", "")), safe="")
-    _attempt(portal).set(response, f"{state}:{verifier}:{back}")
+    _attempt(context).set(response, f"{state}:{verifier}:{back}")
     return response
 
 
-async def finish(portal: PageContext, request: Request) -> Response:
-    settings, query = portal.service.settings, request.query_params
-    state, verifier, back = [*_attempt(portal).read(request).split(":"), "", ""][:3]
+async def finish(context: PageContext, request: Request) -> Response:
+    settings, query = context.service.settings, request.query_params
+    state, verifier, back = [*_attempt(context).read(request).split(":"), "", ""][:3]
     if not state or not hmac.compare_digest(state.encode(), query.get("state", "").encode()):
         raise Problem(400, _FAILED, "It took too long, or did not begin in this browser.")
     if not query.get("code"):
@@ -50,31 +50,31 @@ async def finish(portal: PageContext, request: Request) -> Response:
         client_secret=settings.client_secret or "",
         code=query["code"],
         code_verifier=verifier,
-        redirect_uri=portal.render.address(request) + CALLBACK_PATH,
+        redirect_uri=context.render.address(request) + CALLBACK_PATH,
     )
-    code_exchange = portal.service.context.github.code_exchange
+    code_exchange = context.service.context.github.code_exchange
     try:
         login = await code_exchange.signed_in(settings.github_url, authorization)
     except GitHubError as error:
         raise Problem(502, _FAILED, f"GitHub did not confirm it: {error}.") from None
-    response = portal.render.redirect(_own_page(unquote(back)))
-    _attempt(portal).clear(response)
-    await portal.sessions.begin(login, response)
+    response = context.render.redirect(_own_page(unquote(back)))
+    _attempt(context).clear(response)
+    await context.sessions.begin(login, response)
     return response
 
 
-async def sign_out(portal: PageContext, request: Request) -> Response:
-    form, session = await read_form(request), await portal.sessions.of(request)
+async def sign_out(context: PageContext, request: Request) -> Response:
+    form, session = await read_form(request), await context.sessions.of(request)
     if session and not session.vouches_for(form.get("csrf", "")):
         raise Problem(403, "You are still signed in", "Reload the page, and sign out again.")
-    response = portal.render.redirect("/")
+    response = context.render.redirect("/")
     if session:
-        await portal.sessions.end(request, response)
+        await context.sessions.end(request, response)
     return response
 
 
-def _attempt(portal: PageContext) -> Cookie:
-    return Cookie("boardbot_sign_in", _TIME_TO_SIGN_IN, secure=portal.is_secure)
+def _attempt(context: PageContext) -> Cookie:
+    return Cookie("boardbot_sign_in", _TIME_TO_SIGN_IN, secure=context.is_secure)
 
 
 def _own_page(path: str) -> str:

@@ -19,7 +19,7 @@ class AfterSetUp:
         self._looked_at: datetime | None = None
 
     async def installed(self, request: Request) -> Response:
-        """Anyone can open this, so it trusts no parameter and only brings a poll forward."""
+        """Bring the next poll forward. Anyone can open this page, so it trusts no parameter."""
         now = self._tickets.clock()
         if self._looked_at is None or now - self._looked_at >= _LOOK_AT_MOST_EVERY:
             self._looked_at = now

@@ -42,7 +42,7 @@ def gets_webhooks(settings: Settings) -> bool:
 
 
 def manifest(settings: Settings, choices: Choices, address: str) -> dict[str, Any]:
-    """`address` is where the operator's browser reaches this service."""
+    """The App's manifest. `address` is where the operator's browser reaches this service."""
     base = app_manifest()
     # Names are unique across GitHub, whose page lets the operator change this one.
     name = f"{base['name']}-{choices.organisation or secrets.token_hex(3)}"

@@ -31,7 +31,7 @@ _MAX_ATTEMPTS_KEPT = 20
 
 
 class Wizard:
-    """The link's token lives only in memory, and ends when the App is created."""
+    """The set-up pages. Their link's token is kept in memory, until the App is created."""
 
     def __init__(self, service: Service) -> None:
         self.finished = asyncio.Event()

@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.faults.postgres import private_cluster
 from tests.stories.scripted_agent import EDIT, Busy, calls
 from tests.stories.team import assemble
-from tests.upgrade import standin_state
+from tests.upgrade import catalogue, standin_state
 
 FIXTURES = Path(__file__).with_name("fixtures")
 TICKETS = ("in review", "asking", "held", "running", "queued")
@@ -35,9 +35,10 @@ async def _get_busy(team, database_url):
     assert [issue.column for issue in issues] == columns
     running = await team.ticket(issues[3])
     (team.settings["data_dir"] / "workspaces" / running.id / "checkout/half.txt").write_text("half")
+    return {}
 
 
-def _copy(team, target):
+def _copy(team, target, reported):
     """As a power cut would leave it."""
     data = team.settings["data_dir"]
     shutil.copytree(data, target / "data", ignore=shutil.ignore_patterns("boardbot.db*"))
@@ -55,7 +56,7 @@ def _copy(team, target):
     for alternates in target.glob("data/workspaces/*/checkout/.git/objects/info/alternates"):
         alternates.write_text(alternates.read_text().replace(str(data), "/moved"))
     state = {"now": team.clock().isoformat(), "github": standin_state.dump(team.github.world)}
-    (target / "state.json").write_text(json.dumps(state))
+    (target / "state.json").write_text(json.dumps(state | reported))
 
 
 def _anonymous(member):
@@ -64,12 +65,14 @@ def _anonymous(member):
     return member
 
 
-async def save(path, database_url=None):
+async def save(path, fill, database_url=None):
+    """`fill` makes the tickets, and returns what else `state.json` is to hold."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         async with assemble(folder / "live") as team:
-            await _get_busy(team, database_url)
-            _copy(team, folder / "saved")
+            reported = await fill(team, database_url)
+            _copy(team, folder / "saved", reported)
+            await team.stop()  # with its work unfinished
         for file in (folder / "saved").rglob("*"):
             content = file.read_bytes() if file.is_file() else b""
             for private in (str(folder), str(Path.cwd()), "PRIVATE KEY"):
@@ -81,6 +84,8 @@ async def save(path, database_url=None):
 
 
 if __name__ == "__main__":
-    asyncio.run(save(FIXTURES / f"{version('boardbot')}.tar.xz"))
-    with private_cluster() as cluster:
-        asyncio.run(save(FIXTURES / f"{version('boardbot')}-postgresql.tar.xz", cluster.url))
+    release = version("boardbot")
+    for name, fill in ((release, _get_busy), (f"{release}-catalogue", catalogue.fill)):
+        asyncio.run(save(FIXTURES / f"{name}.tar.xz", fill))
+        with private_cluster() as cluster:
+            asyncio.run(save(FIXTURES / f"{name}-postgresql.tar.xz", fill, cluster.url))

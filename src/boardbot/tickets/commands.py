@@ -1,10 +1,7 @@
 """A slash command as someone typed it. The commands themselves are in `rules.commands`."""
 
-from typing import Annotated, Any, Self
+from typing import Self
 
-from pydantic import AfterValidator
-
-from boardbot.tickets.model import notices as old
 from boardbot.tickets.model.values import Value
 from boardbot.tickets.notices import Notice, NoticeKind
 from boardbot.tickets.policy import Policy
@@ -17,18 +14,6 @@ def typed(line: str, policy: Policy) -> str:
     return f"/{PREFIX} {line}" if policy.commands.require_prefix else f"/{line}"
 
 
-def _as_member(kind: str) -> str:
-    return next((member for member in old.Notice if member == kind), kind)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "COMMANDS":
-        raise AttributeError(name)
-    from boardbot.tickets.rules.commands import COMMANDS
-
-    return COMMANDS
-
-
 class Command(Value):
     name: str
     text: str = ""
@@ -38,7 +23,7 @@ class Command(Value):
 class Misreading(Value):
     """A comment that was meant as a command but cannot run. Make one with `Misreading.of`."""
 
-    notice: Annotated[NoticeKind, AfterValidator(_as_member)]
+    notice: NoticeKind
     about: dict[str, str] = {}
     prefixed: bool = False
 

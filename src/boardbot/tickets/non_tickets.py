@@ -4,6 +4,7 @@ from boardbot.tickets import intake_rules, notices, tags
 from boardbot.tickets.access import may_move
 from boardbot.tickets.effects import Effect, React, Reply
 from boardbot.tickets.events import Commanded, Labeled, UserEvent
+from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules.commands import HELP, spec_of
 
@@ -44,13 +45,9 @@ def as_move(event: Labeled, policy: Policy) -> Labeled:
     return event.model_copy(update={"label": label})
 
 
-def refuse(event: UserEvent, notice: str, **about: str) -> list[Effect]:
+def refuse(event: UserEvent, notice: Notice) -> list[Effect]:
     """Reply to a refused command. A label gets no reply: it may not be meant for boardbot."""
-    return (
-        [Reply(notice=notice, to=event.by.login, about=about)]
-        if isinstance(event, Commanded)
-        else []
-    )
+    return [Reply.of(notice, to=event.by.login)] if isinstance(event, Commanded) else []
 
 
 def respond(event: Commanded) -> list[Effect]:

@@ -9,20 +9,20 @@ from boardbot.github import models
 from boardbot.markdown.checkboxes import box_changes, digest
 from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import events as e
-from boardbot.tickets import tags
+from boardbot.tickets import notices, tags
 from boardbot.tickets.access import Actor
-from boardbot.tickets.commands import COMMANDS, Command, Misreading
+from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model.code import Pull
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Issue, make_ticket_id
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules.commands import APPROVE, REQUEST_CHANGES, spec_of
 
 OPENED = "opened"
 NOBODY = Actor(login="", is_bot=True)  # where GitHub does not say who
 _MAX_MENTIONS = 20
-_VERDICTS = {"approved": "approve", "changes_requested": "request-changes"}
+_VERDICTS = {"approved": APPROVE.name, "changes_requested": REQUEST_CHANGES.name}
 
 
 def opened_event(repository_id: int, issue: models.Issue, **details: Any) -> e.Opened:
@@ -100,8 +100,8 @@ def commented(
 
 def as_edited(event: e.Commanded) -> e.Commanded:
     """Drop an edited comment's commands, and ask for them again: its first text is unknown."""
-    prefixed = any(command.prefixed or command.name == "start" for command in event.commands)
-    misreading = Misreading(notice=Notice.EDITED_COMMAND, prefixed=prefixed)
+    prefixed = any(command.prefixed or spec_of(command).makes_ticket for command in event.commands)
+    misreading = Misreading.of(notices.EditedCommand(), prefixed=prefixed)
     return event.model_copy(update={"commands": (), "misreading": misreading, "implied": False})
 
 
@@ -133,11 +133,11 @@ def reviewed(
     common: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
     verdict = _VERDICTS.get(review.state.lower())
     commands, misreading = parsed.commands, parsed.misreading
-    if misreading and misreading.notice is Notice.FEEDBACK_REQUIRED:
+    if misreading and misreading.notice == notices.FeedbackRequired.kind:
         # The feedback may be in the review's inline comments.
-        commands, misreading = (Command(name="request-changes"),), None
+        commands, misreading = (Command(name=REQUEST_CHANGES.name),), None
     event: e.UserEvent
-    if verdict and not misreading and not any(COMMANDS[c.name].decides for c in commands):
+    if verdict and not misreading and not any(spec_of(c).decides for c in commands):
         implied = Command(name=verdict, text=parsed.prose.strip())
         event = e.Commanded(**common, commands=(*commands, implied), implied=not commands)
     elif commands or misreading:

@@ -31,6 +31,7 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import Command
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
+from boardbot.tickets.rules.commands import MERGE, REQUEST_CHANGES
 from boardbot.webhooks import incoming
 
 _AGENT = "sh -c 'date >> boardbot-doctor.txt; echo A scripted agent added a line.'"
@@ -135,13 +136,13 @@ async def _story(report: Report, service: Service, live: LiveTicket) -> None:
         "The agent's work is pushed, with a pull request and a checkpoint.", _in_review
     ):
         return
-    await says(Command(name="request-changes", text="One more line."))
+    await says(Command(name=REQUEST_CHANGES.name, text="One more line."))
     if not await reaches(
         "Rework goes to the same pull request.", lambda t: _in_review(t) and t.budget.runs == 2
     ):
         return
     await _test(report, live, assumptions.BEFORE_THE_MERGE)
-    await says(Command(name="merge"))
+    await says(Command(name=MERGE.name))
     if await reaches("The approved commit is merged.", lambda ticket: ticket.merged):
         await _test(report, live, assumptions.AFTER_THE_MERGE)
 

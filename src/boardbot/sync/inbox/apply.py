@@ -16,9 +16,8 @@ from boardbot.sync.inbox import non_tickets
 from boardbot.sync.inbox.facts import Facts
 from boardbot.sync.read.config import configured
 from boardbot.tickets import events as e
-from boardbot.tickets import intake_rules, view
+from boardbot.tickets import intake_rules, notices, view
 from boardbot.tickets.effects import RECHECK_ALL, Effect, Reply
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket, repository_of
 from boardbot.tickets.policy import Policy
 
@@ -64,7 +63,7 @@ def _give_up(context: Context, ticket_id: str, row: InboxRow, error: Exception, 
         return
     inbox.mark_failed(tx, row.seq, repr(error))
     if isinstance(event, e.UserEvent) and not isinstance(event, e.Remarked):
-        reply = Reply(notice=Notice.COULD_NOT_CHECK, to=event.by.login, about={"cause": str(error)})
+        reply = Reply.of(notices.CouldNotCheck(cause=str(error)), to=event.by.login)
         context.tickets.file(
             tx, ticket_id, [reply, *(RECHECK_ALL if tickets.exists(tx, ticket_id) else ())]
         )

@@ -16,6 +16,7 @@ from boardbot.tickets import required_facts
 from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Skills
+from boardbot.tickets.rules.commands import Fact, spec_of
 from boardbot.tickets.rules.moves import OPENING_ECHO
 from boardbot.webhooks import incoming
 
@@ -132,7 +133,7 @@ class Facts:
         ):
             return incoming.as_edited(event)
         if isinstance(event, e.Commanded) and all(
-            c.name != "request-changes" for c in event.commands
+            Fact.REVIEW_COMMENTS not in spec_of(c).facts for c in event.commands
         ):
             return event
         inline = ""
@@ -146,7 +147,7 @@ class Facts:
             return event.model_copy(update={"body": (event.body + inline).strip()})
         commands = tuple(
             c.model_copy(update={"text": (c.text + inline).strip()})
-            if c.name == "request-changes"
+            if Fact.REVIEW_COMMENTS in spec_of(c).facts
             else c
             for c in event.commands
         )

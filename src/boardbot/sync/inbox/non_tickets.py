@@ -6,11 +6,10 @@ from boardbot.sync.inbox.facts import Facts
 from boardbot.sync.read.access import with_access
 from boardbot.sync.read.pull_tickets import read_pull_ticket
 from boardbot.tickets import events as e
-from boardbot.tickets import intake_rules, non_tickets
+from boardbot.tickets import intake_rules, non_tickets, notices
 from boardbot.tickets.access import may_move
 from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import Effect, Recheck
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import make_ticket_id, number_of
 from boardbot.webhooks import incoming
 
@@ -57,14 +56,14 @@ async def _pull_request(facts: Facts, issue: models.Issue, event: e.UserEvent) -
     if not non_tickets.admits_pull(event, labels, repository.policy):
         return [], []
     if issue.state != "open":
-        return [], non_tickets.refuse(event, Notice.PULL_IS_CLOSED)
+        return [], non_tickets.refuse(event, notices.PullIsClosed())
     named = incoming.numbers_named(f"{issue.title}\n{issue.body}")
     theirs = await context.database.read(
         lambda tx: [n for n in named if tickets.exists(tx, make_ticket_id(repository.id, n))]
     )
     if theirs or issue.user.login == await context.own_login():
-        notice = Notice.PULL_HAS_TICKET if theirs else Notice.NOT_A_TICKET
-        return [], non_tickets.refuse(event, notice, parent=str(theirs[0]) if theirs else "")
+        notice = notices.PullHasTicket(parent=theirs[0]) if theirs else notices.NotATicket()
+        return [], non_tickets.refuse(event, notice)
     return await _enrol(
         facts, issue, event, await read_pull_ticket(context, repository, issue.number)
     ), []

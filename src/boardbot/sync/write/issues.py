@@ -5,9 +5,9 @@ from functools import partial
 from boardbot.github import RequestRejected
 from boardbot.messages.pull_body import changes_text, issue_text
 from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import notices
 from boardbot.tickets.effects import CreateIssue
 from boardbot.tickets.events import ChangeMoved, Event, SubtaskOpened
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.webhooks import incoming
 
@@ -32,7 +32,7 @@ async def _create(
     try:
         issue = await sync.create_once(name, create, sync.api.issues.updated_since)
     except RequestRejected as rejection:
-        await sync.tell(Notice.COULD_NOT_CREATE, title=effect.request.title, cause=str(rejection))
+        await sync.tell(notices.CouldNotCreate(title=effect.request.title, cause=str(rejection)))
         return ()
     opened = incoming.opened_event(
         repository.id,

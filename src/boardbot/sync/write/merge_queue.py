@@ -2,7 +2,7 @@
 
 from boardbot.github import RequestRejected, RetryLater, models
 from boardbot.sync.write.ticket_sync import TicketSync
-from boardbot.tickets.model.notices import Notice
+from boardbot.tickets import notices
 from boardbot.tickets.model.ticket import Ticket
 
 
@@ -39,7 +39,7 @@ async def leave(sync: TicketSync, ticket: Ticket) -> None:
             if sync.synced.queued and await _is_queued(sync):
                 await sync.work_api.pulls.dequeue(sync.synced.queued)
         except RequestRejected as rejection:
-            await sync.tell(Notice.STILL_IN_MERGE_QUEUE, cause=str(rejection))
+            await sync.tell(notices.StillInMergeQueue(cause=str(rejection)))
     sync.synced.queued = sync.synced.merge_request = None
     sync.synced.joining = False
     await sync.save()

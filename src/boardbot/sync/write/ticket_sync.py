@@ -19,9 +19,9 @@ from boardbot.store.database import Tx
 from boardbot.store.last_synced import LastSynced
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
+from boardbot.tickets import notices
 from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.events import Event
-from boardbot.tickets.model.notices import Notice
 from boardbot.tickets.model.ticket import number_of
 from boardbot.tickets.policy import Policy
 
@@ -95,8 +95,8 @@ class TicketSync:
     async def report(self, event: Event) -> None:
         await self.save(events=((self.ticket_id, event),))
 
-    async def tell(self, notice: Notice, **about: str) -> None:
-        context, reply = self.context, Reply(notice=notice, about=about)
+    async def tell(self, notice: notices.Notice) -> None:
+        context, reply = self.context, Reply.of(notice)
         await context.database.write(lambda tx: context.tickets.file(tx, self.ticket_id, [reply]))
 
     def run_again_in(self, wait: timedelta) -> None:

@@ -32,16 +32,3 @@ class TimelineKind(StrEnum):
     REJECTED = "rejected"
     REOPENED = "reopened"
     GONE = "gone"  # deleted, transferred or uninstalled
-
-
-class Notice(StrEnum):
-    """The kinds that `sync` and `webhooks` still name. New code uses `tickets.notices`."""
-
-    COULD_NOT_CHECK = "could_not_check"
-    COULD_NOT_CREATE = "could_not_create"
-    EDITED_COMMAND = "edited_command"
-    FEEDBACK_REQUIRED = "feedback_required"
-    NOT_A_TICKET = "not_a_ticket"
-    PULL_HAS_TICKET = "pull_has_ticket"
-    PULL_IS_CLOSED = "pull_is_closed"
-    STILL_IN_MERGE_QUEUE = "still_in_merge_queue"

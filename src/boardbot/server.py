@@ -26,7 +26,9 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}
 
 def _routes(service: Service) -> list[BaseRoute]:
     """Every route except the board tools, which a worker also serves."""
-    receiver = Receiver(service.tickets, lambda: service.settings.webhook_secret)
+    receiver = Receiver(
+        service.tickets, service.deliveries, lambda: service.settings.webhook_secret
+    )
 
     async def healthz(request: Request) -> Response:
         if not await service.tickets.database.is_reachable():

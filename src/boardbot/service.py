@@ -35,7 +35,7 @@ from boardbot.sync.read import config
 from boardbot.sync.write import converge
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
-from boardbot.webhooks.process import digest_all
+from boardbot.webhooks.process import DeliveryReader
 
 log = structlog.get_logger()
 
@@ -85,6 +85,7 @@ class Service:
             resources.enter_context(sole_use(settings))
             self.tickets = resources.enter_context(open_ticket_service(settings, clock))
             self._resources = resources.pop_all()
+        self.deliveries = DeliveryReader(self.tickets)
         self.tokens = RunTokens(
             self.tickets.database.write_now(partial(secret_keys.get_or_create, name="run-tokens"))
         )
@@ -192,7 +193,7 @@ class Service:
             return self.context.after(self.settings.reconcile_seconds)
 
     async def _digest(self, key: str) -> None:
-        await digest_all(self.tickets, await self.context.own_login())
+        await self.deliveries.read_backlog(await self.context.own_login())
 
     async def _wake(self, ticket_id: str) -> datetime | None:
         return view.wake_at(

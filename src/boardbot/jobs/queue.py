@@ -71,6 +71,13 @@ class Queue:
         else:
             jobs.update(tx, kind, key, job_id=self._enqueue(tx, kind, key), due_at=None)
 
+    def finish(self, tx: Tx, kind: Job, key: str) -> None:
+        """End a job in its handler's last write, which saves the worker a transaction.
+
+        This drops every request for the job, so `tx` must have checked that no work is left.
+        """
+        jobs.delete(tx, kind, key)
+
     def has_live(self, tx: Tx, kinds: Iterable[Job]) -> bool:
         return jobs.any_active(tx, kinds)
 

@@ -240,13 +240,14 @@ class Worker:
             jobs.update(tx, kind, key, job_id=None, holder=None, due_at=self._clock())
 
     def _may_hold(self, kind: Job, key: str, job_id: str, token: str | None, tx: Tx) -> bool:
-        row = jobs.get(tx, kind, key)
-        return row is not None and row.job_id == job_id and row.holder in (None, token)
+        row = _own_row(kind, key, job_id, tx)
+        return row is not None and row.holder in (None, token)
 
     async def _run_once(self, kind: Job, key: str, job_id: str) -> bool:
         """Run the handler once. True if this job is over."""
-        before = await self._database.read(lambda tx: jobs.get(tx, kind, key))
-        if before is None or before.job_id != job_id:
+        own_row = partial(_own_row, kind, key, job_id)
+        before = await self._database.read(own_row)
+        if before is None:
             return True
         failures, error = 0, None
         try:
@@ -261,8 +262,8 @@ class Worker:
             again_at = None if gives_up else self._clock() + wait
 
         def finish(tx: Tx) -> bool:
-            row = jobs.get(tx, kind, key)
-            if row is None or row.job_id != job_id:
+            row = own_row(tx)
+            if row is None:
                 return True
             if row.wants != before.wants and not error:
                 return False
@@ -274,4 +275,11 @@ class Worker:
                 jobs.delete(tx, kind, key)
             return True
 
+        if await self._database.read(own_row) is None:  # the handler called `Queue.finish`
+            return True
         return await self._database.write(finish)
+
+
+def _own_row(kind: Job, key: str, job_id: str, tx: Tx) -> jobs.JobRow | None:
+    row = jobs.get(tx, kind, key)
+    return row if row and row.job_id == job_id else None

@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from boardbot.store.database import Tx
 from boardbot.store.tables import deliveries
 
+_ANY_UNREAD = sa.select(deliveries.c.seq).where(deliveries.c.state == "new").limit(1)
+
 
 @dataclass(frozen=True)
 class Delivery:
@@ -33,6 +35,10 @@ def unread(tx: Tx, limit: int, max_bytes: int) -> list[Delivery]:
             if (max_bytes := max_bytes - len(row.body)) <= 0:
                 break
     return batch
+
+
+def any_unread(tx: Tx) -> bool:
+    return tx.execute(_ANY_UNREAD).first() is not None
 
 
 def newest(tx: Tx) -> int:

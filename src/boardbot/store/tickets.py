@@ -18,6 +18,7 @@ _CHECKS_MAY_START = timedelta(minutes=30)
 _CHECKS_MAY_RUN = timedelta(hours=24)
 _BY_ID = sa.select(tickets.c.data).where(tickets.c.id == sa.bindparam("id"))
 _EXISTS = sa.select(tickets.c.id).where(tickets.c.id == sa.bindparam("id"))
+_IS_READY = _EXISTS.where(tickets.c.ready_at.is_not(None))
 _BY_PULL = sa.select(tickets.c.id).where(tickets.c.pull_id == sa.bindparam("id"))
 _UNREAD = sa.exists().where((inbox.c.state == "new") & (inbox.c.ticket_id == tickets.c.id))
 _NEXT_READY = (
@@ -79,6 +80,11 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
 
 def exists(tx: Tx, ticket_id: str) -> bool:
     return tx.execute(_EXISTS, {"id": ticket_id}).first() is not None
+
+
+def is_ready(tx: Tx, ticket_id: str) -> bool:
+    """Whether the ticket waits for a slot to run in."""
+    return tx.execute(_IS_READY, {"id": ticket_id}).first() is not None
 
 
 def with_node(tx: Tx, node_id: str) -> str | None:

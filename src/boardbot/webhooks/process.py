@@ -1,4 +1,4 @@
-"""Reading stored deliveries, in the order that they came."""
+"""Stores webhook deliveries, and turns them into events and jobs in the order that they came."""
 
 import asyncio
 import time
@@ -6,6 +6,7 @@ from functools import partial
 
 import structlog
 
+from boardbot.jobs.job_types import Job
 from boardbot.store import deliveries
 from boardbot.store.database import Tx, is_outage
 from boardbot.store.deliveries import Delivery
@@ -14,9 +15,10 @@ from boardbot.webhooks.handlers import READERS, DeliveryContext
 
 log = structlog.get_logger()
 
+_ON_ARRIVAL_BYTES = 64 * 1024
 _BATCH = 50
 _BATCH_BYTES = 4 * 1024 * 1024
-# Acknowledgements wait for the same writer. So reading takes short turns, and gives way to a flood.
+# Acknowledgements wait for the same writer. So reading is brief, and pauses during a flood.
 _TURN_SECONDS = 0.01
 _REST_SECONDS = 0.25
 
@@ -26,51 +28,65 @@ class _Unreadable(Exception):
         self.delivery = delivery
 
 
-async def digest_all(ticket_service: TicketService, own_login: str) -> None:
-    keeping_up_to: int | None = None  # more arrivals than this, and the backlog is growing
-    while batch := await ticket_service.database.read(
-        partial(deliveries.unread, limit=_BATCH, max_bytes=_BATCH_BYTES)
-    ):
-        newest = (
-            await ticket_service.database.read(deliveries.newest) if len(batch) == _BATCH else None
-        )
-        if newest and keeping_up_to and newest > keeping_up_to:
-            keeping_up_to = None
-            await asyncio.sleep(_REST_SECONDS)
-            continue
-        try:
-            count = await ticket_service.database.write(
-                partial(_read_batch, ticket_service, own_login, batch)
-            )
-            keeping_up_to = newest and newest + count
-        except _Unreadable as failure:
-            # The whole batch was rolled back; the next round takes it up without this one.
-            guid, error = failure.delivery.guid, repr(failure.__cause__)
-            log.error("delivery parked", delivery=guid, error=error)
-            await ticket_service.database.write(
-                partial(deliveries.mark_failed, guid=guid, error=error)
-            )
+class DeliveryReader:
+    def __init__(self, ticket_service: TicketService) -> None:
+        self._tickets = ticket_service
+        self._own_login: str | None = None  # known once `read_backlog` has run
 
+    def can_read_on_arrival(self, batch: list[Delivery]) -> bool:
+        """Whether reading the batch as it is stored would barely delay its acknowledgement."""
+        is_small = len(batch) == 1 and len(batch[0].body) <= _ON_ARRIVAL_BYTES
+        return is_small and self._own_login is not None
 
-def _read_batch(
-    ticket_service: TicketService, own_login: str, batch: list[Delivery], tx: Tx
-) -> int:
-    ends_at, finished = time.monotonic() + _TURN_SECONDS, list[str]()
-    for delivery in batch:
-        if finished and time.monotonic() > ends_at:
-            break
-        finished.append(delivery.guid)
-        if delivery.event not in READERS:
-            continue
-        model, read = READERS[delivery.event]
-        try:
-            read(
-                DeliveryContext(ticket_service, tx, delivery, own_login),
-                model.model_validate_json(delivery.body),
-            )
-        except Exception as error:
-            if is_outage(error):
-                raise
-            raise _Unreadable(delivery) from error
-    deliveries.finish(tx, finished)
-    return len(finished)
+    def store_and_read(self, batch: list[Delivery], tx: Tx) -> None:
+        """Store deliveries, and read them in the same transaction unless older ones are waiting."""
+        if deliveries.any_unread(tx):
+            self.store(batch, tx)
+        else:
+            deliveries.add(tx, batch)
+            self._read(deliveries.unread(tx, _BATCH, _BATCH_BYTES), tx)  # none, if it is a repeat
+
+    def store(self, batch: list[Delivery], tx: Tx) -> None:
+        """Store deliveries, and request the job that reads them."""
+        deliveries.add(tx, batch)
+        self._tickets.queue.request(tx, Job.DIGEST)
+
+    async def read_backlog(self, own_login: str) -> None:
+        self._own_login, database = own_login, self._tickets.database
+        keeping_up_to: int | None = None  # more arrivals than this, and the backlog is growing
+        unread = partial(deliveries.unread, limit=_BATCH, max_bytes=_BATCH_BYTES)
+        while batch := await database.read(unread):
+            newest = await database.read(deliveries.newest) if len(batch) == _BATCH else None
+            if newest and keeping_up_to and newest > keeping_up_to:
+                keeping_up_to = None
+                await asyncio.sleep(_REST_SECONDS)
+                continue
+            try:
+                count = await database.write(partial(self._read, batch))
+                keeping_up_to = newest and newest + count
+            except _Unreadable as failure:
+                # The whole batch was rolled back; the next round reads it without this one.
+                guid, error = failure.delivery.guid, repr(failure.__cause__)
+                log.error("delivery parked", delivery=guid, error=error)
+                await database.write(partial(deliveries.mark_failed, guid=guid, error=error))
+
+    def _read(self, batch: list[Delivery], tx: Tx) -> int:
+        """Read as many of the deliveries as fit in one short transaction, and return how many."""
+        assert self._own_login
+        ends_at, finished = time.monotonic() + _TURN_SECONDS, list[str]()
+        for delivery in batch:
+            if finished and time.monotonic() > ends_at:
+                break
+            finished.append(delivery.guid)
+            if delivery.event not in READERS:
+                continue
+            model, read = READERS[delivery.event]
+            try:
+                context = DeliveryContext(self._tickets, tx, delivery, self._own_login)
+                read(context, model.model_validate_json(delivery.body))
+            except Exception as error:
+                if is_outage(error):
+                    raise
+                raise _Unreadable(delivery) from error
+        deliveries.finish(tx, finished)
+        return len(finished)

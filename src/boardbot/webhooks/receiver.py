@@ -1,6 +1,7 @@
 """`POST /webhooks/github`: store, then acknowledge."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import parse_qs
@@ -10,11 +11,10 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
-from boardbot.jobs.job_types import Job
-from boardbot.store import deliveries
-from boardbot.store.database import DatabaseError, Tx
+from boardbot.store.database import DatabaseError
 from boardbot.store.deliveries import Delivery
 from boardbot.ticket_service import TicketService
+from boardbot.webhooks.process import DeliveryReader
 from boardbot.webhooks.signature import is_signed
 
 log = structlog.get_logger()
@@ -24,8 +24,14 @@ _MAX_HEADER = 200
 
 
 class Receiver:
-    def __init__(self, ticket_service: TicketService, secret: Callable[[], str | None]) -> None:
+    def __init__(
+        self,
+        ticket_service: TicketService,
+        reader: DeliveryReader,
+        secret: Callable[[], str | None],
+    ) -> None:
         self._tickets = ticket_service
+        self._reader = reader
         self._secret = secret
         self._waiting: list[tuple[Delivery, asyncio.Future[bool]]] = []
         self._committer: asyncio.Task[None] | None = None
@@ -64,7 +70,7 @@ class Receiver:
             batch, self._waiting = self._waiting, []
             committed = False
             try:
-                await self._tickets.database.write(partial(self._add, [d for d, _ in batch]))
+                await self._commit([delivery for delivery, _ in batch])
                 committed = True
             except DatabaseError as error:
                 log.error("deliveries not stored", count=len(batch), error=str(error))
@@ -73,9 +79,13 @@ class Receiver:
                     if not stored.done():
                         stored.set_result(committed)
 
-    def _add(self, batch: list[Delivery], tx: Tx) -> None:
-        deliveries.add(tx, batch)
-        self._tickets.queue.request(tx, Job.DIGEST)
+    async def _commit(self, batch: list[Delivery]) -> None:
+        write = self._tickets.database.write
+        if self._reader.can_read_on_arrival(batch):
+            with contextlib.suppress(Exception):  # store it unread, and let the job report it
+                await write(partial(self._reader.store_and_read, batch))
+                return
+        await write(partial(self._reader.store, batch))
 
 
 async def read_body(request: Request, limit: int) -> bytes | None:

@@ -1,5 +1,6 @@
 """Applies the events in a ticket's inbox in order, after fetching each one's facts."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
@@ -16,7 +17,7 @@ from boardbot.sync.inbox import non_tickets
 from boardbot.sync.inbox.facts import Facts
 from boardbot.sync.read.config import configured
 from boardbot.tickets import events as e
-from boardbot.tickets import intake_rules, notices, view
+from boardbot.tickets import intake_rules, notices
 from boardbot.tickets.effects import RECHECK_ALL, Effect, Reply
 from boardbot.tickets.model.ticket import Ticket, repository_of
 from boardbot.tickets.policy import Policy
@@ -27,32 +28,50 @@ _REFUSAL_LASTS = timedelta(minutes=3)
 
 
 async def apply_inbox(context: Context, ticket_id: str) -> None:
-    database = context.database
-    while row := await database.read(lambda tx: inbox.next_for(tx, ticket_id)):
+    row = await context.database.read(partial(inbox.next_for, ticket_id=ticket_id))
+    while row:
         with structlog.contextvars.bound_contextvars(ticket=ticket_id, delivery=row.delivery):
-            try:
-                events, effects = await _prepare(context, ticket_id, row)
-                await database.write(partial(_commit, context, ticket_id, row, events, effects))
-                log.info("event applied", kind=row.kind)
-            except (RetryLater, Uninstalled):
-                raise  # it will work later, and what follows it must wait its turn
-            except (RequestRejected, GitError) as error:
-                now = context.clock()
-                if now - context.refused_since.setdefault(row.seq, now) < _REFUSAL_LASTS:
-                    raise
-                log.warning("event given up", kind=row.kind, error=str(error))
-                await database.write(partial(_give_up, context, ticket_id, row, error))
-            except Exception as error:
-                if is_outage(error):
-                    raise
-                log.exception("event parked", kind=row.kind)
-                await database.write(partial(inbox.mark_failed, seq=row.seq, error=repr(error)))
-            context.refused_since.pop(row.seq, None)
-    ticket = await context.tickets.ticket(ticket_id)
-    if ticket and view.wants_slot(
-        ticket, (await context.tickets.repository(repository_of(ticket_id))).policy
-    ):
-        await context.tickets.request(Job.DISPATCH)  # it was passed over while it had unread events
+            seq, row = row.seq, await _apply(context, ticket_id, row)
+        context.refused_since.pop(seq, None)
+
+
+async def _apply(context: Context, ticket_id: str, row: InboxRow) -> InboxRow | None:
+    """Apply one event or give up on it, and return the next."""
+
+    async def write(change: Callable[[Tx], None]) -> InboxRow | None:
+        return await context.database.write(partial(_write_and_advance, context, ticket_id, change))
+
+    try:
+        events, effects = await _prepare(context, ticket_id, row)
+        following = await write(partial(_commit, context, ticket_id, row, events, effects))
+    except (RetryLater, Uninstalled):
+        raise  # it will work later, and the events after it must wait
+    except (RequestRejected, GitError) as error:
+        now = context.clock()
+        if now - context.refused_since.setdefault(row.seq, now) < _REFUSAL_LASTS:
+            raise
+        log.warning("event given up", kind=row.kind, error=str(error))
+        return await write(partial(_give_up, context, ticket_id, row, error))
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("event parked", kind=row.kind)
+        return await write(partial(inbox.mark_failed, seq=row.seq, error=repr(error)))
+    log.info("event applied", kind=row.kind)
+    return following
+
+
+def _write_and_advance(
+    context: Context, ticket_id: str, change: Callable[[Tx], None], tx: Tx
+) -> InboxRow | None:
+    """Make the change and return the next event. If there is none, end the job."""
+    change(tx)
+    if following := inbox.next_for(tx, ticket_id):
+        return following
+    if tickets.is_ready(tx, ticket_id):  # dispatch skips a ticket while it has unread events
+        context.queue.request(tx, Job.DISPATCH)
+    context.queue.finish(tx, Job.APPLY, ticket_id)
+    return None
 
 
 def _give_up(context: Context, ticket_id: str, row: InboxRow, error: Exception, tx: Tx) -> None:

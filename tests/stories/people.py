@@ -119,9 +119,15 @@ class Pull(Issue):
 class Person:
     """Each act is followed by the service running until it is idle."""
 
-    def __init__(self, team, login):
+    def __init__(self, team, login, *, waits=True):
         self.team = team
         self.login = login
+        self._waits = waits
+
+    @property
+    def meanwhile(self):
+        """The same person, not waiting for the service: for acts within `faults.before`."""
+        return Person(self.team, self.login, waits=False)
 
     async def calls(self, method, path, json=None):
         team = self.team
@@ -133,7 +139,7 @@ class Person:
         assert answer.is_success, answer.text
         result = answer.json() if answer.content else None
         assert not (isinstance(result, dict) and result.get("errors")), result
-        await team.settle()
+        await self._settle()
         return result
 
     async def mutates(self, document, **variables):
@@ -204,10 +210,14 @@ class Person:
     async def pushes(self, files, branch="main", repo=None, start=None):
         self.team.clock.advance(3)
         await asyncio.to_thread(self._push, files, branch, start or branch, repo or self.team.repo)
-        await self.team.settle()
+        await self._settle()
 
     async def configures(self, text, repo=None):
         await self.pushes({".github/boardbot.yml": text}, repo=repo)
+
+    async def _settle(self):
+        if self._waits:
+            await self.team.settle()
 
     def _push(self, files, branch, start, repo):
         github = self.team.github

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Choice = Callable[["Delivery"], bool] | str | None
+Action = Callable[[], Awaitable[object]]
 Fate = Literal["drop", "lose", "repeat", "hold"]
 
 
@@ -84,6 +85,7 @@ class Faults:
         self._deliveries: list[tuple[Choice, Rule[Fate]]] = []
         self._failures: list[tuple[_Calls, Rule[Failure]]] = []
         self._limits: list[tuple[_Calls, str | None, Rule[Limit]]] = []
+        self._actions: list[tuple[_Calls, Rule[Action]]] = []
         self.limited_until: dict[tuple[str, str], tuple[datetime, Limit]] = {}
         self.content_limits = False
         self.unknown_mergeable = 0
@@ -151,6 +153,12 @@ class Faults:
         self._limits.append((_Calls(method, path, query), account, rule))
         return rule
 
+    def before(self, method: str, path: str, action: Action, *, query: str = "") -> Rule[Action]:
+        """Hold the next matching call until `action` has run, to stage a race with the service."""
+        rule = Rule(action, times=1, rate=1)
+        self._actions.append((_Calls(method, path, query), rule))
+        return rule
+
     def _on_delivery(self, when: Choice, rule: Rule[Fate]) -> Rule[Fate]:
         self._deliveries.append((when, rule))
         return rule
@@ -166,6 +174,12 @@ class Faults:
 
     def failure_of(self, method: str, path: str, document: str) -> Failure | None:
         for calls, rule in self._failures:
+            if calls.match(method, path, document) and rule.fires(self.random):
+                return rule.outcome
+        return None
+
+    def action_before(self, method: str, path: str, document: str) -> Action | None:
+        for calls, rule in self._actions:
             if calls.match(method, path, document) and rule.fires(self.random):
                 return rule.outcome
         return None

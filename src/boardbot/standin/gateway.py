@@ -50,6 +50,7 @@ class Gateway:
         body = None
         try:
             body = _parse(content)
+            await self._act_first(request, exchange, body)
             reply = self._answer(request, exchange, body)
         except Refusal as refusal:
             reply = _refused(refusal)
@@ -63,9 +64,16 @@ class Gateway:
         kind = "application/json; charset=utf-8"
         return Response(json.dumps(reply.body), reply.status, reply.headers, kind)
 
+    async def _act_first(self, request: Request, exchange: Exchange, body: Any) -> None:
+        """Run the action that `Faults.before` has set for this call, if any."""
+        if access.identify(self._world, _token(request)).is_service:
+            faults = self._world.faults
+            if action := faults.action_before(exchange.method, exchange.path, _document(body)):
+                await action()
+
     def _answer(self, request: Request, exchange: Exchange, body: Any) -> Reply:
         world, headers = self._world, request.headers
-        token = headers.get("authorization", "").partition(" ")[2]
+        token = _token(request)
         caller = access.identify(world, token)
         if caller.is_service:
             self.requests.append(exchange)
@@ -94,7 +102,7 @@ class Gateway:
 
     def _perform(self, call: Call, meter: Meter) -> Reply:
         caller, method, path = call.caller, call.method, call.path
-        document = str(call.body.get("query")) if call.has("query") else ""
+        document = _document(call.body)
         self.quota.admit(caller, meter, method, path, document)
         if method == "POST" and _CREATES_CONTENT.search(path):
             self.quota.admit_creation(caller, meter)
@@ -113,6 +121,14 @@ class Gateway:
             return perform()
         except Refusal as refusal:
             return _refused(refusal)
+
+
+def _token(request: Request) -> str:
+    return request.headers.get("authorization", "").partition(" ")[2]
+
+
+def _document(body: Any) -> str:
+    return str(body.get("query", "")) if isinstance(body, dict) else ""
 
 
 def _parse(content: bytes) -> Any:

@@ -34,8 +34,6 @@ class Queue:
         # DBOS's own bookkeeping can be redone after a power cut, so it need not wait for the disk.
         self.engine = open_engine(database.url, durable=False)
         self.wake: Callable[[str], None] = lambda queue: None
-        # Set by the one worker of a SQLite database, which starts background jobs itself.
-        self.start_directly: Callable[[Job, str, str], None] | None = None
         self._is_shared = not database.is_sqlite
         self._client = DBOSClient(
             system_database_engine=self.engine,
@@ -106,9 +104,6 @@ class Queue:
 
     def _enqueue(self, tx: Tx, kind: Job, key: str) -> str:
         job_id, queue = uuid.uuid4().hex, queue_of(kind)
-        if self.start_directly and queue == BACKGROUND:
-            tx.after_commit.append(partial(self.start_directly, kind, key, job_id))
-            return job_id
         self._client.enqueue_in_transaction(
             tx.connection,
             {

@@ -64,8 +64,6 @@ class Worker:
         self._queues = sorted({queue_of(kind) for kind in handlers})
         self._tasks: dict[str, asyncio.Task[Any]] = {}  # by job id
         self._load: Counter[str] = Counter()  # by queue
-        self._direct_tasks: set[asyncio.Task[None]] = set()
-        self._direct_slots = asyncio.Semaphore(BACKGROUND_AT_ONCE)
         self._stopping = False
         self._heartbeat: Heartbeat | None = None  # a SQLite database has only one process
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -79,7 +77,6 @@ class Worker:
         if heartbeat:
             await heartbeat.join()
         else:
-            self._queue.start_directly = self._start_directly
             # No other process has a job, and a job's row is all that its recovery needs.
             await self._database.write(partial(self._queue.requeue_held, holder=None))
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
@@ -94,11 +91,10 @@ class Worker:
             yield
         finally:
             self._stopping = True
-            self._queue.start_directly = None
             self._stop_jobs()
             if self._tasks:
                 await asyncio.wait(self._tasks.values(), timeout=_WIND_DOWN_SECONDS)
-            left = [*background, *self._tasks.values(), *self._direct_tasks]
+            left = [*background, *self._tasks.values()]
             for task in left:
                 task.cancel()
             await asyncio.gather(*left, return_exceptions=True)
@@ -148,18 +144,6 @@ class Worker:
 
         DBOS.listen_queues(self._queues)
         DBOS.launch()
-
-    def _start_directly(self, kind: Job, key: str, job_id: str) -> None:
-        """Start a background job without DBOS, whose bookkeeping costs more than most jobs."""
-
-        async def serve() -> None:
-            async with self._direct_slots:
-                if not self._stopping:
-                    await self._serve(kind, key, job_id)
-
-        task = asyncio.create_task(serve(), context=contextvars.Context())
-        self._direct_tasks.add(task)
-        task.add_done_callback(self._direct_tasks.discard)
 
     async def _start_due_forever(self) -> None:
         while True:

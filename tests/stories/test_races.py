@@ -2,7 +2,6 @@
 
 import asyncio
 
-import pytest
 
 from boardbot.markdown.markers import marker
 from boardbot.store import tables
@@ -59,9 +58,6 @@ async def test_a_push_just_before_joining_the_merge_queue_is_not_queued(team):
     assert not was_ever_queued(issue.pull)
 
 
-@pytest.mark.xfail(
-    strict=True, reason="the queue is given the head last read, not the approved one"
-)
 async def test_a_push_after_learning_of_the_merge_queue_is_not_queued(team):
     team.github.protect(merge_queue=True)
     issue = await team.writer.opens()

@@ -45,7 +45,7 @@ class _Attempt:
                     f"{base}. Change its base back, or merge it by hand."
                 )
             elif sync.synced.joining:
-                await self._queued(await merge_queue.join(sync, pull))
+                await self._queued(await merge_queue.join(sync, pull, commit))
             elif sync.synced.queued:
                 await self._queued(await merge_queue.follow(sync, pull.number))
             elif pull.mergeable is None:
@@ -99,7 +99,7 @@ class _Attempt:
             await self._fail(rejection.message)
         elif "merge queue" in said:
             await self._wait("queue")
-            await self._queued(await merge_queue.join(self.sync, pull))
+            await self._queued(await merge_queue.join(self.sync, pull, self.merge.commit))
         else:
             await self._wait("protection", rejection.message)
 

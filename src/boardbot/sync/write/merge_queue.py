@@ -6,13 +6,13 @@ from boardbot.tickets import notices
 from boardbot.tickets.model.ticket import Ticket
 
 
-async def join(sync: TicketSync, pull: models.PullRequest) -> str | None:
+async def join(sync: TicketSync, pull: models.PullRequest, commit: str) -> str | None:
     """Ask to queue the pull request, and return why if that failed. Safe to repeat."""
     synced, is_repeat = sync.synced, sync.synced.joining
     synced.queued, synced.joining = pull.node_id, True
     await sync.save()
     try:
-        request = await sync.work_api.pulls.request_merge(pull.number, pull.head.sha)
+        request = await sync.work_api.pulls.request_merge(pull.number, commit)
     except RequestRejected as rejection:
         if is_repeat and rejection.status == 409:  # the first request is still pending
             return None

@@ -6,6 +6,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tarfile
 import tempfile
 from importlib.metadata import version
@@ -85,6 +86,8 @@ async def save(path, fill, database_url=None):
 
 if __name__ == "__main__":
     release = version("boardbot")
+    if (FIXTURES / f"{release}.tar.xz").exists():
+        sys.exit(f"Version {release} has its fixtures. Raise the version in pyproject.toml first.")
     for name, fill in ((release, _get_busy), (f"{release}-catalogue", catalogue.fill)):
         asyncio.run(save(FIXTURES / f"{name}.tar.xz", fill))
         with private_cluster() as cluster:

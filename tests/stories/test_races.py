@@ -2,7 +2,6 @@
 
 import asyncio
 
-
 from boardbot.markdown.markers import marker
 from boardbot.store import tables
 from tests.stories.people import reactions

@@ -11,7 +11,7 @@ from boardbot.tickets.model.values import FileChange
 
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
 _MAX_FAILED_NAMED = 3
-_SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️"}
+_SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️", "action_required": "⚠️"}
 
 
 def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:

@@ -92,7 +92,7 @@ class Limits(Section):
     attempts: int = Field(default=3, ge=1, le=100)
     """Failed runs in a row before a person is asked."""
     repairs: int = Field(default=3, ge=0, le=100)
-    """Times that a failing `verify`, red CI or a conflict goes back to the agent."""
+    """Times that a failing `verify`, red CI or a failed resolution goes back to the agent."""
     runs: int = Field(default=20, ge=1, le=1000)
     """Runs of one task."""
     rounds: int = Field(default=10, ge=1, le=100)
@@ -111,9 +111,16 @@ class MergePolicy(Section):
     on_approve: bool = False
     """Merge at every sign-off, not only at `/merge`."""
     method: Annotated[Literal["auto", "merge", "squash", "rebase"], Word] = "auto"
-    """`auto` takes the first of merge, squash and rebase that the repository allows."""
+    """`auto` takes the first of merge, squash and rebase that the base branch allows."""
+    delete_branch: bool = False
+    """Delete a ticket's branch once its pull request has merged."""
     timeout_minutes: float = Field(default=24 * 60, gt=0, le=30 * 24 * 60)
     """How long a merge may wait for checks and reviews."""
+
+
+class CheckPolicy(Section):
+    ignore: Annotated[tuple[str, ...], Listed] = Field(default=(), max_length=200)
+    """Names of checks to disregard, in any letter case. `*` stands for any text."""
 
 
 class CommandPolicy(Section):
@@ -226,6 +233,8 @@ class Policy(Section):
     """Users and `ORG/TEAM`s who answer checkpoints. Default: everyone with write access."""
     exclude_requester: bool = False
     """Bar a ticket's author from answering its checkpoints."""
+    done_when: Annotated[Literal["signed_off", "merged"], Word] = "signed_off"
+    """`merged` keeps signed-off work in review until its pull request has merged."""
     profile: Annotated[Literal["developer", "maintainer", "explorer"], Word] = "developer"
     """`explorer` starts tickets in `spa_plan`, the others in `auto`."""
     default_mode: Annotated[Mode, Word] | None = None
@@ -254,6 +263,7 @@ class Policy(Section):
     prompts: Prompts = Prompts()
     tools: ToolPolicy = ToolPolicy()
     merge: MergePolicy = MergePolicy()
+    checks: CheckPolicy = CheckPolicy()
     commands: CommandPolicy = CommandPolicy()
     intake: Intake = Intake()
     limits: Limits = Limits()

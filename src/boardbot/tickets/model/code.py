@@ -24,17 +24,21 @@ class Pull(Value):
     state: Literal["open", "closed", "merged"] = "open"
 
 
+CheckState = Literal["pending", "passed", "failed", "cancelled", "action_required"]
+
+
 class Check(Value):
     name: str
-    state: Literal["pending", "passed", "failed", "cancelled"]
+    state: CheckState
     url: str = ""
+    description: str = ""  # only of a failure that has no log or annotations to go on
 
 
 class Checks(Value):
     commit: str
     results: tuple[Check, ...] = ()
 
-    def names(self, state: str) -> list[str]:
+    def names(self, state: CheckState) -> list[str]:
         return [check.name for check in self.results if check.state == state]
 
 
@@ -54,6 +58,7 @@ class CodeState(Group):
     """The ticket's changes, on their way from the agent's checkout into the base branch."""
 
     branch: str | None = None
+    base: str | None = None  # the branch that `pull` goes into
     pending_push: PendingPush | None = Field(default=None, alias="handover")
     summary: str = ""  # the agent's account of the changes
     work: Work | None = None  # as last pushed or shown

@@ -63,6 +63,13 @@ class Work(Value):
 
     commit: str
     files: tuple[FileChange, ...] = ()
+    base_tree: str = ""  # of the merge base: with `commit`, it fixes what the change is
+    # Earlier commits of the branch that differ from this one only by unedited merges of the base.
+    updated_from: tuple[str, ...] = ()
+
+    def covers(self, commit: str | None) -> bool:
+        """Whether someone who approved `commit` has approved this change."""
+        return commit == self.commit or commit in self.updated_from
 
 
 class Posted(Value):

@@ -167,7 +167,7 @@ async def test_a_failed_job_leads_to_its_log(rig):
     assert await rig.app.get(f"actions/jobs/{check['id']}") == job
     redirect = await rig.app.send("GET", f"actions/jobs/{job['id']}/logs")
     assert redirect.status_code == 302
-    assert (await rig.http.get(redirect.headers["location"])).text.endswith("FAILED test_total\n")
+    assert "Z FAILED test_total\n" in (await rig.http.get(redirect.headers["location"])).text
 
 
 async def test_no_status_at_all_is_pending(rig):

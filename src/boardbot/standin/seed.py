@@ -1,20 +1,19 @@
-"""Test set-up for what people do not do by hand: CI, merge queues, templates and old issues."""
+"""Test set-up for what people do not do by hand: merge queues, templates and old issues."""
 
 from collections.abc import Sequence
 from datetime import timedelta
-from zlib import crc32
 
-from boardbot.standin.actions import ci, issues, merges, projects, pushes
-from boardbot.standin.model import Issue, Repo
-from boardbot.standin.model_ci import Deployment, Status, WorkflowRun
+from boardbot.standin.actions import issues, merges, projects, pushes
+from boardbot.standin.model import Issue
 from boardbot.standin.model_projects import Option, Project, Value
-from boardbot.standin.settings import SHOP, Files, Settings, as_bytes
+from boardbot.standin.seed_ci import CiSeed
+from boardbot.standin.settings import SHOP, Files, as_bytes
 
 
-class Seed(Settings):
+class Seed(CiSeed):
     """Set-up methods that skip permission checks, and send the webhooks that GitHub would.
 
-    A `ref` is a branch or a commit. A board is its number, under an `owner`.
+    A board is its number, under an `owner`.
     """
 
     def commit(
@@ -37,73 +36,6 @@ class Seed(Settings):
         """Open an issue with labels, whatever the author's access. Returns its number."""
         author, subject = self.world.account(by), self.world.repo(repo)
         return issues.open_issue(self.world, author, subject, title, body, labels).number
-
-    def check_run(
-        self, ref: str, name: str, conclusion: str | None, *, summary: str = "", repo: str = SHOP
-    ) -> int:
-        """Report a check from outside Actions. With no conclusion it is in progress."""
-        subject, sha = self._commit_at(repo, ref)
-        return ci.report_check(self.world, subject, sha, name, conclusion, summary).id
-
-    def commit_status(
-        self, ref: str, context: str, state: str, *, description: str = "", repo: str = SHOP
-    ) -> None:
-        subject, sha = self._commit_at(repo, ref)
-        status = Status(
-            **self.world.fresh(),
-            sha=sha,
-            context=context,
-            state=state,
-            description=description or None,
-            target_url=None,
-        )
-        ci.report_status(self.world, self.world.actions, subject, status)
-
-    def workflow_run(
-        self,
-        branch: str,
-        conclusion: str,
-        *,
-        name: str = "CI",
-        job: str = "test",
-        log: str = "",
-        event: str = "push",
-        by: str = "write",
-        repo: str = SHOP,
-    ) -> int:
-        """Finish an Actions run of one job, which is also a check run. Returns the run's id."""
-        subject, sha = self._commit_at(repo, branch)
-        run = WorkflowRun(
-            **self.world.fresh(),
-            name=name,
-            number=1 + sum(each.name == name for each in subject.builds.runs),
-            workflow_id=crc32(name.encode()),
-            sha=sha,
-            branch=branch,
-            event=event,
-            actor=self.world.account(by),
-            conclusion=conclusion,
-        )
-        ci.report_run(self.world, subject, run, job, log)
-        return run.id
-
-    def deploy(
-        self,
-        state: str,
-        *,
-        ref: str = "main",
-        environment: str = "production",
-        description: str = "",
-        repo: str = SHOP,
-    ) -> int:
-        """Make a deployment with one status. Returns its id, under which REST adds more."""
-        world, (subject, sha) = self.world, self._commit_at(repo, ref)
-        deployment = Deployment(
-            **world.fresh(), ref=ref, sha=sha, environment=environment, creator=world.actions
-        )
-        subject.builds.deployments.append(world.add(deployment))
-        ci.report_deployment(world, world.actions, subject, deployment, state, description)
-        return deployment.id
 
     def advance_merge_queue(self, *, passes: bool = True, repo: str = SHOP) -> int:
         """Merge the first pull request in the queue, or throw it out. Returns its number."""
@@ -187,12 +119,6 @@ class Seed(Settings):
                 creator=issue.author,
                 option=_option(project, column),
             )
-
-    def _commit_at(self, repo: str, ref: str) -> tuple[Repo, str]:
-        subject = self.world.repo(repo)
-        if sha := subject.branches.get(ref) or subject.git.resolve(ref):
-            return subject, sha
-        raise ValueError(f"{repo} has no {ref}")
 
 
 def _option(project: Project, column: str) -> Option:

@@ -7,6 +7,7 @@ from boardbot.standin.actions import pushes
 from boardbot.standin.errors import Refusal
 from boardbot.standin.hooks import announce_issue
 from boardbot.standin.model import Account, AsyncMerge, MergeOrder, Protection, Pull, Repo
+from boardbot.standin.model_ci import PASSED
 from boardbot.standin.world import World
 
 _UNPROTECTED = Protection()
@@ -29,10 +30,13 @@ def _is_behind(pull: Pull) -> bool:
 
 def _unmet_rule(pull: Pull) -> str | None:
     rules = protection(pull)
-    passing = pull.repo.builds.passing(pull.head_sha)
+    results = pull.repo.builds.results(pull.head_sha)
     for name in rules.required_checks:
-        if not passing.get(name) or _is_behind(pull):
-            state = "failing" if passing.get(name) is False else "expected"
+        found = {result for each, result in results if each == name}
+        if not found or _is_behind(pull):
+            return f'Required status check "{name}" is expected.'
+        if unpassed := found - {*PASSED}:
+            state = "in progress" if unpassed == {"pending"} else "failing"
             return f'Required status check "{name}" is {state}.'
     latest = {
         review.author: review.state
@@ -57,7 +61,8 @@ def state(pull: Pull) -> str:
         return "behind"
     if _unmet_rule(pull):
         return "blocked"
-    return "clean" if all(pull.repo.builds.passing(pull.head_sha).values()) else "unstable"
+    results = pull.repo.builds.results(pull.head_sha)
+    return "clean" if all(result in PASSED for _, result in results) else "unstable"
 
 
 def _check_ready(pull: Pull, sha: str | None) -> str:

@@ -2,7 +2,14 @@
 
 from boardbot.standin.errors import Json
 from boardbot.standin.model import Repo
-from boardbot.standin.model_ci import CheckRun, Deployment, DeploymentStatus, Status, WorkflowRun
+from boardbot.standin.model_ci import (
+    Annotation,
+    CheckRun,
+    Deployment,
+    DeploymentStatus,
+    Status,
+    WorkflowRun,
+)
 from boardbot.standin.render.accounts import account, api_url, ids, stamp, times, web_url
 from boardbot.standin.render.pulls import pull_url
 from boardbot.standin.world import World
@@ -41,14 +48,35 @@ def _progress(world: World, repo: Repo, check: CheckRun) -> Json:
 
 
 def check_run(world: World, repo: Repo, check: CheckRun) -> Json:
-    shown = _progress(world, repo, check)
+    shown, url = _progress(world, repo, check), f"{api_url(world, repo)}/check-runs/{check.id}"
     return shown | {
-        "url": f"{api_url(world, repo)}/check-runs/{check.id}",
+        "url": url,
         "details_url": shown["html_url"],
-        "output": {"title": None, "summary": check.summary or None, "text": None},
+        "output": {
+            "title": None,
+            "summary": check.summary or None,
+            "text": None,
+            "annotations_count": len(check.annotations),
+            "annotations_url": f"{url}/annotations",
+        },
         "app": _ACTIONS_APP if check.run else _OTHER_APP,
-        "check_suite": {"id": (check.run or check).id},
+        "check_suite": {"id": repo.builds.suite_id(check)},
         "pull_requests": _pulls_at(world, repo, check.sha),
+    }
+
+
+def annotation(world: World, repo: Repo, check: CheckRun, annotation: Annotation) -> Json:
+    return {
+        "path": annotation.path,
+        "blob_href": f"{web_url(world, repo)}/blob/{check.sha}/{annotation.path}",
+        "start_line": annotation.line,
+        "end_line": annotation.line,
+        "start_column": None,
+        "end_column": None,
+        "annotation_level": annotation.level,
+        "title": annotation.title,
+        "message": annotation.message,
+        "raw_details": None,
     }
 
 
@@ -72,6 +100,10 @@ def status(status: Status) -> Json:
     }
 
 
+def run_status(run: WorkflowRun) -> str:
+    return "completed" if run.conclusion else "in_progress"
+
+
 def workflow_run(world: World, repo: Repo, run: WorkflowRun) -> Json:
     home = ids(repo) | {"name": repo.name, "full_name": repo.full_name}
     return {
@@ -82,12 +114,12 @@ def workflow_run(world: World, repo: Repo, run: WorkflowRun) -> Json:
         "path": f".github/workflows/{run.name.lower()}.yml",
         "workflow_id": run.workflow_id,
         "run_number": run.number,
-        "run_attempt": 1,
-        "check_suite_id": run.id,
+        "run_attempt": run.attempt,
+        "check_suite_id": run.suite_id,
         "event": run.event,
         "head_sha": run.sha,
         "head_branch": run.branch,
-        "status": "completed",
+        "status": run_status(run),
         "conclusion": run.conclusion,
         "actor": account(world, run.actor),
         "url": f"{api_url(world, repo)}/actions/runs/{run.id}",

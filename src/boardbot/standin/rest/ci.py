@@ -2,6 +2,7 @@
 
 import secrets
 
+from boardbot.standin import job_log
 from boardbot.standin.actions.ci import report_deployment, report_status
 from boardbot.standin.errors import Json, found
 from boardbot.standin.model_ci import CheckRun, Deployment, Status, WorkflowRun
@@ -18,6 +19,7 @@ def list_check_runs(call: Call) -> Reply:
     checks = builds.check_runs if call.query.get("filter") == "all" else builds.latest_checks(sha)
     name = call.query.get("check_name")
     checks = [each for each in checks if each.sha == sha and name in (None, each.name)]
+    checks.sort(key=lambda each: -each.id)
     return call.page(checks, lambda each: ci.check_run(call.world, call.repo, each), "check_runs")
 
 
@@ -29,6 +31,14 @@ def _check(call: Call, parameter: str) -> CheckRun:
 @route("GET", REPO + "/check-runs/{check_run_id}", "checks:read")
 def get_check_run(call: Call) -> Json:
     return ci.check_run(call.world, call.repo, _check(call, "check_run_id"))
+
+
+@route("GET", REPO + "/check-runs/{check_run_id}/annotations", "checks:read")
+def list_annotations(call: Call) -> Reply:
+    check = _check(call, "check_run_id")
+    return call.page(
+        check.annotations, lambda each: ci.annotation(call.world, call.repo, check, each)
+    )
 
 
 @route("GET", REPO + "/commits/{ref}/status", "statuses:read")
@@ -66,7 +76,8 @@ def list_runs(call: Call) -> Reply:
         if call.query.get("head_sha") in (None, run.sha)
         and call.query.get("branch") in (None, run.branch)
         and call.query.get("event") in (None, run.event)
-        and call.query.get("status") in (None, "completed", run.conclusion)
+        and call.query.get("status") in (None, ci.run_status(run), run.conclusion)
+        and call.query.get("check_suite_id") in (None, str(run.suite_id))
     ]
     return call.page(runs, lambda run: ci.workflow_run(call.world, call.repo, run), "workflow_runs")
 
@@ -96,11 +107,8 @@ def get_job(call: Call) -> Json:
 @route("GET", REPO + "/actions/jobs/{job_id}/logs", "actions:read")
 def get_job_log(call: Call) -> Reply:
     job, key = _check(call, "job_id"), secrets.token_hex(16)
-    found(job.run)
-    lines = (
-        f"{job.updated_at:%Y-%m-%dT%H:%M:%S}.0000000Z {line}\n" for line in job.log.splitlines()
-    )
-    call.world.downloads[key] = "".join(lines)
+    found(job.run and job.conclusion)
+    call.world.downloads[key] = job_log.download(job.log, job.updated_at)
     return Reply(status=302, headers={"location": f"{call.world.url}/_downloads/{key}"})
 
 

@@ -44,6 +44,7 @@ def configured(settings: Mapping[str, str] = {}) -> dict[str, str]:
     settings = {**_SETTINGS, **settings}
     for index, (key, value) in enumerate(settings.items()):
         env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    env["GIT_ATTR_NOSYSTEM"] = "1"
     return env | {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
 
 

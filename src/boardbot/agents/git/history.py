@@ -74,16 +74,23 @@ async def changes_nothing(git: Git, commit: Commit) -> bool:
     return len(commit.parents) == 1 and not await touched(git, [commit])
 
 
+async def merge_base(git: Git, base: str, commit: str) -> str | None:
+    found = await git.attempt("merge-base", base, commit)
+    return None if found.code == 1 else checked(found).stdout.strip()
+
+
 async def describe(git: Git, base: str, commit: str) -> Work:
-    numstat = ("diff", "--numstat", "-z", "--find-renames")
-    compared = await git.attempt(*numstat, f"{base}...{commit}", "--")
-    if "no merge base" in compared.stderr:
-        compared = await git.attempt(*numstat, base, commit, "--")
-    files = tuple(
+    start = await merge_base(git, base, commit) or base
+    tree = (await git("rev-parse", f"{start}^{{tree}}")).strip()
+    return Work(commit=commit, files=await changed_files(git, start, commit), base_tree=tree)
+
+
+async def changed_files(git: Git, old: str, new: str) -> tuple[FileChange, ...]:
+    numstat = await git("diff", "--numstat", "-z", "--find-renames", old, new, "--")
+    return tuple(
         FileChange(path=path, added=_count(added), removed=_count(removed))
-        for added, removed, path in _NUMSTAT.findall(checked(compared).stdout)
+        for added, removed, path in _NUMSTAT.findall(numstat)
     )
-    return Work(commit=commit, files=files)
 
 
 async def touched(git: Git, commits: Sequence[Commit]) -> set[str]:
@@ -113,18 +120,24 @@ async def with_conflict_markers(git: Git, base: str, tip: str) -> set[str]:
 
 
 async def diff(git: Git, since: str, tip: str) -> str:
+    """The start of the patch of what `tip` adds to `since`."""
+    return await patch(git, await merge_base(git, since, tip) or since, tip)
+
+
+async def patch(git: Git, old: str, new: str, heading: str = "") -> str:
     """The start of the patch, cut at a line so that no secret is left in halves."""
-    patch = ""
+    shown = heading
 
     def keep(stream: str, text: str) -> None:
-        nonlocal patch
-        if stream == "stdout" and len(patch) <= MAX_DIFF:
-            patch += text
+        nonlocal shown
+        if stream == "stdout" and len(shown) <= MAX_DIFF:
+            shown += text
 
-    await git.attempt("diff", "--find-renames", f"{since}...{tip}", "--", on_output=keep)
-    if len(patch) <= MAX_DIFF:
-        return patch
-    return patch[:MAX_DIFF].rpartition("\n")[0] + "\n… (the rest is left out)\n"
+    options = ("--find-renames", "--ignore-submodules=none")
+    finished = await git.attempt("diff", *options, old, new, "--", on_output=keep)
+    if len(shown) <= MAX_DIFF and finished.code == 0:
+        return shown
+    return shown[:MAX_DIFF].rpartition("\n")[0] + "\n… (the rest is left out)\n"
 
 
 async def find_secret(git: Git, commits: Sequence[Commit], redactor: Redactor) -> str | None:

@@ -47,12 +47,18 @@ class Mirror:
             if fetched.code:
                 raise _fault(fetched)
 
-    async def push(self, remote: Remote, commit: str, branch: str) -> str | None:
-        """Push with no force. If the branch does not take the commit, return the reason given."""
+    async def push(
+        self, remote: Remote, commit: str, branch: str, only_at: str | None = None
+    ) -> str | None:
+        """Push a fast-forward. If the branch does not take the commit, return the reason given.
+
+        With `only_at`, an ancestor of the commit, the branch has to be exactly there.
+        """
         ref = f"refs/heads/{branch}"
+        lease = [f"--force-with-lease={ref}:{only_at}"] if only_at else []
         async with self._writing() as git:
             pushed = await _call(
-                git, remote, "push", "--porcelain", "--", remote.url, f"{commit}:{ref}"
+                git, remote, "push", "--porcelain", *lease, "--", remote.url, f"{commit}:{ref}"
             )
             if pushed.code == 0:
                 await git("update-ref", ref, commit)
@@ -70,6 +76,12 @@ class Mirror:
 
     async def refs(self) -> dict[str, str]:
         listing = await self.git("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(re.findall(r"([^ \n]+) (\w+)\n", listing))
+
+    async def branches(self) -> dict[str, str]:
+        listing = await self.git(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
+        )
         return dict(re.findall(r"([^ \n]+) (\w+)\n", listing))
 
     async def take_in(self, pack: bytes) -> None:

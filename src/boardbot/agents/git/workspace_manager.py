@@ -4,13 +4,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from boardbot.agents.git import history
+from boardbot.agents.git import history, resolutions, updates
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
 from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.unpushed_refs import inherit, unpushed_ref
+from boardbot.agents.git.updates import MergeConflicts
 from boardbot.agents.git.workspace import Workspace
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
@@ -19,7 +20,14 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Work
 from boardbot.tickets.policy import Policy
 
-__all__ = ["GitRefused", "GitUnavailable", "PushFailed", "WorkspaceManager", "listed"]
+__all__ = [
+    "GitRefused",
+    "GitUnavailable",
+    "MergeConflicts",
+    "PushFailed",
+    "WorkspaceManager",
+    "listed",
+]
 
 _PUSH_ROUNDS = 4
 _MAX_LISTED = 50
@@ -64,21 +72,50 @@ class WorkspaceManager:
             )
 
     async def base(self, ticket: Ticket, policy: Policy) -> str:
+        if ticket.open_pull and ticket.code.base:  # it may have been retargeted
+            return ticket.code.base
         at_home = ticket.work_repository_id == ticket.issue.repository_id
         chosen = ticket.fields.base or (policy.base if at_home else None)
         return chosen or (await self.remote(ticket.work_repository_id)).default_branch
 
-    async def describe(self, ticket: Ticket, policy: Policy) -> Work | None:
+    async def describe(
+        self, ticket: Ticket, policy: Policy, base: str | None = None
+    ) -> Work | None:
         """The ticket's branch as GitHub has it now. None if there is no such branch."""
         if ticket.code.branch is None:
             return None
-        remote = await self.remote(ticket.work_repository_id)
-        mirror = Mirror(self._data_dir, remote.repository_id)
-        await mirror.fetch(remote)
-        refs = await mirror.refs()
-        if not (tip := refs.get(f"refs/heads/{ticket.code.branch}")):
+        mirror, branches = await self._fetch(ticket)
+        if not (tip := branches.get(ticket.code.branch)):
             return None
-        return await _against(mirror, refs, await self.base(ticket, policy), tip)
+        base = base or await self.base(ticket, policy)
+        return await _describe(mirror, branches.get(base), ticket, tip)
+
+    async def conflicts(self, ticket: Ticket, policy: Policy) -> tuple[str, ...]:
+        """The paths that merging the base into the ticket's work leaves in conflict."""
+        if (work := ticket.code.work) is None:
+            return ()
+        mirror, branches = await self._fetch(ticket)
+        base = branches.get(await self.base(ticket, policy))
+        if base is None or not await mirror.has(work.commit):
+            return ()
+        return tuple(map(self._redactor.redact, await updates.conflicts(mirror, base, work.commit)))
+
+    async def update(self, ticket: Ticket, policy: Policy) -> Work:
+        """Merge the base into the branch on GitHub, unless the branch has it or has moved."""
+        try:
+            return await self._update(ticket, await self.base(ticket, policy))
+        except MergeConflicts as error:
+            raise MergeConflicts(tuple(map(self._redactor.redact, error.paths))) from None
+        except GitUnavailable:
+            raise
+        except GitError as error:
+            raise PushFailed(Cause.PUSH_REFUSED, self._redactor.redact(str(error))) from error
+
+    async def resolution(self, ticket: Ticket, policy: Policy, since: str, commit: str) -> str:
+        """What `commit` holds beyond `since` and git's own merge of the base."""
+        mirror, branches = await self._fetch(ticket)
+        base = branches.get(await self.base(ticket, policy))
+        return self._redactor.redact(await resolutions.resolution(mirror, base, since, commit))
 
     async def publish(self, ticket: Ticket, policy: Policy) -> Work:
         """Push the ticket's pending commit, merging in what people pushed meanwhile."""
@@ -96,9 +133,10 @@ class WorkspaceManager:
             if self._pack_store:
                 await self._pack_store.settle(ref, work.commit)
             await mirror.forget(ref, only_at=work.commit)
-            if tip == work.commit:
-                return work
-            return await _against(mirror, await mirror.refs(), base, tip)
+            base_commit = (await mirror.branches()).get(base)
+            if tip != work.commit:
+                return await _describe(mirror, base_commit, ticket, tip)
+            return await _with_updates(mirror, base_commit, ticket, work)
         except GitUnavailable:
             raise
         except GitError as error:
@@ -108,6 +146,30 @@ class WorkspaceManager:
         """Remove the checkout and the agent's home. Unpushed work stays in the mirror."""
         async with self.open(ticket.id) as workspace:
             await workspace.discard()
+
+    async def _fetch(self, ticket: Ticket) -> tuple[Mirror, dict[str, str]]:
+        remote = await self.remote(ticket.work_repository_id)
+        mirror = Mirror(self._data_dir, remote.repository_id)
+        await mirror.fetch(remote)
+        return mirror, await mirror.branches()
+
+    async def _update(self, ticket: Ticket, base_branch: str) -> Work:
+        branch, old = ticket.code.branch, ticket.code.work
+        if branch is None or (ticket.code.pull_ticket and ticket.code.pull_ticket.read_only):
+            raise GitRefused("The ticket has no branch that boardbot may push to.")
+        mirror, branches = await self._fetch(ticket)
+        base, tip = _tips(branches, base_branch, branch)
+        if old and old.commit == tip and not await mirror.git.is_ancestor(base, tip):
+            merged = await updates.merge_base_into(mirror, base, tip)
+            remote = await self.remote(ticket.work_repository_id)
+            rejection = await mirror.push(remote, merged, branch, only_at=tip)
+            if rejection is None:
+                return await _describe(mirror, base, ticket, merged)
+            mirror, branches = await self._fetch(ticket)
+            base, tip = _tips(branches, base_branch, branch)
+            if tip == old.commit:
+                raise GitRefused(rejection)
+        return await _describe(mirror, base, ticket, tip)
 
     async def _push(
         self, ticket: Ticket, mirror: Mirror, remote: Remote, base: str, commit: str
@@ -163,8 +225,22 @@ def listed(paths: Sequence[str]) -> str:
     return ", ".join(shown) + more
 
 
-async def _against(mirror: Mirror, refs: dict[str, str], base: str, commit: str) -> Work:
-    base_commit = refs.get(f"refs/heads/{base}")
-    if base_commit is None:
-        return Work(commit=commit)
-    return await history.describe(mirror.git, base_commit, commit)
+def _tips(branches: dict[str, str], *names: str) -> list[str]:
+    for name in names:
+        if name not in branches:
+            raise GitRefused(f"The branch {name} does not exist on GitHub.")
+    return [branches[name] for name in names]
+
+
+async def _describe(mirror: Mirror, base: str | None, ticket: Ticket, tip: str) -> Work:
+    work = await history.describe(mirror.git, base, tip) if base else Work(commit=tip)
+    return await _with_updates(mirror, base, ticket, work)
+
+
+async def _with_updates(mirror: Mirror, base: str | None, ticket: Ticket, work: Work) -> Work:
+    old = ticket.code.work
+    if base:
+        earlier = await updates.updated_from(mirror, base, old, work.commit)
+    else:
+        earlier = old.updated_from if old and old.commit == work.commit else ()
+    return work.model_copy(update={"updated_from": earlier})

@@ -89,7 +89,9 @@ class GitServer:
             "CONTENT_TYPE": request.headers.get("content-type", ""),
             "CONTENT_LENGTH": str(len(body)),
             "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
-            "PROTECTED_REFS": " ".join(f"refs/heads/{name}" for name in repo.protections),
+            "PROTECTED_REFS": " ".join(
+                f"refs/heads/{name}" for name in repo.branches if repo.is_protected(name)
+            ),
             "WORKFLOWS_REFUSED": "" if may_edit_workflows else "1",
         }
         settings = (

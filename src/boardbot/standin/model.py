@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+MERGE_METHODS = ("merge", "squash", "rebase")
+
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def entity(cls: type[T]) -> type[T]:
@@ -67,6 +69,16 @@ class Protection:
     required_reviews: int = 0
     up_to_date: bool = False
     merge_queue: bool = False
+    dismiss_stale_reviews: bool = False
+    linear_history: bool = False
+    signatures: bool = False
+    merge_methods: tuple[str, ...] = MERGE_METHODS  # only a ruleset can narrow these
+
+
+@entity
+class Ruleset(Protection):
+    id: int
+    branch: str  # a name, or `~DEFAULT_BRANCH`
 
 
 @entity
@@ -91,7 +103,9 @@ class Repo(Node):
     roles: dict[Account, str] = field(default_factory=dict)
     branches: dict[str, str] = field(default_factory=dict)
     protections: dict[str, Protection] = field(default_factory=dict)
-    merge_methods: tuple[str, ...] = ("merge", "squash", "rebase")
+    rulesets: list[Ruleset] = field(default_factory=list)
+    rules_need_upgrade: bool = False
+    merge_methods: tuple[str, ...] = MERGE_METHODS
     allow_auto_merge: bool = True
     allow_drafts: bool = True
     merge_queue: list[Pull] = field(default_factory=list)
@@ -104,6 +118,18 @@ class Repo(Node):
     @property
     def full_name(self) -> str:
         return f"{self.owner.login}/{self.name}"
+
+    def rulesets_on(self, branch: str) -> list[Ruleset]:
+        names = (branch, "~DEFAULT_BRANCH") if branch == self.default_branch else (branch,)
+        return [each for each in self.rulesets if each.branch in names]
+
+    def rules_on(self, branch: str) -> list[Protection]:
+        """A branch's rulesets and its classic protection, all of which apply."""
+        classic = [self.protections[branch]] if branch in self.protections else []
+        return [*self.rulesets_on(branch), *classic]
+
+    def is_protected(self, branch: str) -> bool:
+        return bool(self.rules_on(branch))
 
 
 @entity

@@ -8,9 +8,10 @@ from boardbot.standin.model import Issue
 from boardbot.standin.model_projects import Option, Project, Value
 from boardbot.standin.seed_ci import CiSeed
 from boardbot.standin.settings import SHOP, Files, as_bytes
+from boardbot.standin.settings_branches import BranchSettings
 
 
-class Seed(CiSeed):
+class Seed(CiSeed, BranchSettings):
     """Set-up methods that skip permission checks, and send the webhooks that GitHub would.
 
     A board is its number, under an `owner`.

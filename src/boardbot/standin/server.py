@@ -28,7 +28,7 @@ class GitHubServer(Seed):
     """A GitHub with the organisation `acme`, its repository `acme/shop` and the App installed.
 
     The people `admin`, `write` and `triage` are members with that access; `stranger` has none.
-    They act through REST, GraphQL and git, with `tokens`. `Settings` and `Seed` have the
+    They act through REST, GraphQL and git, with `tokens`. `Seed` and its bases have the
     methods for what the API cannot do, and `faults` makes things go wrong.
 
     Git repositories live under `root`. Timestamps, quotas and installation tokens follow `clock`,

@@ -7,7 +7,7 @@ from boardbot.standin import access, render
 from boardbot.standin.actions import pushes
 from boardbot.standin.git import Git
 from boardbot.standin.hooks import announce, announce_installation
-from boardbot.standin.model import Account, Installation, Protection, Repo, Team
+from boardbot.standin.model import Account, Installation, Repo, Team
 from boardbot.standin.model_ci import Builds
 from boardbot.standin.world import Caller, World
 
@@ -148,31 +148,6 @@ class Settings:
         subject.name, subject.updated_at = name, self.world.now()
         self.world.repos[subject.full_name.lower()] = subject
         announce(self.world, "repository.renamed", self.world.account(by), subject, changes=changes)
-
-    def protect(
-        self,
-        branch: str = "main",
-        *,
-        repo: str = SHOP,
-        required_checks: Iterable[str] = (),
-        required_reviews: int = 0,
-        up_to_date: bool = False,
-        merge_queue: bool = False,
-    ) -> None:
-        """Protect a branch: nobody can push to it, or merge into it against these rules."""
-        self.world.repo(repo).protections[branch] = Protection(
-            required_checks=tuple(required_checks),
-            required_reviews=required_reviews,
-            up_to_date=up_to_date,
-            merge_queue=merge_queue,
-        )
-
-    def allow_merges(self, *methods: str, repo: str = SHOP, auto_merge: bool = True) -> None:
-        """Allow only these of `merge`, `squash` and `rebase`."""
-        if not methods or not {*methods} <= {"merge", "squash", "rebase"}:
-            raise ValueError("name one or more of merge, squash and rebase")
-        subject = self.world.repo(repo)
-        subject.merge_methods, subject.allow_auto_merge = methods, auto_merge
 
     def install(self, login: str = "acme", repos: Iterable[str] | None = None) -> int:
         """Install the App on an account, for `repos` or for all. Returns the installation's id."""

@@ -50,7 +50,7 @@ def report_check(
 def report_status(world: World, sender: Account, repo: Repo, status: Status) -> None:
     repo.builds.statuses.append(status)
     branches = [
-        {"name": name, "commit": {"sha": sha}, "protected": name in repo.protections}
+        {"name": name, "commit": {"sha": sha}, "protected": repo.is_protected(name)}
         for name, sha in repo.branches.items()
         if sha == status.sha
     ]

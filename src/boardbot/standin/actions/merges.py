@@ -2,51 +2,18 @@
 
 from contextlib import suppress
 
-from boardbot.standin import access
+from boardbot.standin import branch_rules
 from boardbot.standin.actions import pushes
 from boardbot.standin.errors import Refusal
 from boardbot.standin.hooks import announce_issue
-from boardbot.standin.model import Account, AsyncMerge, MergeOrder, Protection, Pull, Repo
+from boardbot.standin.model import Account, AsyncMerge, MergeOrder, Pull, Repo
 from boardbot.standin.model_ci import PASSED
 from boardbot.standin.world import World
-
-_UNPROTECTED = Protection()
-_METHOD_NAMES = {"merge": "Merge commits", "squash": "Squash merges", "rebase": "Rebase merges"}
-
-
-def protection(pull: Pull) -> Protection:
-    return pull.repo.protections.get(pull.base_ref, _UNPROTECTED)
 
 
 def merged_tree(pull: Pull) -> str | None:
     ancestor = pull.repo.git.merge_base(pull.base_sha, pull.head_sha)
     return pull.repo.git.merged_tree(ancestor, pull.base_sha, pull.head_sha) if ancestor else None
-
-
-def _is_behind(pull: Pull) -> bool:
-    ancestor = pull.repo.git.merge_base(pull.base_sha, pull.head_sha)
-    return protection(pull).up_to_date and ancestor != pull.base_sha
-
-
-def _unmet_rule(pull: Pull) -> str | None:
-    rules = protection(pull)
-    results = pull.repo.builds.results(pull.head_sha)
-    for name in rules.required_checks:
-        found = {result for each, result in results if each == name}
-        if not found or _is_behind(pull):
-            return f'Required status check "{name}" is expected.'
-        if unpassed := found - {*PASSED}:
-            state = "in progress" if unpassed == {"pending"} else "failing"
-            return f'Required status check "{name}" is {state}.'
-    latest = {
-        review.author: review.state
-        for review in pull.reviews
-        if review.state != "COMMENTED" and access.has_role(review.author, pull.repo, "write")
-    }
-    verdicts, needed = list(latest.values()), rules.required_reviews
-    if needed and (verdicts.count("APPROVED") < needed or "CHANGES_REQUESTED" in verdicts):
-        return f"At least {needed} approving review is required by reviewers with write access."
-    return "Head branch is not up to date with the base branch." if _is_behind(pull) else None
 
 
 def state(pull: Pull) -> str:
@@ -57,9 +24,9 @@ def state(pull: Pull) -> str:
         return "dirty"
     if pull.draft:
         return "draft"
-    if _is_behind(pull):
+    if branch_rules.is_behind(pull):
         return "behind"
-    if _unmet_rule(pull):
+    if branch_rules.unmet_rule(pull):
         return "blocked"
     results = pull.repo.builds.results(pull.head_sha)
     return "clean" if all(result in PASSED for _, result in results) else "unstable"
@@ -76,17 +43,17 @@ def _check_ready(pull: Pull, sha: str | None) -> str:
     tree = merged_tree(pull)
     if tree is None:
         raise Refusal(405, "Pull Request has merge conflicts")
-    if rule := _unmet_rule(pull):
+    if rule := branch_rules.unmet_rule(pull):
         raise Refusal(405, rule)
     return tree
 
 
 def merge(world: World, pull: Pull, order: MergeOrder, *, from_queue: bool = False) -> str:
     tree = _check_ready(pull, order.sha)
-    if protection(pull).merge_queue and not from_queue:
+    if branch_rules.has_queue(pull) and not from_queue:
         raise Refusal(405, "Changes must be made through the merge queue")
-    if order.method not in pull.repo.merge_methods:
-        raise Refusal(405, f"{_METHOD_NAMES[order.method]} are not allowed on this repository.")
+    if reason := not from_queue and branch_rules.refused_method(pull, order):
+        raise Refusal(405, reason)
     rebasing = order.method == "rebase"
     sha = _rebase(world, pull, order) if rebasing else _join(world, pull, order, tree)
     if not pull.repo.git.move(f"refs/heads/{pull.base_ref}", sha, pull.base_sha):
@@ -122,7 +89,7 @@ def _rebase(world: World, pull: Pull, order: MergeOrder) -> str:
 
 def finish(world: World, pull: Pull, request: AsyncMerge) -> None:
     """Carry out an asynchronous merge."""
-    queued = request.action == "default" and protection(pull).merge_queue
+    queued = request.action == "default" and branch_rules.has_queue(pull)
     try:
         if queued or request.action == "merge_queue":
             enqueue(world, pull, request.order)
@@ -135,7 +102,7 @@ def finish(world: World, pull: Pull, request: AsyncMerge) -> None:
 
 
 def enqueue(world: World, pull: Pull, order: MergeOrder) -> None:
-    if not protection(pull).merge_queue:
+    if not branch_rules.has_queue(pull):
         raise Refusal(422, "The base branch has no merge queue")
     _check_ready(pull, order.sha)
     if pull not in pull.repo.merge_queue:
@@ -158,8 +125,9 @@ def advance_queue(world: World, repo: Repo, passes: bool) -> Pull:
     if not passes:
         dequeue(world, actor, pull, "CI_FAILURE")
         return pull
+    method = branch_rules.queue_method(repo, pull.base_ref)
     try:
-        merge(world, pull, MergeOrder(actor=actor, method=repo.merge_methods[0]), from_queue=True)
+        merge(world, pull, MergeOrder(actor=actor, method=method), from_queue=True)
     except Refusal:
         dequeue(world, actor, pull, "MERGE_CONFLICT" if state(pull) == "dirty" else "CI_FAILURE")
     else:
@@ -174,9 +142,9 @@ def enable_auto_merge(world: World, pull: Pull, order: MergeOrder) -> None:
         raise Refusal(422, "Pull request is closed or a draft")
     if order.sha and order.sha != pull.head_sha:
         raise Refusal(422, "Head branch was modified. Review and try the merge again.")
-    if not protection(pull).merge_queue:
-        if order.method not in pull.repo.merge_methods:
-            raise Refusal(422, f"{_METHOD_NAMES[order.method]} are not allowed on this repository.")
+    if not branch_rules.has_queue(pull):
+        if reason := branch_rules.refused_method(pull, order):
+            raise Refusal(422, reason)
         if state(pull) in ("clean", "unstable"):
             raise Refusal(422, f"Pull request is in {state(pull)} status")
     order.sha = None  # GitHub checks the head only now, and merges whatever is pushed later
@@ -189,4 +157,4 @@ def run_auto_merges(world: World, repo: Repo) -> None:
     for pull in repo.pulls.values():
         if order := pull.auto_merge:
             with suppress(Refusal):
-                (enqueue if protection(pull).merge_queue else merge)(world, pull, order)
+                (enqueue if branch_rules.has_queue(pull) else merge)(world, pull, order)

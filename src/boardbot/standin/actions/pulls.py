@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from boardbot.standin import render
+from boardbot.standin import branch_rules, render
 from boardbot.standin.actions import issue_state, issues
 from boardbot.standin.errors import Json, Refusal, check_length, invalid
 from boardbot.standin.hooks import announce, announce_issue
@@ -106,6 +106,7 @@ def retarget(world: World, actor: Account, pull: Pull, base: str) -> None:
     pull.base_ref, pull.base_sha = base, pull.repo.branches[base]
     issues.record(world, actor, pull, "base_ref_changed")
     announce_issue(world, "edited", actor, pull, changes=changes)
+    dismiss_stale_approvals(world, actor, pull)
 
 
 def review(
@@ -139,6 +140,21 @@ def review(
     pull.reviews.append(world.add(made))
     tell_review(world, "submitted", author, made)
     return made
+
+
+def dismiss(world: World, actor: Account, review: Review) -> None:
+    if review.state not in ("APPROVED", "CHANGES_REQUESTED"):
+        raise Refusal(422, f"Can not dismiss a {review.state.lower()} pull request review")
+    review.state = "DISMISSED"
+    tell_review(world, "dismissed", actor, review)
+
+
+def dismiss_stale_approvals(world: World, actor: Account, pull: Pull) -> None:
+    """Dismiss every approval, if the base branch's rules do that when the diff may change."""
+    if branch_rules.dismisses_stale_reviews(pull):
+        for each in pull.reviews:
+            if each.state == "APPROVED":
+                dismiss(world, actor, each)
 
 
 def _inline_comment(world: World, review: Review, wanted: Json) -> ReviewComment:

@@ -96,6 +96,7 @@ def _head_moved(world: World, pusher: Account, pull: Pull, after: str) -> None:
         pull.repo.merge_queue.remove(pull)
         announce_issue(world, "dequeued", pusher, pull, reason="MANUAL")
     announce_issue(world, "synchronize", pusher, pull, before=before, after=after)
+    pulls.dismiss_stale_approvals(world, pusher, pull)
 
 
 def _base_moved(world: World, pusher: Account, pull: Pull, after: str) -> None:
@@ -104,7 +105,9 @@ def _base_moved(world: World, pusher: Account, pull: Pull, after: str) -> None:
     elif pull.repo.git.merge_base(after, pull.head_sha) == pull.head_sha:
         mark_merged(world, pusher, pull, after)
     else:
-        pull.base_sha = after
+        git, before, pull.base_sha = pull.repo.git, pull.base_sha, after
+        if git.merge_base(before, pull.head_sha) != git.merge_base(after, pull.head_sha):
+            pulls.dismiss_stale_approvals(world, pusher, pull)
 
 
 def _tell(

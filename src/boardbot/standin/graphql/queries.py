@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from boardbot.standin import access
-from boardbot.standin.actions import merges
+from boardbot.standin import access, branch_rules
 from boardbot.standin.errors import Json, Refusal
 from boardbot.standin.graphql.context import RESOLVERS, Context, resolves
 from boardbot.standin.graphql.filters import matching
-from boardbot.standin.model import Account, Issue, IssueEvent, Node, Pull, Repo, Writing
+from boardbot.standin.model import Account, Issue, IssueEvent, Node, Pull, Repo, Review, Writing
 from boardbot.standin.model_projects import Field, Item, Project, StatusChange, Value
 from boardbot.standin.render.accounts import web_url
 from boardbot.standin.render.issues import issue_page
@@ -34,7 +33,9 @@ RESOLVERS.update(
         "PullRequest.headRefOid": lambda pull, _: pull.head_sha,
         "PullRequest.baseRefName": lambda pull, _: pull.base_ref,
         "PullRequest.isInMergeQueue": lambda pull, _: pull in pull.repo.merge_queue,
-        "PullRequest.isMergeQueueEnabled": lambda pull, _: merges.protection(pull).merge_queue,
+        "PullRequest.isMergeQueueEnabled": lambda pull, _: branch_rules.has_queue(pull),
+        "PullRequest.reviewDecision": lambda pull, _: branch_rules.review_decision(pull),
+        "PullRequestReview.commit": lambda review, _: {"oid": review.commit_id},
         "RenamedTitleEvent.previousTitle": lambda event, _: event.rename[0],
         "RenamedTitleEvent.currentTitle": lambda event, _: event.rename[1],
         "ProjectV2Item.fieldValues": lambda item, _: list(item.values.values()),
@@ -142,6 +143,11 @@ def merge_queue_entry(pull: Pull, _: Context) -> Json | None:
 def auto_merge_request(pull: Pull, _: Context) -> Json | None:
     order = pull.auto_merge
     return {"mergeMethod": order.method.upper(), "enabledBy": order.actor} if order else None
+
+
+@resolves("PullRequest.latestOpinionatedReviews")
+def latest_opinionated_reviews(pull: Pull, _: Context, writers_only: bool) -> list[Review]:
+    return branch_rules.opinions(pull, writers_only=writers_only)
 
 
 @resolves("lastEditedAt")

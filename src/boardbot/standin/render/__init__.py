@@ -11,6 +11,7 @@ from boardbot.standin.render.accounts import (
 )
 from boardbot.standin.render.issues import comment, event, issue, label, reaction, rest_issue
 from boardbot.standin.render.pulls import change, commit, pull, pull_summary, review, review_comment
+from boardbot.standin.render.rulesets import rules
 
 __all__ = [
     "account",
@@ -31,5 +32,6 @@ __all__ = [
     "rest_issue",
     "review",
     "review_comment",
+    "rules",
     "stamp",
 ]

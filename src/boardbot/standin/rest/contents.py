@@ -57,7 +57,7 @@ def put_contents(call: Call) -> Reply:
         raise Refusal(422, "path contains a malformed path component")
     if repo.branches and branch not in repo.branches:
         raise Refusal(404, f"Branch {branch} not found")
-    if branch in repo.protections:
+    if repo.is_protected(branch):
         raise Refusal(409, "Changes must be made through a pull request.")
     if path.startswith(".github/workflows/"):
         access.require(call.caller, repo, "workflows:write", "write")
@@ -81,7 +81,7 @@ def list_branches(call: Call) -> Reply:
 
     def show(name: str) -> Json:
         commit = {"sha": repo.branches[name]}
-        return {"name": name, "commit": commit, "protected": name in repo.protections}
+        return {"name": name, "commit": commit, "protected": repo.is_protected(name)}
 
     return call.page(sorted(repo.branches), show)
 
@@ -96,7 +96,7 @@ def get_branch(call: Call) -> Json:
     return {
         "name": name,
         "commit": render.commit(call.world, repo, repo.git.commit(repo.branches[name])),
-        "protected": rules is not None,
+        "protected": repo.is_protected(name),
         "protection": {
             "enabled": rules is not None,
             "required_status_checks": {
@@ -106,6 +106,16 @@ def get_branch(call: Call) -> Json:
             },
         },
     }
+
+
+@route("GET", REPO + "/rules/branches/{branch}", "metadata:read")
+def list_branch_rules(call: Call) -> Reply:
+    repo = call.repo
+    if repo.rules_need_upgrade:
+        message = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+        raise Refusal(403, message)
+    rulesets = repo.rulesets_on(call.params["branch"])
+    return call.page([rule for each in rulesets for rule in render.rules(repo, each)], dict)
 
 
 def _ref(call: Call, branch: str) -> Json:
@@ -142,7 +152,7 @@ def delete_ref(call: Call) -> Reply:
     repo, branch = call.repo, _branch_in(call.params["ref"])
     if branch not in repo.branches:
         raise Refusal(422, "Reference does not exist")
-    if branch in repo.protections or branch == repo.default_branch:
+    if repo.is_protected(branch) or branch == repo.default_branch:
         raise Refusal(422, "Cannot delete this branch")
     pushes.move(call.world, call.actor, repo, branch, NO_COMMIT)
     return Reply(status=204)

@@ -204,6 +204,15 @@ def update_review(call: Call) -> Json:
     return render.review(call.world, review)
 
 
+@route("PUT", REVIEW + "/dismissals", _WRITE, "write")
+def dismiss_review(call: Call) -> Json:
+    review = _review(call)
+    call.required("message", str)
+    pulls.dismiss(call.world, call.actor, review)
+    merges.run_auto_merges(call.world, call.repo)
+    return render.review(call.world, review)
+
+
 @route("GET", PULL + "/comments", _READ)
 @route("GET", REVIEW + "/comments", _READ)
 def list_review_comments(call: Call) -> Reply:

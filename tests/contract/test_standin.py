@@ -24,7 +24,11 @@ def scenarios():
         for name, test in vars(import_module(f"tests.standin.{path.stem}")).items():
             if name.startswith("test_"):
                 marks = [mark.args for mark in getattr(test, "pytestmark", [])]
-                cases = [dict(zip(keys, row, strict=True)) for keys, rows in marks for row in rows]
+                cases = [
+                    {keys: row} if isinstance(keys, str) else dict(zip(keys, row, strict=True))
+                    for keys, rows in marks
+                    for row in rows
+                ]
                 yield from ((test, case) for case in cases or [{}])
 
 

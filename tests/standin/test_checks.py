@@ -101,3 +101,19 @@ async def test_a_failure_has_annotations_and_lies_far_from_the_end_of_its_log(ri
     failed = lines.index("FAILED")
     assert lines[failed + 1].startswith("##[error]")
     assert len(lines) - failed > 400
+
+
+async def test_played_ci_meets_every_new_head(rig):
+    rig.github.play_ci("lint", "test")
+    await rig.app.propose()
+    await rig.app.propose("other")
+    assert await conclusions(rig) == [None, None]
+    assert rig.github.finish_ci("failure", ref="feature") == 2
+    assert await conclusions(rig) == ["failure", "failure"]
+    assert [rig.github.finish_ci(), rig.github.finish_ci()] == [2, 0]
+    rig.github.play_ci("test", conclusion="success")
+    rig.github.commit({"more.txt": "1"}, branch="feature")
+    assert await conclusions(rig) == ["success"]
+    rig.github.play_ci()
+    rig.github.commit({"more.txt": "2"}, branch="feature")
+    assert await conclusions(rig) == []

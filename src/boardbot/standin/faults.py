@@ -71,6 +71,7 @@ class Faults:
         hourly_quota: REST calls, and separately GraphQL points, for each installation.
         content_limits: enforce 80 creations a minute and 500 an hour.
         unknown_mergeable: this many reads of a pull request get `mergeable: null`.
+        lazy_mergeable: so does the first read after each change of its head or base.
         merge_polls: an asynchronous merge stays pending for this many polls.
         listing_lag: a new card is missing from its board's `items` for this long.
     """
@@ -89,6 +90,7 @@ class Faults:
         self.limited_until: dict[tuple[str, str], tuple[datetime, Limit]] = {}
         self.content_limits = False
         self.unknown_mergeable = 0
+        self.lazy_mergeable = False
         self.merge_polls = 0
         self.listing_lag = timedelta()
 

@@ -107,6 +107,7 @@ class Repo(Node):
     rules_need_upgrade: bool = False
     merge_methods: tuple[str, ...] = MERGE_METHODS
     allow_auto_merge: bool = True
+    delete_branch_on_merge: bool = False
     allow_drafts: bool = True
     merge_queue: list[Pull] = field(default_factory=list)
     labels: dict[str, Label] = field(default_factory=dict)  # by lower-cased name
@@ -250,6 +251,7 @@ class Pull(Issue):
     merge_commit_sha: str | None = None
     auto_merge: MergeOrder | None = None
     async_merges: dict[str, AsyncMerge] = field(default_factory=dict)
+    mergeability_of: tuple[str, str] | None = None  # the base and head last worked out
     reviews: list[Review] = field(default_factory=list)
 
     @property

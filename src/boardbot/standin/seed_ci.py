@@ -5,8 +5,8 @@ from typing import Any
 
 from boardbot.standin import job_log
 from boardbot.standin.actions import ci
-from boardbot.standin.model import Repo
-from boardbot.standin.model_ci import CONCLUSIONS, Annotation, Deployment, Status
+from boardbot.standin.model import Pull, Repo
+from boardbot.standin.model_ci import CONCLUSIONS, Annotation, Deployment, Status, WorkflowRun
 from boardbot.standin.settings import SHOP, Settings
 
 Annotations = Sequence[Mapping[str, Any]]
@@ -83,6 +83,51 @@ class CiSeed(Settings):
         elif conclusion:
             ci.finish_run(world, subject, run, conclusion)
         return run.id
+
+    def play_ci(
+        self, *jobs: str, conclusion: str | None = None, log: str = "", repo: str = SHOP
+    ) -> None:
+        """Run these jobs of the workflow `CI` on every new head of a pull request from now on.
+
+        They end at once with `conclusion`, or else wait for `finish_ci`. No jobs turns this off.
+        """
+        _check_conclusion(conclusion)
+        world, subject = self.world, self.world.repo(repo)
+
+        def start(pull: Pull) -> None:
+            run = ci.find_or_start_run(
+                world, subject, "CI", pull.head_sha, pull.head_ref, "pull_request", pull.author
+            )
+            for job in jobs:
+                ci.report_job(world, subject, run, job, None)
+            if conclusion:
+                self._finish_jobs(subject, run, conclusion, log)
+
+        if jobs:
+            world.on_new_head[subject] = start
+        else:
+            world.on_new_head.pop(subject, None)
+
+    def finish_ci(
+        self,
+        conclusion: str = "success",
+        *,
+        ref: str | None = None,
+        log: str = "",
+        repo: str = SHOP,
+    ) -> int:
+        """Finish the Actions jobs in progress, on `ref` or everywhere. Returns how many."""
+        _check_conclusion(conclusion)
+        subject, sha = self.world.repo(repo), self._commit_at(repo, ref)[1] if ref else None
+        runs = [each for each in subject.builds.runs if sha in (None, each.sha)]
+        return sum(self._finish_jobs(subject, run, conclusion, log) for run in runs)
+
+    def _finish_jobs(self, repo: Repo, run: WorkflowRun, conclusion: str, log: str) -> int:
+        names = [job.name for job in run.jobs if job.conclusion is None]
+        for name in names:
+            text = job_log.compose(name, log, conclusion, cleanup_lines=0)
+            ci.report_job(self.world, repo, run, name, conclusion, text)
+        return len(names)
 
     def deploy(
         self,

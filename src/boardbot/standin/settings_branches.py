@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from boardbot.standin.actions import branches
 from boardbot.standin.model import MERGE_METHODS, Protection, Ruleset
 from boardbot.standin.settings import SHOP, Settings
 
 
 class BranchSettings(Settings):
-    """Sets the rules that pushes and merges must keep."""
+    """Renames branches, and sets the rules that pushes and merges must keep."""
 
     def protect(
         self,
@@ -73,6 +74,17 @@ class BranchSettings(Settings):
         """Allow only these of `merge`, `squash` and `rebase`."""
         subject = self.world.repo(repo)
         subject.merge_methods, subject.allow_auto_merge = _checked(methods), auto_merge
+
+    def delete_branches_on_merge(self, *, enabled: bool = True, repo: str = SHOP) -> None:
+        """Delete each merged branch, retargeting the pull requests into it as whoever merged."""
+        self.world.repo(repo).delete_branch_on_merge = enabled
+
+    def rename_branch(self, old: str, new: str, *, by: str = "admin", repo: str = SHOP) -> None:
+        """Rename a branch, even the default one. Pull requests into it follow; its own close."""
+        subject = self.world.repo(repo)
+        if old not in subject.branches or new in subject.branches:
+            raise ValueError(f"{repo} must have the branch {old}, and no {new}")
+        branches.rename(self.world, self.world.account(by), subject, old, new)
 
 
 def _checked(methods: Sequence[str]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from boardbot.standin.errors import found
 from boardbot.standin.faults import Faults
-from boardbot.standin.model import Account, Installation, Node, Repo
+from boardbot.standin.model import Account, Installation, Node, Pull, Repo
 from boardbot.standin.webhook_sender import WebhookSender
 
 N = TypeVar("N", bound=Node)
@@ -74,6 +74,7 @@ class World:
         self.installations: dict[int, Installation] = {}
         self.credentials: dict[str, Caller] = {}
         self.downloads: dict[str, str] = {}
+        self.on_new_head: dict[Repo, Callable[[Pull], None]] = {}
 
         self.slug: str = manifest["name"]
         self.permissions: dict[str, str] = dict(manifest["default_permissions"])

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from boardbot.standin import branch_rules
-from boardbot.standin.actions import pushes
+from boardbot.standin.actions import branches, pushes
 from boardbot.standin.errors import Refusal
 from boardbot.standin.hooks import announce_issue
 from boardbot.standin.model import Account, AsyncMerge, MergeOrder, Pull, Repo
@@ -55,12 +55,29 @@ def merge(world: World, pull: Pull, order: MergeOrder, *, from_queue: bool = Fal
     if reason := not from_queue and branch_rules.refused_method(pull, order):
         raise Refusal(405, reason)
     rebasing = order.method == "rebase"
-    sha = _rebase(world, pull, order) if rebasing else _join(world, pull, order, tree)
+    sha = _rebase(world, pull, order, tree) if rebasing else _join(world, pull, order, tree)
     if not pull.repo.git.move(f"refs/heads/{pull.base_ref}", sha, pull.base_sha):
         raise Refusal(405, "Base branch was modified. Review and try the merge again.")
     pushes.mark_merged(world, order.actor, pull, sha)
     pushes.moved(world, order.actor, pull.repo, pull.base_ref, sha)
+    if pull.repo.delete_branch_on_merge:
+        branches.delete_merged(world, order.actor, pull)
     return sha
+
+
+def update_branch(world: World, actor: Account, pull: Pull) -> None:
+    """Merge the base into the head branch, as the "Update branch" button does."""
+    git, who = pull.repo.git, pushes.signature(world, actor)
+    if pull.state != "open" or git.merge_base(pull.base_sha, pull.head_sha) == pull.base_sha:
+        raise Refusal(422, "There are no new commits on the base branch.")
+    tree = merged_tree(pull)
+    if tree is None:
+        raise Refusal(422, "merge conflict between base and head")
+    message = f"Merge branch '{pull.base_ref}' into {pull.head_ref}"
+    sha = git.commit_tree(tree, [pull.head_sha, pull.base_sha], message, who, who)
+    if pull.head_repo is not pull.repo:
+        pull.head_repo.git.fetch(git.path, sha)
+    pushes.move(world, actor, pull.head_repo, pull.head_ref, sha)
 
 
 def _join(world: World, pull: Pull, order: MergeOrder, tree: str) -> str:
@@ -77,13 +94,15 @@ def _join(world: World, pull: Pull, order: MergeOrder, tree: str) -> str:
     return git.commit_tree(tree, parents, message, who, who)
 
 
-def _rebase(world: World, pull: Pull, order: MergeOrder) -> str:
+def _rebase(world: World, pull: Pull, order: MergeOrder, merged: str) -> str:
     git, tip, who = pull.repo.git, pull.base_sha, pushes.signature(world, order.actor)
     for commit in git.log("--no-merges", f"{pull.base_sha}..{pull.head_sha}"):
         tree = git.merged_tree(commit.parents[0], tip, commit.sha) if commit.parents else None
         if tree is None:
             raise Refusal(405, "This branch can't be rebased")
         tip = git.commit_tree(tree, [tip], commit.message, commit.author, who)
+    if git.commit(tip).tree != merged:  # a merge commit held edits, which a rebase would lose
+        raise Refusal(405, "This branch can't be rebased")
     return tip
 
 

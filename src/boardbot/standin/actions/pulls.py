@@ -81,7 +81,13 @@ def open_pull(
     repo.pulls[pull.number] = pull
     follow_head(pull)
     announce_issue(world, "opened", author, pull)
+    start_ci(world, pull)
     return pull
+
+
+def start_ci(world: World, pull: Pull) -> None:
+    if start := world.on_new_head.get(pull.repo):
+        start(pull)
 
 
 def reopen(world: World, actor: Account, pull: Pull) -> None:
@@ -102,11 +108,15 @@ def retarget(world: World, actor: Account, pull: Pull, base: str) -> None:
         return
     if base not in pull.repo.branches or pull.state != "open":
         raise invalid("PullRequest", "base")
+    set_base(world, actor, pull, base)
+    dismiss_stale_approvals(world, actor, pull)
+
+
+def set_base(world: World, actor: Account, pull: Pull, base: str) -> None:
     changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
     pull.base_ref, pull.base_sha = base, pull.repo.branches[base]
     issues.record(world, actor, pull, "base_ref_changed")
     announce_issue(world, "edited", actor, pull, changes=changes)
-    dismiss_stale_approvals(world, actor, pull)
 
 
 def review(

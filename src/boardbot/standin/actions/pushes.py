@@ -62,7 +62,7 @@ def moved(world: World, pusher: Account, repo: Repo, branch: str, after: str) ->
     if world.webhook_sender.url:
         _tell(world, pusher, repo, branch, before, after, commits)
     for home in (repo, repo.parent) if repo.parent else (repo,):
-        for pull in [each for each in home.pulls.values() if each.state == "open"]:
+        for pull in (each for each in home.pulls.values() if each.state == "open"):
             if (pull.head_repo, pull.head_ref) == (repo, branch):
                 _head_moved(world, pusher, pull, after)
             elif (pull.repo, pull.base_ref) == (repo, branch):
@@ -97,6 +97,7 @@ def _head_moved(world: World, pusher: Account, pull: Pull, after: str) -> None:
         announce_issue(world, "dequeued", pusher, pull, reason="MANUAL")
     announce_issue(world, "synchronize", pusher, pull, before=before, after=after)
     pulls.dismiss_stale_approvals(world, pusher, pull)
+    pulls.start_ci(world, pull)
 
 
 def _base_moved(world: World, pusher: Account, pull: Pull, after: str) -> None:

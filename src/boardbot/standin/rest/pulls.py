@@ -2,10 +2,11 @@
 
 from uuid import uuid4
 
-from boardbot.standin import render
+from boardbot.standin import access, render
 from boardbot.standin.actions import issues, merges, pulls
 from boardbot.standin.errors import Json, Refusal, found, invalid
 from boardbot.standin.model import AsyncMerge, MergeOrder, Pull, Repo, Review
+from boardbot.standin.render.issues import issue_page
 from boardbot.standin.rest.issues import update_state, update_text
 from boardbot.standin.rest.routing import PULL, REPO, Call, Reply, route
 
@@ -33,8 +34,12 @@ def list_pulls(call: Call) -> Reply:
 def get_pull(call: Call) -> Json:
     pull, faults = call.pull, call.world.faults
     shown = render.pull(call.world, pull)
+    commits = (pull.base_sha, pull.head_sha)
+    known, pull.mergeability_of = pull.mergeability_of == commits, commits
     if faults.unknown_mergeable and call.caller.is_service:
         faults.unknown_mergeable -= 1
+    elif faults.lazy_mergeable and call.caller.is_service and not known:
+        return shown
     elif pull.state == "open":
         state = merges.state(pull)
         shown |= {"mergeable": state != "dirty", "mergeable_state": state}
@@ -92,6 +97,17 @@ def list_files(call: Call) -> Reply:
 def list_commits(call: Call) -> Reply:
     commits = call.repo.git.log(f"{call.pull.base_sha}..{call.pull.head_sha}")
     return call.page(commits[:250], lambda each: render.commit(call.world, call.repo, each))
+
+
+@route("PUT", PULL + "/update-branch", _WRITE, "write")
+def update_branch(call: Call) -> Reply:
+    pull = call.pull
+    access.require(call.caller, call.repo, "contents:write", "write")
+    if call.optional("expected_head_sha", str) not in (None, pull.head_sha):
+        raise Refusal(422, "expected head sha didn't match current head ref.")
+    merges.update_branch(call.world, call.actor, pull)
+    page = issue_page(call.world, pull)
+    return Reply({"message": "Updating pull request branch.", "url": page}, 202)
 
 
 def _order(call: Call, default_method: str) -> MergeOrder:

@@ -20,7 +20,7 @@ def get_repo(call: Call) -> Json:
             "allow_squash_merge": "squash" in repo.merge_methods,
             "allow_rebase_merge": "rebase" in repo.merge_methods,
             "allow_auto_merge": repo.allow_auto_merge,
-            "delete_branch_on_merge": False,
+            "delete_branch_on_merge": repo.delete_branch_on_merge,
         }
     return shown
 

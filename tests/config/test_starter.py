@@ -56,3 +56,10 @@ def test_the_config_says_what_was_chosen(layout, auto_start, prefix):
     assert (policy.layout, policy.profile, policy.label_prefix) == (layout, "explorer", prefix)
     starting = Stage.QUEUED if policy.claims_from_queue else Stage.RUNNING
     assert policy.first_stage is (starting if auto_start else Stage.PARKED)
+
+
+def test_only_a_new_config_waits_for_the_merge_and_deletes_the_branch():
+    text = starter_config(layout="seven", auto_start=False, profile="developer", label_prefix="")
+    new, existing = policy_of(read_layer(text.encode())), policy_of({})
+    assert (new.done_when, new.merge.delete_branch) == ("merged", True)
+    assert (existing.done_when, existing.merge.delete_branch) == ("signed_off", False)

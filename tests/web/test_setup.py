@@ -52,6 +52,7 @@ async def test_set_up_needs_its_link_survives_mishaps_and_works_once(idle_team, 
             assert [(await http.get(again)).status_code for again in (back, link)] == [410, 410]
         policy = policy_of(await service.tickets.records.read(OPERATOR_LAYER))
     assert (policy.first_stage, policy.first_mode) == (Stage.PARKED, Mode.SPA_PLAN)
+    assert (policy.done_when, policy.merge.delete_branch) == ("merged", False)
     assert settings.app_file.stat().st_mode & 0o777 == 0o600
     assert json.loads(settings.app_file.read_text())["client_secret"] == github.world.client_secret
     assert list(settings.data_dir.glob(".app-*")) == []

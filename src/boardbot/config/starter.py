@@ -25,6 +25,14 @@ default_column: {column}
 # developer and maintainer go straight to the code; explorer plans first.
 profile: {profile}
 
+# merged keeps a ticket in review until its pull request has merged.
+# signed_off makes it Done at /approve, with the pull request left open.
+done_when: merged
+
+# Delete a ticket's branch once its pull request has merged.
+merge:
+  delete_branch: true
+
 # Put before every label that boardbot reads or writes, if you already use names such as `todo`.
 {prefix}
 

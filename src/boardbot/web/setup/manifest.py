@@ -31,9 +31,10 @@ class Choices(BaseModel):
 
     @property
     def layer(self) -> Layer:
+        shared: Layer = {"profile": self.profile, "done_when": "merged"}
         if self.starts == "on_request":
-            return {"profile": self.profile, "default_column": "Backlog"}
-        return {"profile": self.profile, "default_column": "To Do", "auto_claim": True}
+            return {**shared, "default_column": "Backlog"}
+        return {**shared, "default_column": "To Do", "auto_claim": True}
 
 
 def gets_webhooks(settings: Settings) -> bool:

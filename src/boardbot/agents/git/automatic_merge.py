@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from boardbot.agents.git import merge_drivers
 from boardbot.agents.git.checkout import remove
-from boardbot.agents.git.command import Git, GitError, checked, configured
+from boardbot.agents.git.command import Git, GitError, configured
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.mirror import Mirror
 
@@ -23,8 +23,8 @@ _NO_CONVERSION = "* !diff !filter !text !eol !ident !working-tree-encoding\n"
 _UNMERGED = re.compile(r"\d+ \w+ \d\t([^\0]+)\0")
 
 
-class UnrelatedHistories(GitError):
-    """The two commits have no ancestor in common."""
+class CannotMerge(GitError):
+    """Git refuses to try the merge, as with unrelated histories or a path that is not safe."""
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ async def automatic_merge(
 
 async def _merge(git: Git) -> tuple[str, tuple[str, ...]]:
     env = configured(_SETTINGS)
-    await git("read-tree", "-m", "-u", "HEAD", env=env)
-    options = ("--quiet", "--strategy=ort", "--no-ff", "--no-stat", "--message=Merge")
-    merged = await git.attempt("merge", *options, "base", env=env)
-    if "refusing to merge unrelated histories" in merged.stderr:
-        raise UnrelatedHistories("The branch and its base have no commit in common.")
-    if merged.code != 1 or not (git.path / "MERGE_HEAD").exists():
-        checked(merged)
+    merged = await git.attempt("read-tree", "-m", "-u", "HEAD", env=env)
+    if merged.code == 0:
+        options = ("--quiet", "--strategy=ort", "--no-ff", "--no-stat", "--message=Merge")
+        merged = await git.attempt("merge", *options, "base", env=env)
+    if merged.code == 0:
         return (await git("rev-parse", "HEAD^{tree}")).strip(), ()
+    if not (git.path / "MERGE_HEAD").exists():
+        raise CannotMerge(f"Git cannot merge the base: {merged.stderr.strip()[-2000:]}")
     paths = _UNMERGED.findall(await git("ls-files", "--unmerged", "-z", env=env))
     # A folder that one side split in two is a conflict with no unmerged file.
     return (await git("rev-parse", "AUTO_MERGE")).strip(), tuple(dict.fromkeys(paths)) or (".",)

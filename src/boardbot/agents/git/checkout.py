@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from boardbot.agents.git import merge_drivers
 from boardbot.agents.git.command import GitError, checked, configured
 from boardbot.agents.git.mirror import Mirror
 from boardbot.agents.sandbox import processes
@@ -25,6 +26,7 @@ class StartPoint(Value):
     repository_id: int
     branch: str
     base_branch: str
+    chosen_base: str | None = None  # by a person, or empty; release 0.1.0 did not store it
     base: str
     pushed: str | None  # the branch on GitHub
     start: str
@@ -65,11 +67,16 @@ class Checkout:
         Whatever was uncommitted goes, apart from ignored files such as installed packages.
         """
         tags = "".join(f"{at} {ref}\n" for ref, at in refs.items() if ref.startswith("refs/tags/"))
+        at, attributes = self.start_point, ""
+        if at.base_branch in merge:
+            sides = filter(None, (at.start, at.pushed))
+            attributes = await merge_drivers.attributes(self.mirror.git, at.base, at.base, *sides)
+        stdin = (tags + attributes).encode()
         try:
-            conflicts = await self._run("place", *merge, stdin=tags.encode())
+            conflicts = await self._run("place", *merge, stdin=stdin)
         except GitError:
             await remove(self.path)
-            conflicts = await self._run("place", *merge, stdin=tags.encode())
+            conflicts = await self._run("place", *merge, stdin=stdin)
         return [path for path in conflicts.split("\0") if path]
 
     async def note_setup(self) -> list[str]:

@@ -53,14 +53,17 @@ rejoin() {
 }
 
 # Check START out and merge the given refs. Prints the paths of the first conflict, left as it is.
-# Stdin has the tags, for a new checkout.
+# Stdin has the tags, for a new checkout, and then the attributes to merge with.
 place() {
+    given=$(cat)
     if [ -d .git ]; then
         recover
     else
         create
-        cat >.git/packed-refs
+        printf '%s\n' "$given" | sed -n '/^[0-9a-f]/p' >.git/packed-refs
     fi
+    rm -rf .git/info/attributes
+    printf '%s\n' "$given" | sed '/^[0-9a-f]/d' >.git/info/attributes
     {
         printf 'update %s %s\n' "$ref" "$START" "refs/remotes/origin/$BASE_BRANCH" "$BASE"
         [ -z "$PUSHED" ] || printf 'update %s %s\n' "refs/remotes/origin/$BRANCH" "$PUSHED"

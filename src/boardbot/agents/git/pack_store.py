@@ -35,9 +35,13 @@ class PackStore:
         """Note that the work up to `tip` was pushed or undone, so no turn starts from it."""
         await self._database.write(lambda tx: packs.mark_pushed(tx, ref, tip))
 
-    async def hand_down(self, loop_id: str, tip: str, ticket_id: str, ref: str) -> None:
-        """Give the loop's pack with this tip to the ticket, unless the ticket has its own."""
-        await self._database.write(lambda tx: packs.transfer(tx, loop_id, tip, ticket_id, ref))
+    async def tip(self, ref: str) -> str | None:
+        stored = await self._database.read(lambda tx: packs.tip_of(tx, ref))
+        return stored.commit if stored else None
+
+    async def hand_down(self, owner_id: str, tip: str, ticket_id: str, ref: str) -> None:
+        """Move the owner's pack with this tip to the ticket's ref, unless that has its own."""
+        await self._database.write(lambda tx: packs.transfer(tx, owner_id, tip, ticket_id, ref))
 
     async def restore(self, mirror: Mirror, ref: str) -> None:
         """Make a freshly fetched mirror's ref agree with the database."""

@@ -1,7 +1,7 @@
 """What was done by hand in a merge of the base, for someone who approved the branch before it."""
 
 from boardbot.agents.git import history
-from boardbot.agents.git.automatic_merge import AutomaticMerge, UnrelatedHistories, automatic_merge
+from boardbot.agents.git.automatic_merge import AutomaticMerge, CannotMerge, automatic_merge
 from boardbot.agents.git.command import Git
 from boardbot.agents.git.mirror import Mirror
 
@@ -23,7 +23,7 @@ async def resolution(mirror: Mirror, base: str | None, since: str, commit: str) 
         async with automatic_merge(mirror, since, merged, drivers_from=base) as merge:
             heading = await _outcomes(merge, commit)
             return await history.patch(merge.git, merge.tree, commit, heading=heading)
-    except UnrelatedHistories:
+    except CannotMerge:
         return await history.patch(git, since, commit)
 
 

@@ -5,13 +5,19 @@ from hashlib import sha256
 
 from boardbot.agents.git.mirror import Mirror
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.tickets.model.checkpoints import Checkpoint
+from boardbot.tickets.model.code import PendingPush
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 
 _OVERTAKEN = "overtaken-"
 
 
-def unpushed_ref(ticket_id: str, branch: str, base_branch: str) -> str:
-    digest = sha256(f"{branch} {base_branch}".encode()).hexdigest()[:16]
+def unpushed_ref(ticket_id: str, branch: str, chosen_base: str | None) -> str:
+    """The ref for a branch's work. Choosing a base with `/set` starts the work again.
+
+    Release 0.1.0 put the base's name in every ref, chosen or not.
+    """
+    digest = sha256(f"{branch} {chosen_base or ''}".encode()).hexdigest()[:16]
     return f"{_prefix(ticket_id)}{digest}"
 
 
@@ -19,24 +25,38 @@ def overtaken_ref(ticket_id: str, turn: str) -> str:
     return f"{_prefix(ticket_id)}{_OVERTAKEN}{turn}"
 
 
-async def inherit(ticket: Ticket, mirror: Mirror, pack_store: PackStore | None, ref: str) -> None:
-    """Move the commits of a loop's tick from the loop's ref to the ticket that carries them."""
-    if ticket.family.from_loop is None:
-        return
-    first = ticket.review.checkpoints[0] if ticket.review.checkpoints else ticket.code.pending_push
-    if first is None or first.work is None:
-        return
-    loop, tip = (
-        make_ticket_id(ticket.issue.repository_id, ticket.family.from_loop),
-        first.work.commit,
-    )
-    if pack_store:
-        await pack_store.hand_down(loop, tip, ticket.id, ref)
-    elif await mirror.has(tip):
-        refs = await mirror.refs()
-        if theirs := next((name for name in _refs_of(loop, refs) if refs[name] == tip), None):
-            await mirror.keep(ref, refs.get(ref, tip))
-            await mirror.forget(theirs)
+async def gather(
+    ticket: Ticket, mirror: Mirror, pack_store: PackStore | None, base: str, last: str | None = None
+) -> str:
+    """Return the ticket's ref, after moving its work there from wherever it was kept.
+
+    That may be `last`, a ref that release 0.1.0 named, or the ref of the loop that made the work.
+    """
+    assert ticket.code.branch
+    ref = unpushed_ref(ticket.id, ticket.code.branch, ticket.fields.base)
+    refs = await mirror.refs() if mirror.path.exists() and not pack_store else {}
+    earlier = [last, unpushed_ref(ticket.id, ticket.code.branch, base)]
+    tips = [
+        await pack_store.tip(name) if pack_store else refs.get(name)
+        for name in dict.fromkeys(earlier)
+        if name and name != ref
+    ]
+    # If the base's old name is not known, the commit that was last shown identifies the work.
+    shown: list[Checkpoint | PendingPush] = [*ticket.review.checkpoints]
+    shown += [ticket.code.pending_push] if ticket.code.pending_push else []
+    if (ticket.open_pull or ticket.code.pending_push) and shown and shown[-1].work:
+        tips.append(shown[-1].work.commit)
+    sources = [(ticket.id, tip) for tip in tips if tip]
+    if ticket.family.from_loop is not None and shown and shown[0].work:
+        loop = make_ticket_id(ticket.issue.repository_id, ticket.family.from_loop)
+        sources.append((loop, shown[0].work.commit))
+    for owner, tip in sources:
+        if pack_store:
+            await pack_store.hand_down(owner, tip, ticket.id, ref)
+        elif old := next((n for n in _refs_of(owner, refs) if n != ref and refs[n] == tip), None):
+            await mirror.keep(ref, refs.setdefault(ref, tip))
+            await mirror.forget(old)
+    return ref
 
 
 async def forget_copies(ticket_id: str, mirror: Mirror, refs: Mapping[str, str]) -> None:

@@ -1,6 +1,6 @@
 """Merging the base into a branch, and proving that a branch has gained nothing else."""
 
-from boardbot.agents.git.automatic_merge import UnrelatedHistories, automatic_merge
+from boardbot.agents.git.automatic_merge import CannotMerge, automatic_merge
 from boardbot.agents.git.mirror import Mirror
 from boardbot.tickets.model.values import Work
 
@@ -21,7 +21,7 @@ async def conflicts(mirror: Mirror, base: str, commit: str) -> tuple[str, ...]:
     try:
         async with automatic_merge(mirror, commit, base, drivers_from=base) as merge:
             return merge.conflicts
-    except UnrelatedHistories:  # no file is at fault
+    except CannotMerge:  # not a conflict: an update reports it
         return ()
 
 
@@ -69,7 +69,7 @@ async def _unedited_merges(mirror: Mirror, base: str, old: str, tip: str) -> lis
             async with automatic_merge(mirror, ours, theirs, drivers_from=base) as merge:
                 if merge.conflicts or merge.tree != tree:
                     return None
-        except UnrelatedHistories:
+        except CannotMerge:
             return None
     return [ours for _, ours, _ in reversed(merges)]
 

@@ -15,7 +15,7 @@ from boardbot.agents.git.command import Git, GitError, GitRefused
 from boardbot.agents.git.history import Commit
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
-from boardbot.agents.git.unpushed_refs import forget_copies, inherit, overtaken_ref, unpushed_ref
+from boardbot.agents.git.unpushed_refs import forget_copies, gather, overtaken_ref, unpushed_ref
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.agent import NoteKind
@@ -89,10 +89,9 @@ class Workspace:
 
     async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
         assert ticket.code.branch
-        branches = (remote.repository_id, ticket.code.branch, base)
         state = self._load()
         old = state.start_point if state else None
-        same = old is not None and (old.repository_id, old.branch, old.base_branch) == branches
+        same = old is not None and _continues(old, ticket, remote.repository_id, base)
         moved = await self._is_stale(state)
         try:
             await self.save()
@@ -110,14 +109,13 @@ class Workspace:
 
         mirror = Mirror(self._data_dir, remote.repository_id)
         refs = await _fetch(mirror, remote, base)
-        ref = unpushed_ref(self._ticket_id, ticket.code.branch, base)
-        await inherit(ticket, mirror, self._pack_store, ref)
+        last = self._ref(old) if old and same else None
+        ref = await gather(ticket, mirror, self._pack_store, base, last)
         if self._pack_store:
             self._turn = await self._pack_store.begin_turn(self._ticket_id)
             await forget_copies(self._ticket_id, mirror, refs)
             await self._pack_store.restore(mirror, ref)
-        if self._pack_store or ticket.family.from_loop:
-            refs = await mirror.refs()
+        refs = await mirror.refs()
         start_point = await self._start_point(ticket, mirror, refs, remote.repository_id, base)
         merge = [ticket.code.branch] if start_point.pushed not in (None, start_point.start) else []
         resolving = _has_new_note(ticket, NoteKind.CONFLICT)
@@ -244,12 +242,13 @@ class Workspace:
         shown = ticket.code.work.commit if ticket.code.work else None
         if shown and shown != pushed and not await mirror.git.has(shown):
             shown = None
-        unpushed = refs.get(unpushed_ref(self._ticket_id, ticket.code.branch, base))
+        unpushed = refs.get(unpushed_ref(self._ticket_id, ticket.code.branch, ticket.fields.base))
         title = " ".join((ticket.request or ticket.text).title.replace("\0", "").split())
         return StartPoint(
             repository_id=repository_id,
             branch=ticket.code.branch,
             base_branch=base,
+            chosen_base=ticket.fields.base or "",
             base=base_commit,
             pushed=pushed,
             shown=shown,
@@ -268,7 +267,7 @@ class Workspace:
 
     async def _save_commits(self, checkout: Checkout, commits: Sequence[Commit]) -> None:
         start_point = checkout.start_point
-        ref = unpushed_ref(self._ticket_id, start_point.branch, start_point.base_branch)
+        ref = self._ref(start_point)
         if commits:
             tip = commits[-1].id
             if self._pack_store:
@@ -286,6 +285,11 @@ class Workspace:
             return False
         return not (state and await self._pack_store.is_latest(self._ticket_id, state.turn))
 
+    def _ref(self, start_point: StartPoint) -> str:
+        chosen = start_point.chosen_base
+        base = start_point.base_branch if chosen is None else chosen
+        return unpushed_ref(self._ticket_id, start_point.branch, base)
+
     def _checkout(self, start_point: StartPoint) -> Checkout:
         mirror = Mirror(self._data_dir, start_point.repository_id)
         return Checkout(self._folder, self._sandbox, mirror, start_point)
@@ -301,6 +305,14 @@ class Workspace:
         draft = self._state_file.with_suffix(".new")
         draft.write_text(state.model_dump_json(by_alias=True), encoding="utf-8")
         draft.replace(self._state_file)
+
+
+def _continues(old: StartPoint, ticket: Ticket, repository_id: int, base: str) -> bool:
+    """Whether the last turn's work goes on. It does under a new base, unless `/set` chose that."""
+    if (old.repository_id, old.branch) != (repository_id, ticket.code.branch):
+        return False
+    chose_another = (ticket.fields.base or "") != (old.chosen_base or "")
+    return old.base_branch == base or ticket.open_pull is not None or not chose_another
 
 
 async def _fetch(mirror: Mirror, remote: Remote, base: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
-from boardbot.agents.git.unpushed_refs import inherit, unpushed_ref
+from boardbot.agents.git.unpushed_refs import gather
 from boardbot.agents.git.updates import MergeConflicts
 from boardbot.agents.git.workspace import Workspace
 from boardbot.agents.sandbox.bubblewrap import Sandbox
@@ -123,9 +123,8 @@ class WorkspaceManager:
         remote = await self.remote(ticket.work_repository_id)
         mirror = Mirror(self._data_dir, remote.repository_id)
         base, work = await self.base(ticket, policy), ticket.code.pending_push.work
-        ref = unpushed_ref(ticket.id, ticket.code.branch, base)
         try:
-            await inherit(ticket, mirror, self._pack_store, ref)
+            ref = await gather(ticket, mirror, self._pack_store, base)
             if self._pack_store and not await mirror.has(work.commit):
                 await mirror.fetch(remote)
                 await self._pack_store.restore(mirror, ref)

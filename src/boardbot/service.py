@@ -13,7 +13,9 @@ from boardbot.agents.catalog import Catalog, CatalogError
 from boardbot.agents.git.mirror import Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.workspace_manager import WorkspaceManager
+from boardbot.agents.mcp.check_logs import LogPage
 from boardbot.agents.mcp.run_tokens import RunTokens
+from boardbot.agents.mcp.tools import ReadCheckLog
 from boardbot.agents.runner import Runner
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.bootstrap import open_github, open_ticket_service, sole_use
@@ -31,10 +33,11 @@ from boardbot.sync import dispatch
 from boardbot.sync.context import Context
 from boardbot.sync.inbox import apply
 from boardbot.sync.poll import board, epics, failures, installations, refresh, repository
-from boardbot.sync.read import config
+from boardbot.sync.read import check_logs, config
 from boardbot.sync.write import converge
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.webhooks.process import DeliveryReader
 
 log = structlog.get_logger()
@@ -139,6 +142,9 @@ class Service:
                 for task in sweeping:
                     task.cancel()
                 await asyncio.gather(*sweeping, return_exceptions=True)
+
+    async def read_check_log(self, ticket: Ticket, call: ReadCheckLog) -> LogPage:
+        return await check_logs.read_log_page(self.context, ticket, call)
 
     async def _sweep(self) -> None:
         while True:

@@ -104,24 +104,29 @@ async def test_a_redirect_loop_ends(client, github):
     assert route.call_count == 6
 
 
-async def test_only_the_end_of_a_log_is_kept(client, github):
-    async def log():
-        for _ in range(1000):
-            yield "noisé\n".encode() * 100
-        yield "✗ failed".encode()
+async def whole(chunks):
+    return b"".join([chunk async for chunk in chunks])
+
+
+async def test_a_log_that_breaks_off_is_read_again_from_its_start(client, github):
+    async def log(breaks):
+        yield b"one\n"
+        if breaks:
+            raise httpx.ReadError("reset")
+        yield b"two\n"
 
     github.get(f"{API}/logs").respond(302, headers={"location": "https://blobs.test/log?sig=1"})
     blob = github.get("https://blobs.test/log?sig=1").mock(
-        side_effect=lambda request: httpx.Response(200, content=log())
+        side_effect=[httpx.Response(200, content=log(breaks)) for breaks in (True, False)]
     )
-    assert await client.text_tail("/logs", 11) == "sé\n✗ failed"
+    assert await client.stream("/logs", whole) == b"one\ntwo\n"
     assert "authorization" not in blob.calls.last.request.headers
 
 
 async def test_an_expired_log_is_missing(client, github):
     github.get(f"{API}/logs").respond(410, json={"message": "The logs have expired"})
     with pytest.raises(RequestRejected, match="The logs have expired") as raised:
-        await client.text_tail("/logs", 2)
+        await client.stream("/logs", whole)
     assert raised.value.missing
 
 

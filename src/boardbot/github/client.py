@@ -1,10 +1,10 @@
 """The raw REST and GraphQL client of one account. Only `github/` uses it: see `api/`."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic_core import to_jsonable_python
@@ -14,8 +14,9 @@ from boardbot.github.record_store import RecordStore
 from boardbot.github.requests import Request, graphql_request, rest_write
 from boardbot.github.sender import Sender
 
+T = TypeVar("T")
+
 PAGE_SIZE = 100
-_LONGEST_CHARACTER = 4  # bytes, in UTF-8
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,15 @@ class Client:
             if len(items) < PAGE_SIZE:
                 return
 
-    async def text_tail(self, path: str, limit: int) -> str:
-        """The last `limit` characters of a text of any size, such as a job's log."""
-        response = await self._sender.send(
-            Request("GET", path, tail_bytes=limit * _LONGEST_CHARACTER)
-        )
-        return response.body.decode("utf-8-sig", errors="replace")[-limit:]
+    async def stream(self, path: str, read: Callable[[AsyncIterator[bytes]], Awaitable[T]]) -> T:
+        """What `read` makes of a body of any size. It starts afresh if a download breaks off."""
+        results: list[T] = []
+
+        async def consume(chunks: AsyncIterator[bytes]) -> None:
+            results.append(await read(chunks))
+
+        await self._sender.send(Request("GET", path, consume=consume))
+        return results[-1]
 
     async def post(
         self,

@@ -1,6 +1,7 @@
 """A request described as data: what it sends, what it costs and whether it may be repeated."""
 
 import re
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +23,8 @@ class Request:
     write: Write | None = None
     repeatable: bool = True
     is_graphql: bool = False
-    tail_bytes: int | None = None  # for a text body: how much of its end to keep
+    # Takes a successful body as it arrives, from its start at each attempt. None of it is kept.
+    consume: Callable[[AsyncIterator[bytes]], Awaitable[None]] | None = None
 
     @property
     def quota_name(self) -> str:

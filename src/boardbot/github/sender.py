@@ -69,7 +69,7 @@ class Sender:
         if response.quota:
             await self.limiter.observe(response.quota)
         if response.succeeded:
-            if response.body and request.tail_bytes is None and response.json is None:
+            if response.body and response.json is None:
                 raise NoResponse("GitHub's answer was not JSON", sent=True)
             return response
         if limit := response.limit():

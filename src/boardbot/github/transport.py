@@ -73,7 +73,7 @@ class Transport(GitHubCore[UnauthAuthStrategy]):
         try:
             async with asyncio.timeout(DEADLINE):
                 async with aclosing(await self._follow(request, token)) as response:
-                    body = await _read(response, request.tail_bytes)
+                    body = await _read(response, request)
         except (RequestError, httpx.HTTPError, TimeoutError) as error:
             cause = error.exc if isinstance(error, RequestError) else error
             if not isinstance(cause, httpx.HTTPError | OSError):
@@ -130,11 +130,8 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-async def _read(response: httpx.Response, tail_bytes: int | None) -> bytes:
-    if tail_bytes is None or not response.is_success:
+async def _read(response: httpx.Response, request: Request) -> bytes:
+    if request.consume is None or not response.is_success:
         return await response.aread()
-    tail = bytearray()
-    async for chunk in response.aiter_bytes():
-        tail += chunk
-        del tail[: max(0, len(tail) - tail_bytes)]
-    return bytes(tail)
+    await request.consume(response.aiter_bytes())
+    return b""

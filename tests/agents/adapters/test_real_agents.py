@@ -29,7 +29,7 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
     (checkout / ".claude").mkdir()
     (checkout / ".claude/settings.json").write_text(HOOK)
     ticket_service, tokens = MemoryDesk(), RunTokens(b"secret")
-    tools = BoardTools(ticket_service, tokens, Redactor())
+    tools = BoardTools(ticket_service, tokens, Redactor(), read_log=None)
 
     async with ScriptedModel().serving() as model, tools.running(), serving(tools.app) as url:
         environ = environ_for(name, model.url)

@@ -1,4 +1,4 @@
-"""The board tools over stateless HTTP MCP. A call is recorded and answered at once."""
+"""The board tools over stateless HTTP MCP. No call waits for a person."""
 
 import inspect
 from contextlib import AbstractAsyncContextManager
@@ -15,8 +15,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from boardbot.agents.mcp.check_logs import CheckLogs, LogReader
 from boardbot.agents.mcp.run_tokens import RunTokens
-from boardbot.agents.mcp.tools import CALLS, SERVER_NAME
+from boardbot.agents.mcp.tools import CALLS, SERVER_NAME, ReadCheckLog
 from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
 from boardbot.tickets.effects import ToolResult
@@ -28,16 +29,22 @@ log = structlog.get_logger()
 
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 _MAX_FAULTS_NAMED = 10
+_GONE = "This ticket no longer exists. Stop now."
 _RUN = "boardbot.run"  # where the ASGI scope carries the caller's ticket id and fence
 
 
 class BoardTools:
     def __init__(
-        self, ticket_service: "TicketService", tokens: RunTokens, redactor: Redactor
+        self,
+        ticket_service: "TicketService",
+        tokens: RunTokens,
+        redactor: Redactor,
+        read_log: LogReader,
     ) -> None:
         self._tickets = ticket_service
         self._tokens = tokens
         self._redactor = redactor
+        self._check_logs = CheckLogs(read_log)
         self._sessions = StreamableHTTPSessionManager(
             Server(SERVER_NAME, on_list_tools=_list_tools, on_call_tool=self._call_tool),
             stateless=True,
@@ -99,9 +106,12 @@ class BoardTools:
             return _error(_explain(name, error))
         except RecursionError:
             return _error("The arguments are nested too deeply.")
+        if isinstance(call, ReadCheckLog):
+            ticket = await self._tickets.ticket(ticket_id)
+            return await self._check_logs.answer(ticket, fence, call) if ticket else _error(_GONE)
         decision = await self._tickets.apply(ticket_id, call.event(self._tickets.clock(), fence))
         results = (effect for effect in decision.effects if isinstance(effect, ToolResult))
-        return next(results, _error("This ticket no longer exists. Stop now."))
+        return next(results, _error(_GONE))
 
     def _cleaned(self, value: Any, ticket_id: str, fence: int) -> Any:
         """Remove secrets, text that a database refuses, and the nulls that mean "not given"."""

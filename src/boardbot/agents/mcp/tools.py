@@ -3,9 +3,9 @@
 import json
 from abc import abstractmethod
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from boardbot.ids import new_input_id
 from boardbot.tickets import events as e
@@ -49,11 +49,13 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
 
 
-class ToolCall(Value):
+class Arguments(Value):
     model_config = ConfigDict(
         extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
     )
 
+
+class ToolCall(Arguments):
     @abstractmethod
     def event(self, at: datetime, fence: int) -> e.RunEvent: ...
 
@@ -182,7 +184,23 @@ class ReportProgress(ToolCall):
         return e.Progressed(at=at, fence=fence, text=self.text)
 
 
-CALLS: dict[str, type[ToolCall]] = {
+class ReadCheckLog(Arguments):
+    """Read the log of a CI check on this ticket's last pushed commit, a page at a time."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+    """The check's name. A wrong one is answered with the right ones."""
+    first_line: Annotated[int, Field(ge=1)] = 1
+    last_line: int | None = None
+    """Leave it out for as many lines as fit."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.last_line is not None and self.last_line < self.first_line:
+            raise ValueError("last_line is before first_line")
+        return self
+
+
+CALLS: dict[str, type[ToolCall | ReadCheckLog]] = {
     "request_approval": RequestApproval,
     "ask_questions": AskQuestions,
     "request_confirmation": RequestConfirmation,
@@ -193,4 +211,5 @@ CALLS: dict[str, type[ToolCall]] = {
     "create_subtask": CreateSubtask,
     "create_ticket": CreateTicket,
     "report_progress": ReportProgress,
+    "read_check_log": ReadCheckLog,
 }

@@ -1,6 +1,7 @@
 """Operations on the workflow runs and jobs of GitHub Actions."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
@@ -9,10 +10,13 @@ from boardbot.github.models import (
     Text,
 )
 
+T = TypeVar("T")
+
 
 class WorkflowRun(BaseModel):
     id: int
     workflow_id: int
+    check_suite_id: int | None = None
     name: Text = ""
     path: str
     event: str
@@ -35,8 +39,15 @@ class Actions(Operations):
         page = await self._client.get_cached(cache_key, f"{self._root}/actions/runs", **query)
         return [WorkflowRun.model_validate(run) for run in page["workflow_runs"]]
 
+    async def runs_of(self, sha: str, cache_key: str) -> list[WorkflowRun]:
+        path = f"{self._root}/actions/runs"
+        runs = self._list(WorkflowRun, path, "workflow_runs", cache_key, head_sha=sha)
+        return [run async for run in runs]
+
     def jobs(self, run_id: int) -> AsyncIterator[WorkflowJob]:
         return self._list(WorkflowJob, f"{self._root}/actions/runs/{run_id}/jobs", "jobs")
 
-    async def log_tail(self, job_id: int, characters: int) -> str:
-        return await self._client.text_tail(f"{self._root}/actions/jobs/{job_id}/logs", characters)
+    async def read_log(
+        self, job_id: int, read: Callable[[AsyncIterator[bytes]], Awaitable[T]]
+    ) -> T:
+        return await self._client.stream(f"{self._root}/actions/jobs/{job_id}/logs", read)

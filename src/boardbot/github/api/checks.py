@@ -17,6 +17,27 @@ class CheckRun(BaseModel):
     title: Text = Field("", validation_alias=AliasPath("output", "title"))
     summary: Text = Field("", validation_alias=AliasPath("output", "summary"))
     text: Text = Field("", validation_alias=AliasPath("output", "text"))
+    annotations_count: int = Field(0, validation_alias=AliasPath("output", "annotations_count"))
+    suite_id: int | None = Field(None, validation_alias=AliasPath("check_suite", "id"))
+
+    @property
+    def is_job(self) -> bool:
+        """Whether this is a job of GitHub Actions, which has a log under the same id."""
+        return self.app_slug == "github-actions"
+
+    @property
+    def output(self) -> str:
+        """The report that its app wrote. A title alone is none."""
+        parts = (self.title, self.summary, self.text) if self.summary or self.text else ()
+        return "\n".join(filter(None, parts))
+
+
+class Annotation(BaseModel):
+    path: str
+    start_line: int
+    annotation_level: Text = ""
+    title: Text = ""
+    message: Text = ""
 
 
 class CommitStatus(BaseModel):
@@ -34,6 +55,11 @@ class Checks(Operations):
     async def statuses(self, sha: str, cache_key: str) -> list[CommitStatus]:
         path = f"{self._root}/commits/{sha}/status"
         return await self._counted_list(CommitStatus, path, "statuses", cache_key)
+
+    async def annotations(self, run_id: int) -> list[Annotation]:
+        """The first hundred."""
+        page = await self._client.get(f"{self._root}/check-runs/{run_id}/annotations", per_page=100)
+        return [Annotation.model_validate(item) for item in page]
 
     async def _counted_list(self, model: type[M], path: str, key: str, cache_key: str) -> list[M]:
         """Only the first page is cached, so a longer list is read afresh."""

@@ -14,7 +14,7 @@ from boardbot.store import kv, last_synced
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
-from boardbot.sync.read.checks import job_log_tail
+from boardbot.sync.read.check_logs import job_excerpt
 from boardbot.sync.read.config import configured
 from boardbot.sync.write import intake
 from boardbot.sync.write.ticket_sync import TicketSync
@@ -177,5 +177,5 @@ async def _log(sync: TicketSync, failure: Failure) -> str:
     if failure.kind == "workflow":
         async for job in sync.api.actions.jobs(failure.id):
             if job.conclusion in _FAILED:
-                return await job_log_tail(sync.context, sync.repository, job.id) or ""
+                return await job_excerpt(sync.context, sync.repository, job.id)
     return failure.description

@@ -138,3 +138,17 @@ def test_a_worker_needs_postgresql(tmp_path, monkeypatch):
     monkeypatch.delenv("BOARDBOT_DATABASE_URL", raising=False)
     with pytest.raises(OperatorError, match=r"^A worker needs PostgreSQL.*$"):
         work()
+
+
+async def test_a_run_on_a_worker_reads_a_checks_log(rig):
+    first = await start(rig)
+    issue = await rig.writer.opens()
+    await rig.reaches(issue, "In Review")
+    rig.agent.will(Busy(), Busy())
+    rig.github.workflow_run(issue.pull.model.head_ref, "failure", log="3 != 4")
+    await until(lambda: rig.agent.busy)
+    await first.kill()
+    worker = await start(rig, "worker")
+    await until(lambda: len(rig.agent.turns) == 3)
+    assert runs_on(worker, rig.agent.turns[2])
+    assert "3 != 4" in await rig.agent.turns[2].call("read_check_log", name="test")

@@ -2,8 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Iterable
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -11,7 +10,6 @@ from boardbot.clock import Clock
 from boardbot.jobs.job_types import Job
 from boardbot.jobs.queue import Queue
 from boardbot.store import (
-    agent_pauses,
     inbox,
     interactions,
     kv,
@@ -19,7 +17,6 @@ from boardbot.store import (
     repositories,
     spend,
     tickets,
-    transcripts,
 )
 from boardbot.store.database import Database, Tx
 from boardbot.store.inbox import IncomingEvent
@@ -61,23 +58,9 @@ class TicketService:
             async with asyncio.timeout(timeout):
                 await change.wait()
 
-    async def spent_today(self) -> Spend:
-        return await self.database.read(lambda tx: spend.on_day(tx, self.clock()))
-
-    async def pause_agent(self, name: str, until: datetime) -> None:
-        await self.database.write(lambda tx: agent_pauses.pause(tx, name, until))
-
-    async def agent_paused_until(self, name: str) -> datetime | None:
-        return await self.database.read(
-            lambda tx: agent_pauses.paused_until(tx, name, self.clock())
-        )
-
-    async def record(self, ticket_id: str, fence: int, lines: Sequence[tuple[str, str]]) -> None:
-        await self.database.write(
-            lambda tx: transcripts.add(tx, ticket_id, fence, self.clock(), lines)
-        )
-
-    def receive(self, tx: Tx, events: Iterable[IncomingEvent], delivery: str | None = None) -> None:
+    def add_to_inbox(
+        self, tx: Tx, events: Iterable[IncomingEvent], delivery: str | None = None
+    ) -> None:
         """Add events to their tickets' inboxes, and request the jobs that apply them."""
         for incoming in events:
             if inbox.add(tx, incoming, delivery):
@@ -92,11 +75,11 @@ class TicketService:
                 event = event.model_copy(update={"spent_today": today})
         decision = decide(before, event, policy)
         if decision.ticket != before:
-            self.store(tx, decision.ticket, before, policy)
-        self.file(tx, ticket_id, decision.effects)
+            self.save(tx, decision.ticket, before, policy)
+        self.queue_effects(tx, ticket_id, decision.effects)
         return decision
 
-    def store(self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy) -> None:
+    def save(self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy) -> None:
         tickets.save(tx, ticket, policy, self.clock())
         for request in ticket.review.inputs[len(before.review.inputs) if before else 0 :]:
             interactions.add(tx, request.id, ticket.id)
@@ -109,7 +92,7 @@ class TicketService:
             self.queue.request(tx, Job.WAKE, ticket.id, wake_at)
         tx.after_commit.append(partial(self._announce, ticket.id))
 
-    def file(self, tx: Tx, ticket_id: str, effects: Iterable[Effect]) -> None:
+    def queue_effects(self, tx: Tx, ticket_id: str, effects: Iterable[Effect]) -> None:
         for effect in effects:
             match effect:
                 case StartRun() | CleanUp():  # one job, so that they never overlap

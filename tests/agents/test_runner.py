@@ -10,6 +10,7 @@ from boardbot.agents import attempt, runner, transcript
 from boardbot.agents.git.command import GitUnavailable
 from boardbot.agents.git.mirror import Mirror
 from boardbot.github import RetryLater, Uninstalled
+from boardbot.store import agent_pauses, transcripts
 from boardbot.tickets import events as e
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
@@ -180,7 +181,9 @@ async def test_a_tool_call_is_a_sign_of_life(bench, monkeypatch):
 
 async def test_a_usage_limit_pauses_the_agent(bench):
     ticket = await bench.run("echo 'Usage limit reached. Try again in 2 hours.'")
-    assert ticket.queue.hold.until == await bench.tickets.agent_paused_until("command")
+    assert ticket.queue.hold.until == await bench.tickets.database.read(
+        lambda tx: agent_pauses.paused_until(tx, "command", bench.tickets.clock())
+    )
     assert ticket.budget.runs == 0
 
 
@@ -249,7 +252,10 @@ async def test_secrets_are_redacted_and_the_transcript_is_capped(bench, monkeypa
 
 async def test_a_secret_in_two_pieces_is_still_redacted(bench):
     record = transcript.Transcript(
-        bench.redactor.redact, lambda ls: bench.tickets.record(KEY, 1, ls)
+        bench.redactor.redact,
+        lambda ls: bench.tickets.database.write(
+            lambda tx: transcripts.add(tx, KEY, 1, bench.tickets.clock(), ls)
+        ),
     )
     for piece in ("key: ", SECRET[:9], SECRET[9:]):
         record.add("output", piece)

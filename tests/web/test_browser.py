@@ -12,6 +12,7 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
+from boardbot.store import transcripts
 from tests.needs import require
 from tests.stories.scripted_agent import Busy, calls
 from tests.stories.team import assemble, sandbox_kind
@@ -232,7 +233,11 @@ async def test_a_reader_follows_read_only_and_hostile_text_stays_text(page, team
     await page.goto(team.url + path_of(issue))
     await sign_in(page, "write")
     ticket = await team.ticket(issue)
-    await team.service.tickets.record(ticket.id, ticket.agent.run.fence, [("text", HOSTILE)])
+    await team.service.tickets.database.write(
+        lambda tx: transcripts.add(
+            tx, ticket.id, ticket.agent.run.fence, team.service.tickets.clock(), [("text", HOSTILE)]
+        )
+    )
     await expect(page.get_by_role("log")).to_contain_text(HOSTILE)
     busy.finish(f"date > notes.txt; echo '{HOSTILE}'")
     await expect(page.get_by_role("button", name="Approve")).to_be_visible()

@@ -14,6 +14,7 @@ from boardbot.agents.git.workspace_manager import listed
 from boardbot.agents.prompts import untrusted
 from boardbot.agents.transcript import Transcript
 from boardbot.redaction import PLACEHOLDER, Redactor
+from boardbot.store import transcripts
 from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
 from boardbot.ticket_service import TicketService
 from boardbot.tickets import tags
@@ -56,7 +57,10 @@ class Attempt:
         self.fence = ticket.agent.run.fence
         self.writes = ticket.agent.run.writes
         self.transcript = Transcript(
-            self.redact, lambda lines: ticket_service.record(ticket.id, self.fence, lines)
+            self.redact,
+            lambda lines: ticket_service.database.write(
+                lambda tx: transcripts.add(tx, ticket.id, self.fence, ticket_service.clock(), lines)
+            ),
         )
         self.heard_at = time.monotonic()
         self.turn: asyncio.Task[TurnResult] | None = None

@@ -9,7 +9,6 @@ from datetime import datetime
 from functools import partial
 
 import structlog
-from sqlalchemy.exc import SQLAlchemyError
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from boardbot.agents.attempt import Access, Attempt
@@ -21,8 +20,8 @@ from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.github import GitHubError, RetryLater
 from boardbot.redaction import Redactor
-from boardbot.store import history, tickets
-from boardbot.store.database import is_outage, retry_on_db_outage
+from boardbot.store import agent_pauses, history, tickets
+from boardbot.store.database import DatabaseError, is_outage, retry_on_db_outage
 from boardbot.store.leases import LeaseLost
 from boardbot.ticket_service import TicketService
 from boardbot.tickets.events import RunBegan, RunEnded
@@ -72,7 +71,7 @@ class Runner:
                 try:
                     live = await self._supervise(attempt, workspace)
                     await _save(workspace)
-                except (asyncio.CancelledError, SQLAlchemyError):
+                except (asyncio.CancelledError, DatabaseError):
                     await self._save_for_resume(attempt, workspace)
                     raise
                 await self._report(attempt, live)
@@ -102,7 +101,7 @@ class Runner:
         self._cleaned_up = over
 
     async def _save_for_resume(self, attempt: Attempt, workspace: Workspace) -> None:
-        with suppress(SQLAlchemyError, LeaseLost):
+        with suppress(DatabaseError, LeaseLost):
             await self._report(attempt, live=False)
             if self._workspaces.are_shared:
                 await _save(workspace)
@@ -214,7 +213,9 @@ class Runner:
             log.info("run_stopped")
             return
         if result.paused_until:  # first, so that the freed slot does not go to the same agent
-            await self._tickets.pause_agent(attempt.agent_name, result.paused_until)
+            await self._tickets.database.write(
+                partial(agent_pauses.pause, agent=attempt.agent_name, until=result.paused_until)
+            )
         ended = RunEnded(
             at=self._tickets.clock(),
             fence=attempt.fence,

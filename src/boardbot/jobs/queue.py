@@ -6,7 +6,7 @@ and two jobs with the same kind and key never overlap.
 """
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
@@ -75,9 +75,6 @@ class Queue:
         This drops every request for the job, so `tx` must have checked that no work is left.
         """
         jobs.delete(tx, kind, key)
-
-    def has_live(self, tx: Tx, kinds: Iterable[Job]) -> bool:
-        return jobs.any_active(tx, kinds)
 
     def retry_failed(self, tx: Tx) -> None:
         for row in jobs.given_up(tx):

@@ -16,7 +16,7 @@ from boardbot.jobs.queue import Queue
 from boardbot.messages.links import Site
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
-from boardbot.store import polls
+from boardbot.store import jobs, polls
 from boardbot.store.database import Database
 from boardbot.store.kv import KeyValueStore
 from boardbot.store.repositories import Repository
@@ -80,7 +80,7 @@ class Context:
     async def require_caught_up(self) -> None:
         """Raise `RetryLater` until the first polls after a start have found what was missed."""
         if self.catching_up_until and self.clock() < self.catching_up_until:
-            if await self.database.read(lambda tx: self.queue.has_live(tx, _POLLS)):
+            if await self.database.read(lambda tx: jobs.any_active(tx, _POLLS)):
                 raise RetryLater(0.3, "catching up")
             if await self.database.read(lambda tx: polls.are_behind(tx, self._started_at, _READS)):
                 raise RetryLater(2, "the first poll has not got through")

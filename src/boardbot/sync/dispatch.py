@@ -5,7 +5,7 @@ from functools import partial
 
 from boardbot.github import GitHubError, RetryLater
 from boardbot.jobs.job_types import Job
-from boardbot.store import inbox, last_synced, tickets
+from boardbot.store import agent_pauses, inbox, last_synced, spend, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
@@ -70,11 +70,13 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
 
 async def _claim(context: Context, repository: Repository, ticket: Ticket) -> None:
     agent = context.agent_for(ticket.fields.agent or repository.policy.agent)
-    claim = Claimed(
-        at=context.clock(),
-        spent_today=await context.tickets.spent_today(),
-        agent_paused_until=await context.tickets.agent_paused_until(agent) if agent else None,
-    )
+    now = context.clock()
+
+    def read_claim(tx: Tx) -> Claimed:
+        paused_until = agent_pauses.paused_until(tx, agent, now) if agent else None
+        return Claimed(at=now, spent_today=spend.on_day(tx, now), agent_paused_until=paused_until)
+
+    claim = await context.database.read(read_claim)
     await context.database.write(partial(_claim_unless_events_wait, context, ticket.id, claim))
 
 

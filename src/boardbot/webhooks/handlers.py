@@ -32,7 +32,7 @@ class DeliveryContext:
     own_login: str
 
     def receive(self, *events: IncomingEvent | None) -> None:
-        self.tickets.receive(self.tx, filter(None, events), self.delivery.guid)
+        self.tickets.add_to_inbox(self.tx, filter(None, events), self.delivery.guid)
 
     def request(self, kind: Job, *keys: object) -> None:
         for key in keys:

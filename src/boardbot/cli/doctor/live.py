@@ -23,7 +23,7 @@ from boardbot.jobs.worker import Handler
 from boardbot.logs import configure_logging
 from boardbot.service import Service
 from boardbot.settings import Settings
-from boardbot.store import repositories, tables
+from boardbot.store import jobs, repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.read.config import fetch_layer
 from boardbot.tickets import events as e
@@ -168,8 +168,8 @@ async def _test(report: Report, live: LiveTicket, checks: assumptions.Checks) ->
 
 
 async def _obstacle(service: Service, ticket: Ticket) -> str:
-    jobs = await service.tickets.database.read(lambda tx: tx.execute(tables.jobs.select()).all())
-    causes = [job.error for job in jobs if job.error]
+    failing = await service.tickets.database.read(jobs.with_errors)
+    causes = [job.error for job in failing if job.error]
     if ticket.checkpoint and ticket.checkpoint.cause:
         causes.append(ticket.checkpoint.text)
     if ticket.code.merge:

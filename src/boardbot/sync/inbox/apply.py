@@ -83,7 +83,7 @@ def _give_up(context: Context, ticket_id: str, row: InboxRow, error: Exception, 
     inbox.mark_failed(tx, row.seq, repr(error))
     if isinstance(event, e.UserEvent) and not isinstance(event, e.Remarked):
         reply = Reply.of(notices.CouldNotCheck(cause=str(error)), to=event.by.login)
-        context.tickets.file(
+        context.tickets.queue_effects(
             tx, ticket_id, [reply, *(RECHECK_ALL if tickets.exists(tx, ticket_id) else ())]
         )
 
@@ -99,7 +99,7 @@ def _commit(
     if inbox.finish(tx, row.seq):
         for event in events:
             context.tickets.apply_in(tx, ticket_id, event)
-        context.tickets.file(tx, ticket_id, effects)
+        context.tickets.queue_effects(tx, ticket_id, effects)
 
 
 async def _prepare(

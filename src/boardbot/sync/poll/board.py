@@ -53,7 +53,7 @@ async def watch_board(context: Context, key: str) -> None:
                 context.queue.request(tx, Job.WATCH_CARD, ticket_id)
             if differs and not is_new and now - card.updated_at > UNCLAIMED_AFTER:
                 cleared = Dragged(at=now, by=NOBODY, column=None)
-                context.tickets.receive(
+                context.tickets.add_to_inbox(
                     tx, [IncomingEvent(ticket_id, cleared, f"unclaimed:{card.updated_at}")]
                 )
         seen = {card.item_id: card.updated_at for card in cards}

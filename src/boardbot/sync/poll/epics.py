@@ -55,7 +55,9 @@ def _save(
     for number, start in starting.items():
         released = e.Released(at=start.at, by=Actor(login=start.by))
         ticket_id = make_ticket_id(repository_id, number)
-        context.tickets.receive(tx, [IncomingEvent(ticket_id, released, f"released:{start.at}")])
+        context.tickets.add_to_inbox(
+            tx, [IncomingEvent(ticket_id, released, f"released:{start.at}")]
+        )
     parts = [p.model_copy(update={"added": None}) if p.number in starting else p for p in parts]
     seen = e.SubIssuesSeen(at=now, parts=tuple(parts), passed_on=current.epic.start, beyond=beyond)
     context.tickets.apply_in(tx, ticket.id, seen)

@@ -39,7 +39,7 @@ async def watch_pull(context: Context, ticket_id: str) -> datetime | None:
     if pull.status != ticket.code.pull.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.
         seen = IncomingEvent(ticket_id, incoming.pull_changed(repository.id, pull), polled=True)
-        await context.database.write(lambda tx: context.tickets.receive(tx, [seen]))
+        await context.database.write(lambda tx: context.tickets.add_to_inbox(tx, [seen]))
     if (
         pull.status != "open"
         or ticket.code.work is None
@@ -82,4 +82,4 @@ async def watch_card(context: Context, ticket_id: str) -> None:
             seen.append(
                 incoming.dragged(ticket_id, by, change.at, change.column or None, change.id)
             )
-    await context.database.write(lambda tx: context.tickets.receive(tx, seen))
+    await context.database.write(lambda tx: context.tickets.add_to_inbox(tx, seen))

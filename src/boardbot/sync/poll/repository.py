@@ -113,7 +113,7 @@ class _Poll:
             or (isinstance(s.event, e.Labeled) and non_tickets.is_heard(s.event, repository.policy))
             or is_ticket(tx, s.ticket_id)
         ]
-        context.tickets.receive(tx, sorted(relevant, key=lambda each: each.event.at))
+        context.tickets.add_to_inbox(tx, sorted(relevant, key=lambda each: each.event.at))
         for ticket_id in {
             *self.pulls_changed,
             *tickets.awaiting_checks(tx, repository.id, context.clock()),

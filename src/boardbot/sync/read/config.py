@@ -78,7 +78,7 @@ def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: T
                 and not ticket.github.gone
                 and (not ticket.stage.ended or _moves_cards(before.policy, policy))
             ):
-                context.tickets.store(tx, ticket, ticket, policy)
+                context.tickets.save(tx, ticket, ticket, policy)
 
 
 async def configure(context: Context, key: str) -> None:

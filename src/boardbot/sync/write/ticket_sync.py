@@ -97,7 +97,9 @@ class TicketSync:
 
     async def tell(self, notice: notices.Notice) -> None:
         context, reply = self.context, Reply.of(notice)
-        await context.database.write(lambda tx: context.tickets.file(tx, self.ticket_id, [reply]))
+        await context.database.write(
+            lambda tx: context.tickets.queue_effects(tx, self.ticket_id, [reply])
+        )
 
     def run_again_in(self, wait: timedelta) -> None:
         self.again_at = min(self.now + wait, self.again_at or self.now + wait)

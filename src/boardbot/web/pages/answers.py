@@ -4,14 +4,12 @@ import asyncio
 import contextlib
 from hashlib import sha256
 
-import sqlalchemy as sa
 from starlette.requests import Request
 from starlette.responses import Response
 
 from boardbot.github import GitHubError
 from boardbot.messages.replies import reply
-from boardbot.store import inbox, tables
-from boardbot.store.database import Tx
+from boardbot.store import inbox
 from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import notices
 from boardbot.tickets.access import Actor
@@ -73,12 +71,14 @@ async def _submit(context: PageContext, viewer: TicketRequest, form: Form) -> st
     if not await ticket_service.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
         _dry_run(viewer, event)
         await ticket_service.database.write(
-            lambda tx: ticket_service.receive(tx, [IncomingEvent(ticket.id, event, key)])
+            lambda tx: ticket_service.add_to_inbox(tx, [IncomingEvent(ticket.id, event, key)])
         )
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):
             while (
-                state := await ticket_service.database.read(lambda tx: _state(tx, ticket.id, key))
+                state := await ticket_service.database.read(
+                    lambda tx: inbox.state_of(tx, ticket.id, key)
+                )
             ) == "new":
                 await ticket_service.changed(ticket.id, 0.1)
         return (
@@ -107,11 +107,6 @@ def _dry_run(viewer: TicketRequest, event: Commanded) -> None:
     refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only
     status = 403 if refusal.notice in (notices.ReadOnly.kind, notices.OwnRequest.kind) else 409
     raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, viewer.site))
-
-
-def _state(tx: Tx, ticket_id: str, key: str) -> str | None:
-    c = tables.inbox.c
-    return tx.execute(sa.select(c.state).where(c.ticket_id == ticket_id, c.key == key)).scalar()
 
 
 async def _was_accepted(context: PageContext, viewer: TicketRequest, form: Form) -> bool:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from boardbot.messages import phrases
-from boardbot.store import overview, repositories
+from boardbot.store import overview, repositories, spend
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.access import Actor, is_approver, may_approve
@@ -98,7 +98,7 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         columns=await read(scope.columns),
         waiting=await read(scope.waiting),
         # What concerns the whole service is for its teams, not for any reader of a public issue.
-        spend=await context.tickets.spent_today() if writable else None,
+        spend=await read(partial(spend.on_day, now=context.tickets.clock())) if writable else None,
         daily_limit=max(limits, default=0),
         troubles=[
             trouble

@@ -17,10 +17,11 @@ from tests.stories.scripted_agent import Busy, ScriptedAgent, calls
 pytestmark = pytest.mark.slow
 
 HURRIED = """
-from boardbot import cli, service
+from boardbot import service
+from boardbot.cli.main import main
 from boardbot.jobs import heartbeat
 heartbeat.LEASE_SECONDS, service.SWEEP_SECONDS = {lease}, 0.5
-cli.main()
+main()
 """
 
 

@@ -150,6 +150,7 @@ async def test_the_agent_reads_more_of_a_log(team):
 
 async def test_a_log_that_cannot_be_given_says_why(team, monkeypatch):
     monkeypatch.setattr(check_logs, "MAX_CALLS", 5)
+    team.agent.will("echo other > other.txt")  # the same edit could make the same commit
     other = await team.writer.opens()
     team.github.workflow_run(other.pull.model.head_ref, "success", job="theirs")
     await reported(team, ("failure", {}), (None, {"name": "Slow", "job": "slow"}))

@@ -21,12 +21,13 @@ from boardbot.store import (
 from boardbot.store.database import Database, Tx
 from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
-from boardbot.tickets import view
+from boardbot.tickets import train, view
 from boardbot.tickets.decide import Decision, decide
 from boardbot.tickets.effects import CleanUp, Effect, MoveSubtask, StartRun, ToolResult
 from boardbot.tickets.events import Event, ParentMoved, RunEnded, Spent
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
 
@@ -90,6 +91,8 @@ class TicketService:
             self.queue.request(tx, Job.DISPATCH)
         if wake_at := view.wake_at(ticket):
             self.queue.request(tx, Job.WAKE, ticket.id, wake_at)
+        if before:
+            self._wake_dependants(tx, ticket, before)
         tx.after_commit.append(partial(self._announce, ticket.id))
 
     def queue_effects(self, tx: Tx, ticket_id: str, effects: Iterable[Effect]) -> None:
@@ -105,6 +108,16 @@ class TicketService:
                 case _:
                     outbox.add(tx, ticket_id, effect)
                     self.queue.request(tx, Job.SYNC, ticket_id)
+
+    def _wake_dependants(self, tx: Tx, ticket: Ticket, before: Ticket) -> None:
+        """Look again at the tickets that may have been waiting for this one."""
+        if train.standing(ticket) != train.standing(before):
+            for other in tickets.landing_in(tx, ticket.work_repository_id):
+                if other.code.train and other.code.train.behind:
+                    self.queue.request(tx, Job.SYNC, other.id)
+        if before.open_pull and (not ticket.open_pull or ticket.stage is Stage.DROPPED):
+            for blocked_id in tickets.blocked(tx):
+                self.queue.request(tx, Job.WATCH_BLOCKERS, blocked_id)
 
     def _announce(self, ticket_id: str) -> None:
         if change := self._changes.pop(ticket_id, None):

@@ -99,6 +99,7 @@ async def test_a_held_push_shows_a_bounded_diff(bench):
 async def test_a_conflict_with_the_base_is_left_for_the_agent(bench):
     ticket = await bench.deliver("echo ours >cart.txt")
     base = bench.origin.commit("main", {"cart.txt": "theirs\n", WORKFLOW: "from the base"})
+    await bench.say("update")
     await bench.apply(e.ConflictFound, commit=ticket.code.work.commit)
     for evasion in ("git merge --abort", "true"):
         ticket = await bench.run(evasion)

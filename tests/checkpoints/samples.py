@@ -43,7 +43,8 @@ def ticket(**fields) -> Ticket:
 
 def waiting(purpose: Purpose, *, on: dict | None = None, **fields) -> Ticket:
     checkpoint = Checkpoint(purpose=purpose, id=1, posted=Posted(comment_id=50, at=AT), **fields)
-    return ticket(stage=checkpoint.stage, checkpoints=[checkpoint], **on or {})
+    pushed = {} if checkpoint.held else {"work": checkpoint.work}
+    return ticket(stage=checkpoint.stage, checkpoints=[checkpoint], **pushed | (on or {}))
 
 
 def outcome(verdict: Verdict = Verdict.APPROVED, note: str = "") -> Outcome:

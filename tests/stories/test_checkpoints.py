@@ -95,11 +95,11 @@ async def test_stop_keeps_the_work_and_refuses_late_calls(either):
     assert issue.pull.file("half.txt") == "half\n"
 
 
-async def test_of_two_answers_at_once_one_wins_and_the_other_is_told(team):
+async def test_of_two_approvals_at_once_one_wins_and_the_other_is_told(team):
     issue = await team.writer.opens()
     async with team.at_once():
         first = await team.admin.comments(issue, "/approve")
-        second = await team.writer.comments(issue, "/request-changes more")
+        second = await team.writer.comments(issue, "/approve")
     assert "admin" in issue.reply()
     assert (issue.column, reactions(first), reactions(second)) == ("Done", ["+1"], [])
 

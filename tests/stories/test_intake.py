@@ -39,7 +39,8 @@ async def test_an_alert_that_is_rewritten_closed_and_reopened(ops):
     assert issue.column == "In Review" and "host:a" in ops.agent.prompts[0]
     await tool.edits(issue, title="[ALERT] alertname:DiskFull host:b")
     await tool.closes(issue)
-    assert issue.stands == ("Discarded", "alert", "discarded")
+    assert (issue.stands, issue.state) == (("In Review", "alert", "in-review"), "completed")
+    assert "still open" in issue.pull.reply()
     comments = [comment.body for comment in issue.posted()]
     for _ in range(2):
         await tool.reopens(issue)
@@ -93,7 +94,8 @@ async def test_upptime_locks_closes_and_deletes(ops):
         await ops.admin.calls(method, f"{outage.path}/lock")
     await ops.writer.comments(outage, "/status")
     await tool.closes(outage)
-    assert (outage.column, outage.replies(), outage.model.locked) == ("Discarded", [], True)
+    assert (outage.column, outage.replies(), outage.model.locked) == ("In Review", [], True)
+    assert "still open" in outage.pull.reply()
 
 
 async def test_a_sentry_trace_sets_no_field_and_a_label_alone_starts_nothing(ops):

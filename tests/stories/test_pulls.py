@@ -28,10 +28,10 @@ async def test_a_merge_waits_for_checks_and_says_so(team):
     issue = await team.writer.opens()
     team.github.check_run(issue.pull.model.head_sha, "tests", None)
     await team.writer.comments(issue, "/merge")
-    assert (issue.column, issue.pull.state, "tests" in issue.status) == ("Done", "open", True)
+    assert (issue.column, issue.pull.state, "tests" in issue.status) == ("In Review", "open", True)
     team.github.check_run(issue.pull.model.head_sha, "tests", "success")
     await team.settle()
-    assert issue.pull.state == "merged"
+    assert (issue.column, issue.pull.state) == ("Done", "merged")
 
 
 async def test_red_ci_withdraws_a_waiting_merge(team):
@@ -146,29 +146,23 @@ async def test_a_ticket_can_be_worked_in_another_repository(team):
     assert (team.git(api, "show", "main:notes.txt"), issue.column) == ("work\n", "Done")
 
 
-async def test_a_pull_request_whose_base_was_changed_is_not_merged(team):
-    await team.writer.pushes({"v2.txt": "2"}, "release", start="main")
+async def test_a_base_that_makes_it_another_change_needs_a_fresh_sign_off(team):
+    await team.writer.pushes({"v1.txt": "1"}, "release", start="main")
+    await team.writer.pushes({"v2.txt": "2"})
     issue = await team.writer.opens()
+    await team.writer.comments(issue, "/approve")
     await team.writer.calls("PATCH", issue.pull.api, {"base": "release"})
-    await team.admin.comments(issue, "/merge")
-    assert (issue.pull.state, "release" in issue.checkpoint) == ("open", True)
+    assert (issue.column, "another base" in issue.checkpoint) == ("In Review", True)
+    assert "v2.txt" in issue.checkpoint
 
 
-async def test_a_cancelled_check_holds_up_no_merge(team):
+async def test_a_cancelled_check_lets_no_merge_go(team):
     issue = await team.writer.opens()
     team.github.check_run(issue.pull.model.head_sha, "nightly", "cancelled")
     await team.settle()
     assert "cancelled" in issue.checkpoint
     await team.writer.comments(issue, "/merge")
-    assert issue.pull.state == "merged"
-
-
-async def test_a_sign_off_stands_until_someone_starts_the_ticket_again(team):
-    issue = await team.writer.opens()
+    assert (issue.pull.state, issue.labels) == ("open", {"blocked"})
+    await team.admin.configures("checks: {ignore: Nightly}")
     await team.writer.comments(issue, "/approve")
-    await team.admin.reviews(issue.pull, "REQUEST_CHANGES", "This drops data.")
-    assert "first answer wins" in issue.pull.reply()
-    assert issue.column == "Done"
-    await team.admin.comments(issue, "/start")
-    assert (issue.stands, len(issue.pull.commits)) == (("In Review", "in-review"), 2)
-    assert "This drops data." in team.agent.prompts[-1]
+    assert issue.pull.state == "merged"

@@ -20,10 +20,12 @@ def arrived(*labels, by=TOOL, layout="seven", **rule):
 
 
 @pytest.mark.parametrize("layout", ["seven", "five"])
-def test_a_tools_close_drops_and_never_signs_off(layout):
+def test_a_tools_close_never_signs_off(layout):
     play = arrived("mode:flow_plan", layout=layout, fields={"model": "small"})
     assert play.claim().ticket.agent.run is None
     play.send(e.Admitted).finish().close(by=TOOL)
+    assert (play.labels, play.ticket.review.sign_off) == (["in-review"], None)
+    play.say("/request-changes more").claim().close(by=TOOL)
     assert (play.labels, play.ticket.fields.model) == (["discarded"], "small")
 
 

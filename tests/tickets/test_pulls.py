@@ -97,8 +97,14 @@ def test_a_merge_that_times_out_can_be_tried_again():
 
 
 @pytest.mark.parametrize("first", ["/approve", "/merge"])
-def test_a_sign_off_wins_over_changes_requested_after_it(first):
+def test_an_objection_takes_a_sign_off_back_until_the_merge(first):
     play = TicketDriver().finish().say(first).say("/request-changes more")
+    assert (play.shows, play.ticket.review.sign_off, play.ticket.code.merge) == (
+        "in-progress",
+        None,
+        None,
+    )
+    play = TicketDriver().finish().say(first).pull("merged").say("/request-changes more")
     assert (play.replies, play.shows) == ([notices.AlreadyAnswered], "done")
 
 

@@ -48,8 +48,9 @@ MOVES = {
 }
 COMMANDS = """
     approve         x        x        x        running  running  done     x        x        x
-    merge           x        x        x        x        x        done     done     x        x
-    request-changes x        x        x        running  running  running  x        x        x
+    merge           x        x        x        x        x        review   done     x        x
+    update          x        x        x        x        x        review   done     x        x
+    request-changes x        x        running  running  running  running  running        x        x
     deny            x        x        x        running  x        x        x        x        x
     answer          x        x        x        x        running  x        x        x        x
     reject          rejected rejected rejected rejected rejected rejected rejected rejected x
@@ -141,7 +142,8 @@ def test_commands(layout, stage):
     for name, cell in cells(COMMANDS, stage):
         if (layout, stage, name) == ("five", "queued", "stop"):
             cell = "x"  # nothing is about to claim it
-        entitled = {"start": WRITERS, "park": WRITERS, "stop": WRITERS + APPROVERS}
+        entitled = dict.fromkeys(("start", "park", "update"), WRITERS)
+        entitled["stop"] = WRITERS + APPROVERS
         for actor in EVERYONE:
             expected = cell if actor in entitled.get(name, APPROVERS) else "x"
             expected = "." if actor.is_bot else expected

@@ -1,6 +1,6 @@
 """A branch's work: its files, its commit and its checks."""
 
-from boardbot.markdown import escape
+from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import phrases
 from boardbot.messages.links import Site
@@ -8,13 +8,17 @@ from boardbot.tickets.model.checkpoints import Checkpoint
 from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import FileChange
+from boardbot.tickets.policy import Policy
+from boardbot.tickets.rollup import rollup
 
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
 _MAX_FAILED_NAMED = 3
 _SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️", "action_required": "⚠️"}
 
 
-def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
+def show_work(
+    document: Document, checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site
+) -> None:
     """Show the commit, files and checks. Once answered, leave out what can still change."""
     work = checkpoint.work
     if work is None:
@@ -31,9 +35,13 @@ def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: 
     rows = [_file_row(file) for file in work.files[:MAX_FILES]]
     if unlisted := len(work.files) - len(rows):
         rows.append(escape.table_row(f"and {phrases.count(unlisted, 'more file')}", ""))
-    document.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
-    checks = ticket.code.checks
-    if checks and checks.results and checks.commit == work.commit and not checkpoint.outcome:
+    if checkpoint.resolution:
+        diff = sanitize.fences(checkpoint.resolution, "diff")
+        document.fold("How the conflicts were resolved", diff, is_open=not checkpoint.outcome)
+    if not checkpoint.only_resolution:
+        document.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
+    checks = rollup(ticket, policy)
+    if checks.results and checks.commit == work.commit and not checkpoint.outcome:
         facts.append(_verdict(checks))
         if not checks.names("pending"):
             results = sorted(checks.results, key=lambda check: (check.state, check.name))
@@ -52,6 +60,8 @@ def _verdict(checks: Checks) -> str:
         names = [escape.code(name, 60) for name in failed[:_MAX_FAILED_NAMED]]
         more = ["more"] if len(failed) > len(names) else []
         return f"❌ {phrases.series(names + more)} failed"
+    if waiting := checks.names("action_required"):
+        return f"⚠️ {escape.code(waiting[0], 60)} needs someone to act on it"
     if checks.names("pending"):
         return "⏳ checks are running"
     passed = f"{phrases.count(len(checks.names('passed')), 'check')} passed"
@@ -63,4 +73,4 @@ def _verdict(checks: Checks) -> str:
 def _check_line(check: Check) -> str:
     name = escape.escaped(escape.clip(escape.one_line(check.name), 100), links=False)
     url = check.url if len(check.url) <= 500 else ""
-    return f"- {_SIGNS[check.state]} {escape.link(name, url)}: {check.state}"
+    return f"- {_SIGNS[check.state]} {escape.link(name, url)}: {check.state.replace('_', ' ')}"

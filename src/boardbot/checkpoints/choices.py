@@ -59,6 +59,8 @@ def offers(checkpoint: Checkpoint, ticket: Ticket, policy: Policy) -> list[Offer
             does[commands.APPROVE] = "signs it off and merges it"
         else:
             does[commands.APPROVE] = "signs it off, and leaves the merge for later"
+            if policy.done_when == "merged":
+                does[commands.APPROVE] += "; it stays in review until then"
             does[commands.MERGE] = "signs it off and merges it"
     if checkpoint.kind == "confirmation":
         does[commands.DENY] = _DENYING.get(

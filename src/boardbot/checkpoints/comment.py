@@ -6,9 +6,10 @@ from boardbot.checkpoints import questions
 from boardbot.checkpoints.changed_files import show_work
 from boardbot.checkpoints.choices import choices
 from boardbot.checkpoints.plans import show_plan
+from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
-from boardbot.messages import phrases, ticket_types
+from boardbot.messages import landing, phrases, ticket_types
 from boardbot.messages.links import Site
 from boardbot.tickets.commands import typed
 from boardbot.tickets.model.checkpoints import (
@@ -65,8 +66,17 @@ def checkpoint_comment(
     checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site
 ) -> CheckpointComment:
     subject, how_to_answer = _outcome_note(checkpoint.outcome), Document()
+    if checkpoint.reason:
+        subject.say(f"**This needs a fresh sign-off: {phrases.REASONS[checkpoint.reason]}.**")
+    if checkpoint.only_resolution:
+        subject.say("The work was signed off, but conflicted with its base. Only this is new.")
     _show_subject(subject, checkpoint, ticket)
-    show_work(subject, checkpoint, ticket, site)
+    show_work(subject, checkpoint, ticket, policy, site)
+    is_last_word = checkpoint.purpose is Purpose.REVIEW or checkpoint.cause is Cause.MERGE_FAILED
+    if is_last_word and not checkpoint.outcome:
+        subject.say(reviewers_line(checkpoint, ticket))
+    if checkpoint.purpose is Purpose.REVIEW and not checkpoint.outcome:
+        subject.say(landing.unrepaired_checks(ticket, policy))
     if checkpoint.diff:
         subject.fold("The diff", sanitize.fences(checkpoint.diff, "diff"))
     if checkpoint.plan:

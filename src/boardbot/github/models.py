@@ -67,6 +67,7 @@ class PullLink(BaseModel):
 
 class DependencyCounts(BaseModel):
     blocked_by: int = 0
+    total_blocked_by: int = 0  # closed issues too
 
 
 class Issue(BaseModel):
@@ -102,9 +103,9 @@ class Issue(BaseModel):
 
     @property
     def may_be_blocked(self) -> bool:
-        """False only if GitHub says that no open issue blocks this one."""
+        """False only if GitHub says that no issue, open or closed, blocks this one."""
         summary = self.issue_dependencies_summary
-        return summary is None or summary.blocked_by > 0
+        return summary is None or summary.blocked_by + summary.total_blocked_by > 0
 
     def is_in(self, full_name: str) -> bool:
         return self.repository_url.casefold().endswith(f"/repos/{full_name}".casefold())

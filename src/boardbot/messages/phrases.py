@@ -8,7 +8,7 @@ from boardbot.markdown import escape
 from boardbot.messages.links import Site
 from boardbot.tickets.commands import typed
 from boardbot.tickets.model.agent import Spend
-from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Reason, Verdict
 from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
@@ -48,6 +48,13 @@ CAUSES = {
     Cause.TICKET_SPEND: "the ticket has reached its spending limit",
     Cause.DAILY_SPEND: "the day’s spending limit is reached",
 }
+REASONS = {
+    Reason.NEW_COMMIT: "the branch has a new commit",
+    Reason.APPROVAL_GONE: "the approval no longer stands on GitHub",
+    Reason.BASE_CHANGED: "the pull request has another base, which makes it another change",
+    Reason.CHECKS_FAILED: "a check has failed",
+    Reason.CHECKS_MISSING: "no check ran after the branch was brought up to date",
+}
 VERDICTS = {
     Verdict.APPROVED: "Approved",
     Verdict.ANSWERED: "Answered",
@@ -80,6 +87,8 @@ def command_table(policy: Policy) -> str:
 def subject(checkpoint: Checkpoint) -> str:
     """A checkpoint's title, such as `Approval: review the plan`."""
     about = PURPOSES[checkpoint.purpose]
+    if checkpoint.only_resolution:
+        about = "sign off how the conflicts were resolved"
     if checkpoint.cause:
         about = f"blocked because {CAUSES[checkpoint.cause]}"
     return f"{checkpoint.kind.capitalize()}: {about}"

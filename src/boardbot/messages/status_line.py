@@ -1,20 +1,13 @@
 """Where a ticket stands and what it waits for, in a few lines."""
 
 from boardbot.markdown import escape
-from boardbot.messages import phrases, ticket_types
+from boardbot.messages import landing, phrases, ticket_types
 from boardbot.messages.links import Site
-from boardbot.tickets.model.code import Merge
 from boardbot.tickets.model.ticket import Hold, Ticket
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
 
-_MERGE_WAITS = {
-    "checks": "its checks to pass",
-    "protection": "what the branch’s protection requires",
-    "queue": "its turn in the merge queue",
-    "github": "GitHub to allow it",
-}
 _GONE = {
     "deleted": "The issue was deleted.",
     "transferred": "The issue was transferred.",
@@ -34,7 +27,8 @@ def status_line(ticket: Ticket, policy: Policy, site: Site) -> str:
     if ticket.queue.hold:
         return _held(ticket.queue.hold, start)
     if ticket.checkpoint:
-        return f"Waiting for an answer from {phrases.approvers(ticket, policy)}."
+        waiting = f"Waiting for an answer from {phrases.approvers(ticket, policy)}."
+        return f"{waiting} {landing.progress(ticket, policy, site)}".strip()
     if said := ticket_types.status_line(ticket, policy):
         return said
     match ticket.stage:
@@ -46,10 +40,10 @@ def status_line(ticket: Ticket, policy: Policy, site: Site) -> str:
             return _running(ticket, policy)
         case Stage.WAITING:
             return f"A person set this aside. {start} hands it to an agent."
-        case Stage.REVIEW:
+        case Stage.REVIEW if not ticket.review.sign_off:
             return f"Waiting for review. {phrases.command(commands.APPROVE, policy)} signs it off."
-        case Stage.DONE:
-            return _done(ticket, policy, site)
+        case Stage.REVIEW | Stage.DONE:
+            return _signed_off(ticket, policy, site)
     return "Discarded. Any branch is kept, and reopening the issue brings the ticket back."
 
 
@@ -67,7 +61,12 @@ def _queued(ticket: Ticket, policy: Policy, start: str) -> str:
             f"assigned to {phrases.series([*map(phrases.person, ticket.github.assignees)])}"
         )
     if ticket.github.blocked_by:
-        blockers = [escape.escaped(name) for name in ticket.github.blocked_by[:_MAX_BLOCKERS]]
+        unmerged = ticket.github.unmerged_blockers
+        blockers = [
+            escape.escaped(name)
+            + (" (its pull request has not merged)" if name in unmerged else "")
+            for name in ticket.github.blocked_by[:_MAX_BLOCKERS]
+        ]
         more = ["more"] if len(ticket.github.blocked_by) > len(blockers) else []
         reasons.append(f"blocked by {phrases.series(blockers + more)}")
     if reasons:
@@ -85,25 +84,14 @@ def _running(ticket: Ticket, policy: Policy) -> str:
     if ticket.agent.run is None:
         return "Waiting its turn: the run starts as soon as a slot is free."
     doing = "working" if ticket.agent.run.mode is Mode.AUTO else "planning"
+    if ticket.code.resolution:
+        doing = "resolving conflicts with the base, after which a person signs off again"
     return f"The agent is {doing}. {phrases.command(commands.STOP, policy)} ends the run."
 
 
-def _done(ticket: Ticket, policy: Policy, site: Site) -> str:
+def _signed_off(ticket: Ticket, policy: Policy, site: Site) -> str:
     by = ticket.review.sign_off.by if ticket.review.sign_off else ""
     signed = f"Signed off by {phrases.person(by)}" if by else "Finished"
     if ticket.merged:
         return f"{signed}, and merged."
-    if ticket.code.merge:
-        return f"{signed}. {_merging(ticket.code.merge, site)}"
-    if ticket.open_pull:
-        merge = phrases.command(commands.MERGE, policy)
-        return f"{signed}. The pull request is still open: {merge} merges it."
-    return f"{signed}."
-
-
-def _merging(merge: Merge, site: Site) -> str:
-    commit = phrases.commit(merge.commit, site)
-    if merge.waits_for is None:
-        return f"Merging {commit}."
-    detail = f": {escape.plain(merge.detail).rstrip('.')}" if merge.detail.strip() else ""
-    return f"The merge of {commit} waits for {_MERGE_WAITS[merge.waits_for]}{detail}."
+    return f"{signed}. {landing.progress(ticket, policy, site)}".strip()

@@ -28,6 +28,9 @@ _LINES = {
     TimelineKind.INPUT_ASKED: "Input {} asked for",
     TimelineKind.INPUT_ANSWERED: "Input {} answered",
     TimelineKind.SIGNED_OFF: "Signed off {}",
+    TimelineKind.TAKEN_BACK: "The sign-off was taken back: {}",
+    TimelineKind.UPDATED: "Brought up to date with its base, as {}",
+    TimelineKind.BASE_CHANGED: "The base changed to {}",
     TimelineKind.FINISHED: "Finished, with nothing to review",
     TimelineKind.DROPPED: "Discarded",
     TimelineKind.REJECTED: "Rejected",
@@ -38,6 +41,7 @@ _NAMES: dict[TimelineKind, dict[str, str]] = {
     TimelineKind.RUN_FAILED: {str(cause): said for cause, said in phrases.CAUSES.items()},
     TimelineKind.SENT_BACK: {str(cause): said for cause, said in phrases.CAUSES.items()},
     TimelineKind.ASKED: {str(purpose): said for purpose, said in phrases.PURPOSES.items()},
+    TimelineKind.TAKEN_BACK: {str(reason): said for reason, said in phrases.REASONS.items()},
     TimelineKind.DECIDED: {str(verdict): said for verdict, said in phrases.VERDICTS.items()},
 }
 
@@ -47,7 +51,7 @@ def timeline_line(entry: TimelineEntry, site: Site) -> str:
     # A checkpoint may follow from a person's action, but they did not raise it.
     by = (
         f" by {phrases.person(entry.by)}"
-        if entry.by and entry.what is not TimelineKind.ASKED
+        if entry.by and entry.what not in (TimelineKind.ASKED, TimelineKind.TAKEN_BACK)
         else ""
     )
     return f"- {phrases.moment(entry.at)} · {what}{by}"
@@ -59,7 +63,9 @@ def _detail(entry: TimelineEntry, site: Site) -> str:
             entry.detail
         ):
             return phrases.commit(entry.detail, site)
-        case TimelineKind.ARRIVED:
+        case TimelineKind.UPDATED:
+            return phrases.commit(entry.detail, site)
+        case TimelineKind.ARRIVED | TimelineKind.BASE_CHANGED:
             return escape.code(entry.detail)
         case TimelineKind.PULL_OPENED:
             return escape.link("a pull request", entry.detail)

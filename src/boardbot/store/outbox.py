@@ -4,10 +4,18 @@ import sqlalchemy as sa
 
 from boardbot.store.database import Tx
 from boardbot.store.tables import outbox
-from boardbot.tickets.effects import Answer, CreateIssue, Effect, React, Recheck, Reply
+from boardbot.tickets.effects import (
+    Answer,
+    CreateIssue,
+    DeleteBranch,
+    Effect,
+    React,
+    Recheck,
+    Reply,
+)
 
 EFFECT_TYPES: dict[str, type[Effect]] = {
-    effect.kind: effect for effect in (Answer, CreateIssue, React, Recheck, Reply)
+    effect.kind: effect for effect in (Answer, CreateIssue, DeleteBranch, React, Recheck, Reply)
 }
 
 

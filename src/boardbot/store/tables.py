@@ -75,6 +75,8 @@ tickets = sa.Table(
     sa.Column("pull_id", sa.Text, index=True),
     sa.Column("head", sa.Text, index=True),
     sa.Column("watched_in", sa.BigInteger, index=True),
+    sa.Column("base", sa.Text),
+    sa.Column("landing_in", sa.BigInteger, index=True),
     sa.Column("checks_due_until", Moment, index=True),
     sa.Column("updated_at", Moment, nullable=False, index=True),
     sa.Column("data", sa.Text, nullable=False),

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from boardbot.store import history
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox, tickets
-from boardbot.tickets import view
+from boardbot.tickets import rollup, view
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
@@ -44,17 +44,10 @@ def gone_stage(stage: Stage) -> str:
 
 def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
     pull, work = ticket.code.pull, ticket.code.work
-    watched = (
-        ticket.open_pull
-        and not ticket.github.gone
-        and (ticket.stage is Stage.REVIEW or ticket.code.merge)
-    )
-    checks = (
-        ticket.code.checks
-        if ticket.code.checks and work and ticket.code.checks.commit == work.commit
-        else None
-    )
-    poll_for = _CHECKS_MAY_RUN if checks and checks.names("pending") else _CHECKS_MAY_START
+    is_present = not ticket.github.gone
+    watched = is_present and (view.is_finished(ticket) or ticket.wants_update)
+    is_landing = is_present and bool(ticket.code.train or ticket.code.merge)
+    poll_for = _CHECKS_MAY_RUN if rollup.unfinished(ticket, policy) else _CHECKS_MAY_START
     row = {
         "id": ticket.id,
         "repository_id": ticket.issue.repository_id,
@@ -71,6 +64,8 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "pull_id": make_ticket_id(pull.repository_id, pull.number) if pull else None,
         "head": work.commit if work and ticket.open_pull else None,
         "watched_in": ticket.work_repository_id if watched else None,
+        "base": ticket.code.base,
+        "landing_in": ticket.work_repository_id if is_landing else None,
         "checks_due_until": now + poll_for if watched else None,
         "updated_at": now,
         "data": history.archive(tx, ticket).to_stored(),
@@ -119,8 +114,16 @@ def over_among(tx: Tx, ticket_ids: Collection[str]) -> dict[str, datetime]:
     return {row.id: row.updated_at for row in tx.execute(query.where(tickets.c.over))}
 
 
-def under_review_in(tx: Tx, repository_id: int) -> list[str]:
-    return _ids(tx, tickets.c.watched_in == repository_id)
+def under_review_in(tx: Tx, repository_id: int, base: str) -> list[str]:
+    """The tickets whose finished work is in an open pull request that may go into this branch."""
+    into_base = sa.func.coalesce(tickets.c.base, base) == base
+    return _ids(tx, (tickets.c.watched_in == repository_id) & into_base)
+
+
+def landing_in(tx: Tx, repository_id: int) -> list[Ticket]:
+    """The tickets in the merge trains of a repository's branches."""
+    rows = tx.execute(sa.select(tickets.c.data).where(tickets.c.landing_in == repository_id))
+    return [Ticket.model_validate_json(data) for data in rows.scalars()]
 
 
 def awaiting_checks(tx: Tx, repository_id: int, now: datetime) -> list[str]:

@@ -21,6 +21,7 @@ from boardbot.store.database import Database
 from boardbot.store.kv import KeyValueStore
 from boardbot.store.repositories import Repository
 from boardbot.ticket_service import TicketService
+from boardbot.tickets.model.ticket import Ticket
 
 log = structlog.get_logger()
 
@@ -59,6 +60,10 @@ class Context:
 
     def api(self, repository: Repository) -> RepositoryApi:
         return self.github.installation(repository.installation_id).repository(repository.full_name)
+
+    async def work_api(self, ticket: Ticket) -> RepositoryApi:
+        """The repository that has the ticket's branch and pull request."""
+        return self.api(await self.tickets.repository(ticket.work_repository_id))
 
     async def own_login(self) -> str:
         return (await self.github.identity()).login

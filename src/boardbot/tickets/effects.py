@@ -90,6 +90,14 @@ class CreateIssue(Effect):
     changes: Changes | None = None
 
 
+class DeleteBranch(Effect):
+    """Delete the branch of a pull request that has merged."""
+
+    kind = "DeleteBranch"
+
+    pull: int
+
+
 class MoveSubtask(Effect):
     kind = "MoveSubtask"
 

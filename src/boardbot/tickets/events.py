@@ -130,6 +130,7 @@ class Source(Value):
     pull: int | None = None  # said on this pull request, not on the issue
     commit: str | None = None  # the commit that a review was made on
     checkpoint: int | None = None  # the checkpoint that a page showed
+    approves: bool = False  # it is a review that GitHub counts as an approval
 
 
 class Commanded(UserEvent):
@@ -179,6 +180,7 @@ class Blockers(Event):
     kind = "Blockers"
 
     open_issues: tuple[str, ...] = ()
+    unmerged: tuple[str, ...] = ()  # closed, but their pull requests are still open
 
 
 class Locked(Event):
@@ -211,10 +213,38 @@ class ChecksReported(Event):
     log: str = ""  # the tail of what failed
 
 
-class ConflictFound(Event):
-    kind = "ConflictFound"
+class HeadMoved(Event):
+    """The ticket's branch stands at a commit that no run pushed."""
+
+    kind = "HeadMoved"
+
+    commit: str  # where it stood
+    work: Work
+
+
+class BaseChanged(Event):
+    kind = "BaseChanged"
+
+    base: str
+    work: Work | None = None  # compared with that base; None if only the ticket's record lacked it
+
+
+class MergeabilityRead(Event):
+    kind = "MergeabilityRead"
 
     commit: str
+    conflicts: tuple[str, ...] | None = None
+    behind: bool = False  # and the base takes only branches that are up to date
+
+
+class ReviewsRead(Event):
+    """How the pull request's reviews stand on GitHub. `at` is from before they were read."""
+
+    kind = "ReviewsRead"
+
+    head: str
+    missing: bool
+    dismissed: tuple[int, ...] = ()
 
 
 # What boardbot's own jobs report
@@ -239,6 +269,8 @@ class Published(Event):
     commit: str  # of the pending push
     work: Work  # as pushed: it also holds what people pushed meanwhile
     pull: Pull
+    base: str | None = None
+    resolution: str = ""
 
 
 class PublishFailed(Event):
@@ -247,6 +279,31 @@ class PublishFailed(Event):
     commit: str
     cause: Cause
     detail: str
+
+
+class TrainChecked(Event):
+    kind = "TrainChecked"
+
+    behind: int | None = None  # the pull request to wait for
+    updates: bool = False  # there is none, and the branch is about to be updated
+
+
+class ConflictFound(Event):
+    """Git could not merge the base into the branch."""
+
+    kind = "ConflictFound"
+
+    commit: str
+    paths: tuple[str, ...] = ()
+
+
+class UpdateEnded(Event):
+    """An update made no commit: it failed, or the branch was up to date."""
+
+    kind = "UpdateEnded"
+
+    commit: str
+    failure: str = ""
 
 
 class MergeDelayed(Event):

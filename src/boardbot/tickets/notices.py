@@ -186,6 +186,54 @@ class NothingToMerge(Notice, kind="nothing_to_merge"):
     words = "This ticket has no open pull request to merge. `/approve` signs work off without one."
 
 
+class PullWasClosed(Notice, kind="pull_was_closed"):
+    words = (
+        "The pull request was closed, so nothing was merged. Reopen it to go on, or say `/start` "
+        "to have the agent open a new one."
+    )
+
+
+class BranchWasDeleted(Notice, kind="branch_was_deleted"):
+    words = (
+        "The branch was deleted, which closed the pull request, so nothing was merged. Restore the "
+        "branch and reopen the pull request, or say `/start` to have the agent open a new one."
+    )
+
+
+class NothingToUpdate(Notice, kind="nothing_to_update"):
+    words = "This ticket has no finished work in an open pull request to update. {status_line}"
+
+
+class AlreadyUpToDate(Notice, kind="already_up_to_date"):
+    words = "The branch already has everything from its base, so nothing changed. {status_line}"
+
+
+class CouldNotUpdate(Notice, kind="could_not_update"):
+    words = "The branch was not brought up to date. {cause}\n\n{status_line}"
+    cause: str
+
+
+class NotMergedYet(Notice, kind="not_merged_yet"):
+    words = "That is a sign-off. The ticket is Done once its pull request has merged. {status_line}"
+
+
+class ClosedByTool(Notice, kind="closed_by_tool"):
+    words = (
+        "The tool that watches #{issue} has closed it, so the problem may have passed. This pull "
+        "request is still open: `/merge` merges it, `/request-changes` sends the agent feedback, "
+        "and `/reject` closes it."
+    )
+    issue: int
+
+
+class DroppedByTool(Notice, kind="dropped_by_tool"):
+    words = (
+        "The tool that watches #{issue} has closed it, so work on this pull request has stopped. "
+        "`/start` takes it up again, and `/reject` closes it."
+    )
+    issue: int
+
+
 class AlreadyMerged(Notice, kind="already_merged"):
     words = "The pull request is already merged, so {command} did nothing. To change more, {fresh}."
 

@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from boardbot.tickets.model.code import Checks
+from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 
@@ -20,6 +20,19 @@ def rollup(ticket: Ticket, policy: Policy) -> Checks:
         return Checks(commit=work.commit if work else "")
     counted = tuple(check for check in checks.results if not is_ignored(check.name, policy))
     return Checks(commit=checks.commit, results=counted)
+
+
+def unfinished(ticket: Ticket, policy: Policy) -> list[str]:
+    """The checks that a merge waits for: those running, and those expected of an update."""
+    checks, awaited = rollup(ticket, policy), ticket.awaited_checks
+    started = {check.name for check in checks.results}
+    expected = [name for name in awaited.names if name not in started] if awaited else []
+    return checks.names("pending") + [name for name in expected if not is_ignored(name, policy)]
+
+
+def in_the_way(ticket: Ticket, policy: Policy) -> list[Check]:
+    """The checks that have ended without letting a merge go."""
+    return [c for c in rollup(ticket, policy).results if c.state not in ("pending", "passed")]
 
 
 def _plain(name: str) -> str:

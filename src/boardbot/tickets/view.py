@@ -23,7 +23,8 @@ def stage_label(ticket: Ticket) -> str:
 
 
 def labels(ticket: Ticket, policy: Policy) -> list[str]:
-    names = [stage_label(ticket), *(["reviewed"] if ticket.review.sign_off else [])]
+    is_signed_off = ticket.review.sign_off and ticket.stage is Stage.DONE
+    names = [stage_label(ticket), *(["reviewed"] if is_signed_off else [])]
     return [policy.label_prefix + name for name in names]
 
 
@@ -31,7 +32,12 @@ def column(ticket: Ticket, policy: Policy) -> str:
     return policy.board.columns[ticket.stage]
 
 
-def issue_state(ticket: Ticket) -> IssueState:
+def issue_state(ticket: Ticket) -> IssueState | None:
+    """None where the issue is to be left as it is."""
+    if ticket.code.pull_ticket:
+        return None  # only a merge or `/reject` closes someone's pull request
+    if ticket.github.closed_by_tool and not ticket.stage.ended:
+        return None
     if ticket.stage is Stage.DONE:
         return "completed"
     return "not_planned" if ticket.stage is Stage.DROPPED else "open"
@@ -54,6 +60,18 @@ def can_plan(ticket: Ticket) -> bool:
 
 def mode(ticket: Ticket, policy: Policy) -> Mode:
     return (ticket.fields.mode or policy.first_mode) if can_plan(ticket) else Mode.AUTO
+
+
+def may_repair(ticket: Ticket) -> bool:
+    """Whether a fault in the branch may go to an agent that nobody has asked for."""
+    pull = ticket.code.pull_ticket
+    is_handed_over = pull is None or (not pull.read_only and ticket.agent.fences > 0)
+    return is_handed_over and ticket.request is not None
+
+
+def is_finished(ticket: Ticket) -> bool:
+    """Whether finished work stands in an open pull request, under review or signed off."""
+    return ticket.open_pull is not None and ticket.stage in (Stage.REVIEW, Stage.DONE)
 
 
 def branch_name(ticket: Ticket) -> str:
@@ -104,5 +122,7 @@ def wake_at(ticket: Ticket) -> datetime | None:
         ticket.code.merge.look_again_at if ticket.code.merge else None,
         ticket.moves.put_backs_resume_at,
         next_tick(ticket),
+        ticket.code.train.kept_until if ticket.code.train else None,
+        ticket.awaited_checks.until if ticket.awaited_checks else None,
     )
     return None if ticket.github.gone else min((time for time in times if time), default=None)

@@ -164,9 +164,14 @@ def _issue_comment(context: DeliveryContext, payload: p.CommentPayload) -> None:
 
 def _pull_request(context: DeliveryContext, payload: p.PullPayload) -> None:
     repository, pull = context.repository(payload), payload.pull_request
-    if repository is None or context.is_own(payload.sender):
+    if repository is None:
         return
     ticket_id = tickets.with_pull(context.tx, repository.id, pull.number)
+    if context.is_own(payload.sender):
+        # boardbot edits no pull request, but GitHub retargets one in the name of whoever merged.
+        if ticket_id and payload.action == "edited":
+            context.request(Job.WATCH_PULL, ticket_id)
+        return
     if ticket_id in (None, own_id := make_ticket_id(repository.id, pull.number)):
         context.receive(_own_pull_changed(own_id, payload, exists=ticket_id is not None))
     if ticket_id:
@@ -199,16 +204,19 @@ def _review(context: DeliveryContext, payload: p.ReviewPayload) -> None:
     if ticket_id and payload.action == "submitted":
         policy = repositories.policy_for(context.tx, ticket_id)
         context.receive(incoming.reviewed(ticket_id, number, payload.review, policy))
+    if ticket_id and payload.review.state.lower() != "commented":
+        context.request(Job.WATCH_PULL, ticket_id)  # anyone's may be the one that was missing
 
 
 def _push(context: DeliveryContext, payload: p.PushPayload) -> None:
     repository = context.repository(payload)
-    if repository is None or payload.ref.startswith(("refs/heads/boardbot/", "refs/tags/")):
+    if repository is None or not payload.ref.startswith("refs/heads/"):
         return
     if payload.ref == f"refs/heads/{repository.default_branch}":
         repositories.want_config(context.tx, repository.id)
         context.request(Job.CONFIGURE, repository.id)
-        context.request(Job.WATCH_PULL, *tickets.under_review_in(context.tx, repository.id))
+    branch = payload.ref.removeprefix("refs/heads/")
+    context.request(Job.WATCH_PULL, *tickets.under_review_in(context.tx, repository.id, branch))
 
 
 def _checks(context: DeliveryContext, payload: p.CheckPayload) -> None:

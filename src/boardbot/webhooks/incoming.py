@@ -128,7 +128,12 @@ def reviewed(
         return None
     parsed = parse(review.body, require_prefix=policy.commands.require_prefix)
     source = e.Source(
-        kind="review", id=review.id, node_id=review.node_id, pull=pull, commit=review.commit_id
+        kind="review",
+        id=review.id,
+        node_id=review.node_id,
+        pull=pull,
+        commit=review.commit_id,
+        approves=review.state.lower() == "approved",
     )
     common: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
     verdict = _VERDICTS.get(review.state.lower())

@@ -1,8 +1,11 @@
 """Operations on pull requests and the merge queue."""
 
+import re
 from collections.abc import AsyncIterator
+from typing import Literal
 
 from boardbot.github.api.base import Operations
+from boardbot.github.errors import RequestRejected
 from boardbot.github.models import (
     MergeRequest,
     PullRequest,
@@ -10,6 +13,24 @@ from boardbot.github.models import (
 
 _IS_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
 _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+
+
+Obstacle = Literal["queue", "method", "moving", "reviews", "protection", "lasting"]
+# GitHub tells its reasons apart only in words. A ruleset gives several, so the first here wins.
+_OBSTACLES: tuple[tuple[Obstacle, str], ...] = (
+    ("method", r"must not contain merge commits|(commits|merges) are not allowed|n't be rebased"),
+    ("lasting", r"signature|not authorized|not allowed|protected ref|draft"),
+    ("queue", r"merge queue"),
+    ("moving", r"was modified|not mergeable|merge conflict|not up to date|already in progress"),
+    ("reviews", r"review|approv|conversation|requested changes"),
+    ("protection", r"status check|deployment|code scanning|workflow"),
+)
+
+
+def obstacle(rejection: RequestRejected) -> Obstacle:
+    """What a rejected merge ran into. One that no wait is known to remove is lasting."""
+    found = (kind for kind, words in _OBSTACLES if re.search(words, rejection.message, re.I))
+    return next(found, "lasting") if rejection.status == 405 else "lasting"
 
 
 class Pulls(Operations):
@@ -21,6 +42,9 @@ class Pulls(Operations):
         return self._list(
             PullRequest, f"{self._root}/pulls", head=f"{owner}:{branch}", state="open"
         )
+
+    def open_into(self, branch: str) -> AsyncIterator[PullRequest]:
+        return self._list(PullRequest, f"{self._root}/pulls", base=branch, state="open")
 
     async def create(self, title: str, body: str, *, head: str, base: str) -> PullRequest:
         request = {"title": title, "body": body, "head": head, "base": base}

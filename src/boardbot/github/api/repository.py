@@ -2,6 +2,7 @@
 
 from boardbot.github.api.actions import Actions
 from boardbot.github.api.base import Operations
+from boardbot.github.api.branches import Branches
 from boardbot.github.api.checks import Checks
 from boardbot.github.api.comments import Comments
 from boardbot.github.api.contents import Contents
@@ -19,6 +20,7 @@ class RepositoryApi(Operations):
     def __init__(self, client: Client, full_name: str) -> None:
         super().__init__(client, f"/repos/{full_name}")
         self.actions = Actions(client, self._root)
+        self.branches = Branches(client, self._root)
         self.checks = Checks(client, self._root)
         self.comments = Comments(client, self._root)
         self.contents = Contents(client, self._root)

@@ -8,8 +8,18 @@ from boardbot.github.models import (
     Review,
     ReviewComment,
 )
+from boardbot.github.nodes import listed
 from boardbot.github.pacing import Urgency
 
+_DECISION = """
+query($id: ID!) {
+  node(id: $id) {
+    ... on PullRequest {
+      reviewDecision
+      latestOpinionatedReviews(first: 100, writersOnly: true) { nodes { state } }
+    }
+  }
+}"""
 _REACT = """
 mutation($subject: ID!, $content: ReactionContent!) {
   addReaction(input: {subjectId: $subject, content: $content}) { clientMutationId }
@@ -17,8 +27,17 @@ mutation($subject: ID!, $content: ReactionContent!) {
 
 
 class Reviews(Operations):
-    def on_pull(self, number: int) -> AsyncIterator[Review]:
-        return self._list(Review, f"{self._root}/pulls/{number}/reviews")
+    def on_pull(self, number: int, cache_key: str | None = None) -> AsyncIterator[Review]:
+        return self._list(Review, f"{self._root}/pulls/{number}/reviews", cache_key=cache_key)
+
+    async def are_missing(self, node_id: str, required_by_rulesets: int) -> bool:
+        """Whether a pull request lacks reviews that GitHub requires, or one stands against it."""
+        pull = (await self._client.graphql(_DECISION, {"id": node_id}))["node"]
+        if pull["reviewDecision"] or not required_by_rulesets:
+            return pull["reviewDecision"] not in (None, "APPROVED")
+        # GitHub may give no decision where only a ruleset requires reviews.
+        states = [review["state"] for review in listed(pull["latestOpinionatedReviews"])]
+        return states.count("APPROVED") < required_by_rulesets or "CHANGES_REQUESTED" in states
 
     def comments(self, number: int, review_id: int) -> AsyncIterator[ReviewComment]:
         path = f"{self._root}/pulls/{number}/reviews/{review_id}/comments"

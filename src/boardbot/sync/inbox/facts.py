@@ -9,8 +9,9 @@ from boardbot.store import repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.read.access import can_write, with_access
-from boardbot.sync.read.issues import read_issue, read_pull
-from boardbot.sync.read.pull_tickets import read_branch, read_pull_ticket
+from boardbot.sync.read.issues import read_issue
+from boardbot.sync.read.pull_tickets import read_pull_ticket
+from boardbot.sync.read.pulls import read_changes, read_mergeability, read_reviews
 from boardbot.tickets import events as e
 from boardbot.tickets import required_facts
 from boardbot.tickets.access import Actor
@@ -96,16 +97,27 @@ class Facts:
         unexplained = [n for n in opened.labels if all(n != entry.label.name for entry in labelled)]
         return opened.model_copy(update={"labels": tuple(dict.fromkeys(own + unexplained))})
 
-    async def _with_branch(self, event: A, ticket: Ticket) -> tuple[list[e.Event], A]:
-        assert ticket.code.work
-        pull = await read_pull(self.context, ticket)
-        if pull.status == "merged":
-            return [incoming.pull_changed(ticket.work_repository_id, pull)], event
-        if pull.head.sha != ticket.code.work.commit:
-            work = await read_branch(self.context, ticket, self.repository.policy)
-            if work and work.commit != ticket.code.work.commit:
-                return [], event.model_copy(update={"moved_to": work})
-        return [], event
+    async def _with_branch(
+        self, event: e.UserEvent, ticket: Ticket
+    ) -> tuple[list[e.Event], e.UserEvent]:
+        """Add where the branch has moved to. Whatever else has changed comes before the event."""
+        context, policy = self.context, self.repository.policy
+        changes = await read_changes(context, ticket, policy)
+        if changes.state:
+            return [changes.state], event
+        # The event's own rule answers a commit that was not shown.
+        earlier = [
+            each
+            for each in changes.events
+            if not (changes.moved_to and isinstance(each, e.HeadMoved))
+        ]
+        if not changes.events and changes.pull.mergeable is not None:
+            earlier.append(await read_mergeability(context, ticket, policy, changes.pull))
+        if isinstance(event, e.Commanded) and event.source.approves:
+            earlier.append(reviews := await read_reviews(context, ticket, changes.pull))
+            if event.source.id in reviews.dismissed:
+                return earlier, e.Remarked(at=event.at, by=event.by, body="", source=event.source)
+        return earlier, event.model_copy(update={"moved_to": changes.moved_to})
 
     async def _with_text(self, event: A, ticket: Ticket) -> A:
         """Add the issue's current text, and any non-writer who edited it after the event."""

@@ -3,14 +3,17 @@
 from datetime import datetime
 
 from boardbot.github import RequestRejected
-from boardbot.store import last_synced
+from boardbot.store import last_synced, tickets
+from boardbot.store.database import Tx
 from boardbot.store.inbox import IncomingEvent
 from boardbot.sync.context import Context
 from boardbot.sync.read.boards import board_of
 from boardbot.sync.read.checks import read_checks
-from boardbot.sync.read.issues import read_pull
+from boardbot.sync.read.pulls import read_changes, read_mergeability, read_reviews
 from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
+from boardbot.tickets.model.ticket import Ticket, make_ticket_id
+from boardbot.tickets.model.values import Stage
 from boardbot.webhooks import incoming
 
 _MERGEABILITY_SECONDS = 20
@@ -21,35 +24,61 @@ async def watch_blockers(context: Context, ticket_id: str) -> None:
     if ticket is None or ticket.github.gone:
         return
     repository = await context.tickets.repository(ticket.issue.repository_id)
-    blockers = context.api(repository).issues.blockers(ticket.issue.number, f"{ticket_id}:blockers")
+    listed = context.api(repository).issues.blockers(ticket.issue.number, f"{ticket_id}:blockers")
     try:
-        still_open = tuple([issue.html_url async for issue in blockers if issue.state == "open"])
+        blockers = [issue async for issue in listed]
     except RequestRejected as rejection:  # older servers have no dependencies
         context.warn_once("cannot read what blocks an issue", rejection)
-        still_open = ()
-    await context.tickets.apply(ticket_id, e.Blockers(at=context.clock(), open_issues=still_open))
+        blockers = []
+
+    def apply(tx: Tx) -> None:
+        closed = [issue for issue in blockers if issue.state != "open"]
+        event = e.Blockers(
+            at=context.clock(),
+            open_issues=tuple(issue.html_url for issue in blockers if issue.state == "open"),
+            unmerged=tuple(i.html_url for i in closed if _is_unmerged(tx, i.node_id, ticket)),
+        )
+        context.tickets.apply_in(tx, ticket_id, event)
+
+    await context.database.write(apply)
+
+
+def _is_unmerged(tx: Tx, node_id: str, blocked: Ticket) -> bool:
+    """Whether a closed issue's code is still in a pull request that may merge."""
+    ticket = tickets.get(tx, tickets.with_node(tx, node_id) or "")
+    if ticket and ticket.family.parent:  # a subtask's code is on its parent's branch
+        ticket = tickets.get(tx, make_ticket_id(ticket.issue.repository_id, ticket.family.parent))
+    if ticket is None or ticket.stage is Stage.DROPPED or ticket.github.gone:
+        return False
+    # Work that is stacked on that branch has the code already.
+    return ticket.open_pull is not None and blocked.fields.base != ticket.code.branch
 
 
 async def watch_pull(context: Context, ticket_id: str) -> datetime | None:
     ticket = await context.tickets.ticket(ticket_id)
     if ticket is None or ticket.github.gone or ticket.code.pull is None or ticket.merged:
         return None
-    repository = await context.tickets.repository(ticket.code.pull.repository_id)
-    pull = await read_pull(context, ticket)
-    if pull.status != ticket.code.pull.state:
+    policy = (await context.tickets.repository(ticket.issue.repository_id)).policy
+    # Until a sign-off, a new commit is looked at only when someone answers.
+    is_followed = bool(ticket.review.sign_off or ticket.code.train) and not ticket.agent_running
+    changes = await read_changes(context, ticket, policy, follow_head=is_followed)
+    if changes.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.
-        seen = IncomingEvent(ticket_id, incoming.pull_changed(repository.id, pull), polled=True)
+        seen = IncomingEvent(ticket_id, changes.state, polled=True)
         await context.database.write(lambda tx: context.tickets.add_to_inbox(tx, [seen]))
-    if (
-        pull.status != "open"
-        or ticket.code.work is None
-        or pull.head.sha != ticket.code.work.commit
-    ):
+    for event in changes.events:
+        ticket = (await context.tickets.apply(ticket_id, event)).ticket
+    pull = changes.pull
+    if pull.status != "open":
         return None
-    if pull.mergeable is False:
-        await context.tickets.apply(
-            ticket_id, e.ConflictFound(at=context.clock(), commit=pull.head.sha)
-        )
+    if any(opinion.review_id for opinion in ticket.review.opinions.values()):
+        await context.tickets.apply(ticket_id, await read_reviews(context, ticket, pull))
+    if ticket.code.work is None or pull.head.sha != ticket.code.work.commit:
+        return None
+    if pull.mergeable is not None:
+        mergeability = await read_mergeability(context, ticket, policy, pull)
+        await context.tickets.apply(ticket_id, mergeability)
+    repository = await context.tickets.repository(ticket.work_repository_id)
     await context.tickets.apply(ticket_id, await read_checks(context, repository, ticket))
     # GitHub works mergeability out on being asked, so the first answer is often "unknown".
     just_asked = (await context.records.read(f"cache:{ticket_id}:asked")).get("unknown", False)

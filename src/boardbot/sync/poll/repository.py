@@ -16,7 +16,7 @@ from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.read.config import configured
-from boardbot.sync.read.issues import reviews_of
+from boardbot.sync.read.pulls import reviews_of
 from boardbot.sync.write.labels import define_labels
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets
@@ -99,7 +99,9 @@ class _Poll:
 
     def _note_push(self, tx: Tx) -> None:
         repositories.want_config(tx, self.repository.id)
-        self.pulls_changed.update(tickets.under_review_in(tx, self.repository.id))
+        self.pulls_changed.update(
+            tickets.under_review_in(tx, self.repository.id, self.repository.default_branch)
+        )
 
     def _commit(self, tx: Tx) -> bool:
         """Store all events in one transaction, so that no ticket is claimed on half of them."""

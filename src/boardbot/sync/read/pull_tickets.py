@@ -34,12 +34,14 @@ async def read_pull_ticket(context: Context, repository: Repository, number: int
     )
 
 
-async def read_branch(context: Context, ticket: Ticket, policy: Policy) -> Work | None:
+async def read_branch(
+    context: Context, ticket: Ticket, policy: Policy, base: str | None = None
+) -> Work | None:
     """The commit and changed files that the ticket's branch has on GitHub now."""
     if ticket.code.pull_ticket and ticket.code.pull_ticket.read_only:
         repository = await context.tickets.repository(ticket.issue.repository_id)
         return (await read_pull_ticket(context, repository, ticket.issue.number)).work
-    return await context.workspaces.describe(ticket, policy)
+    return await context.workspaces.describe(ticket, policy, base)
 
 
 def _diff(files: list[ChangedFile]) -> str:

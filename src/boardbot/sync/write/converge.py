@@ -17,7 +17,7 @@ from boardbot.sync.write import (
     issue_locks,
     issues,
     labels,
-    merge,
+    landing,
     parents,
     pulls,
 )
@@ -30,7 +30,8 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     intake.admit_when_due,
     comments.send_reactions,
     pulls.publish,
-    merge.merge,
+    landing.land,
+    pulls.delete_branches,
     pulls.close_rejected,
     issues.create_issues,
     comments.sync_comments,

@@ -54,9 +54,9 @@ async def sync_labels(sync: TicketSync, ticket: Ticket) -> None:
 
 
 async def sync_state(sync: TicketSync, ticket: Ticket) -> None:
-    if ticket.code.pull_ticket:
-        return  # only a merge or `/reject` closes someone's pull request
     synced, wanted = sync.synced, view.issue_state(ticket)
+    if wanted is None:
+        return
     if synced.state is None:
         issue = await sync.api.issues.get(sync.number)
         reason = "completed" if issue.is_completed else "not_planned"

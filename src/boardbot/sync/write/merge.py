@@ -1,152 +1,131 @@
-"""Merging the approved commit, and no other, once GitHub allows it."""
+"""Asking GitHub to merge the approved commit, and no other, and reporting what it answers."""
 
-from boardbot.github import RequestRejected, RetryLater
-from boardbot.sync.read.checks import read_checks
-from boardbot.sync.read.issues import read_pull
+from dataclasses import dataclass
+
+from boardbot.github import RequestRejected, RetryLater, models
+from boardbot.github.api.branches import BranchRules
+from boardbot.github.api.pulls import obstacle
+from boardbot.messages import landing as words
 from boardbot.sync.read.pull_tickets import read_branch
+from boardbot.sync.read.pulls import read_pull, read_rules
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import events as e
-from boardbot.tickets.model.code import Merge, MergeWait, Pull
+from boardbot.tickets.model.code import Merge, MergeWait
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.webhooks import incoming
 
 
-async def merge(sync: TicketSync, ticket: Ticket) -> None:
-    if sync.synced.queued and (
-        ticket.code.merge is None or ticket.code.merge.waiting_since is None
-    ):
-        await merge_queue.leave(sync, ticket)  # the merge that put it there was withdrawn
-    if ticket.code.merge and ticket.code.pull and ticket.code.merge.look_again_at is None:
-        await _Attempt(sync, ticket, ticket.code.merge, ticket.code.pull).run()
+@dataclass
+class MergeAttempt:
+    sync: TicketSync
+    ticket: Ticket
+    wanted: Merge
+    pull: models.PullRequest
 
+    async def merge(self) -> None:
+        rules = await read_rules(self.sync.context, self.ticket, self.pull)
+        if rules.has_merge_queue:
+            if await self._is_still_wanted():
+                await self._join_queue()
+            return
+        # Classic branch protection cannot be read, so GitHub may yet refuse a method.
+        refusal = words.no_method(self.sync.policy.merge.method, self.pull.base.ref)
+        for method in await self._methods(rules):
+            if not await self._is_still_wanted():
+                return
+            try:
+                await self.sync.work_api.pulls.merge(self.pull.number, self.wanted.commit, method)
+            except RequestRejected as rejection:
+                if obstacle(rejection) != "method":
+                    await self._rejected(rejection)
+                    return
+                refusal = words.method_refused(rejection.message)
+            else:
+                await self._merged()
+                return
+        await self._fail(refusal)
 
-class _Attempt:
-    def __init__(self, sync: TicketSync, ticket: Ticket, merge: Merge, pull: Pull) -> None:
-        self.sync, self.ticket, self.merge, self.pull = sync, ticket, merge, pull
-        self.repository = sync.work_repository
+    async def follow_queue(self) -> None:
+        if self.sync.synced.joining:
+            await self._queued(await merge_queue.join(self.sync, self.pull, self.wanted.commit))
+        else:
+            await self._queued(await merge_queue.follow(self.sync, self.pull.number))
 
-    async def run(self) -> None:
-        sync, context, commit = self.sync, self.sync.context, self.merge.commit
-        base = (
-            self.ticket.code.pull_ticket.base
-            if self.ticket.code.pull_ticket
-            else sync.synced.pull_base
-        )
-        try:
-            pull = await read_pull(context, self.ticket)
-            if pull.status != "open":
-                await sync.report(incoming.pull_changed(self.repository.id, pull))
-            elif pull.head.sha != commit:
-                await self._branch_moved()
-            elif base not in (None, pull.base.ref):
-                await self._fail(
-                    f"The pull request now goes into {pull.base.ref}, but was opened against "
-                    f"{base}. Change its base back, or merge it by hand."
-                )
-            elif sync.synced.joining:
-                await self._queued(await merge_queue.join(sync, pull, commit))
-            elif sync.synced.queued:
-                await self._queued(await merge_queue.follow(sync, pull.number))
-            elif pull.mergeable is None:
-                await self._wait("github")
-            elif not pull.mergeable:
-                await sync.report(e.ConflictFound(at=sync.now, commit=commit))
-                await self._fail("The branch conflicts with its base.")  # unless it was sent back
-            elif pull.mergeable_state == "behind":
-                await self._fail(
-                    "The branch must be up to date with its base. Update it on the PR."
-                )
-            elif pull.mergeable_state == "clean" or await self._checks_are_finished():
-                await self._merge()
-        except RequestRejected as rejection:
-            await self._fail(rejection.message)
+    async def _methods(self, rules: BranchRules) -> list[str]:
+        """The merge methods to try, in order."""
+        methods: list[str] = [self.sync.policy.merge.method]
+        if methods == ["auto"]:
+            settings = await self.sync.work_api.get(f"repository:{self.ticket.work_repository_id}")
+            allowed = {
+                "merge": settings.allow_merge_commit,
+                "squash": settings.allow_squash_merge,
+                "rebase": settings.allow_rebase_merge,
+            }
+            methods = [method for method in allowed if allowed[method] is not False]
+        return [method for method in methods if method not in rules.barred_methods]
 
-    async def _checks_are_finished(self) -> bool:
-        report = await read_checks(self.sync.context, self.repository, self.ticket)
-        await self.sync.report(report)
-        if pending := report.checks.names("pending"):
-            await self._wait("checks", ", ".join(pending))
-        return not pending
-
-    async def _merge(self) -> None:
-        method = await self._method()
+    async def _is_still_wanted(self) -> bool:
         await self.sync.context.require_caught_up()
         if await self.sync.has_unread_events():
             raise RetryLater(1, "an event that is waiting may call the merge off")
         current = await self.sync.context.tickets.ticket(self.ticket.id)
-        if (
-            current is None
-            or current.code.merge is None
-            or current.code.merge.commit != self.merge.commit
-        ):
-            return  # it was withdrawn while we looked
-        try:
-            await self.sync.work_api.pulls.merge(self.pull.number, self.merge.commit, method)
-        except RequestRejected as rejection:
-            await self._rejected(rejection)
-        else:
-            await self._merged()
+        merge = current.code.merge if current else None
+        return merge is not None and merge.commit == self.wanted.commit
 
     async def _rejected(self, rejection: RequestRejected) -> None:
-        said = rejection.message.lower()
-        pull = await read_pull(self.sync.context, self.ticket)
-        if pull.status == "merged":
+        kind = obstacle(rejection)
+        if (await read_pull(self.sync.context, self.ticket)).status == "merged":
             await self._merged()  # an earlier try got through, though its answer did not
         elif rejection.status == 409:
             await self._branch_moved()
-        elif rejection.status != 405 or "not allowed" in said:
-            await self._fail(rejection.message)
-        elif "merge queue" in said:
-            await self._wait("queue")
-            await self._queued(await merge_queue.join(self.sync, pull, self.merge.commit))
+        elif kind == "queue":
+            await self._join_queue()
+        elif kind == "moving":
+            await self._wait("github")
+        elif kind in ("reviews", "protection"):
+            await self._wait(kind, rejection.message)
         else:
-            await self._wait("protection", rejection.message)
+            await self._fail(rejection.message)
+
+    async def _join_queue(self) -> None:
+        await self._wait("queue")
+        await self._queued(await merge_queue.join(self.sync, self.pull, self.wanted.commit))
 
     async def _queued(self, failure: str | None) -> None:
         if failure is None:
             await self._wait("queue")
-        elif (await read_pull(self.sync.context, self.ticket)).status == "merged":
+            return
+        pull = await read_pull(self.sync.context, self.ticket)
+        if pull.status == "merged":
             await self._merged()
+        elif pull.mergeable is None:
+            await self._wait("queue")
+        elif not pull.mergeable:  # a merge ahead of it in the queue has made a conflict
+            await merge_queue.leave(self.sync, self.ticket)
+            await self._wait("github")
         else:
             await self._fail(failure)
 
-    async def _method(self) -> str:
-        if self.sync.policy.merge.method != "auto":
-            return self.sync.policy.merge.method
-        settings = await self.sync.work_api.get(f"repository:{self.repository.id}")
-        allowed = {
-            "merge": settings.allow_merge_commit,
-            "squash": settings.allow_squash_merge,
-            "rebase": settings.allow_rebase_merge,
-        }
-        return next((method for method in allowed if allowed[method]), "merge")
-
     async def _branch_moved(self) -> None:
-        work = await read_branch(self.sync.context, self.ticket, self.sync.policy)
-        if work and work.commit == self.merge.commit:
-            await self._wait("github")  # the API lags behind git
+        sync, commit = self.sync, self.wanted.commit
+        work = await read_branch(sync.context, self.ticket, sync.policy)
+        if work and work.commit != commit:
+            await sync.report(e.MergeFailed(at=sync.now, commit=commit, moved_to=work))
         else:
-            await self.sync.report(
-                e.MergeFailed(
-                    at=self.sync.now,
-                    commit=self.merge.commit,
-                    moved_to=work,
-                    detail="The branch has moved.",
-                )
-            )
+            await self._wait("github")  # its API lags behind git
 
     async def _merged(self) -> None:
-        merged = self.pull.model_copy(update={"state": "merged"})
-        await self.sync.report(e.PullChanged(at=self.sync.now, pull=merged, by=self.merge.by))
+        assert self.ticket.code.pull
+        merged = self.ticket.code.pull.model_copy(update={"state": "merged"})
+        await self.sync.report(e.PullChanged(at=self.sync.now, pull=merged, by=self.wanted.by))
 
     async def _wait(self, waits_for: MergeWait, detail: str = "") -> None:
-        commit = self.merge.commit
+        commit = self.wanted.commit
         await self.sync.report(
             e.MergeDelayed(at=self.sync.now, commit=commit, waits_for=waits_for, detail=detail)
         )
 
     async def _fail(self, detail: str) -> None:
         await self.sync.report(
-            e.MergeFailed(at=self.sync.now, commit=self.merge.commit, detail=detail)
+            e.MergeFailed(at=self.sync.now, commit=self.wanted.commit, detail=detail)
         )

@@ -1,4 +1,4 @@
-"""Pushing a ticket's work, and opening and closing its pull request."""
+"""Pushing a ticket's work, opening and closing its pull request, and deleting its branch."""
 
 from collections.abc import AsyncIterator
 from datetime import datetime
@@ -8,6 +8,7 @@ from boardbot.agents.git.workspace_manager import PushFailed
 from boardbot.github import RequestRejected, models
 from boardbot.messages.pull_body import pull_body, pull_title
 from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets.effects import DeleteBranch
 from boardbot.tickets.events import Published, PublishFailed, PullChanged
 from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.code import Pull
@@ -22,15 +23,28 @@ async def publish(sync: TicketSync, ticket: Ticket) -> None:
     try:
         work = await sync.context.workspaces.publish(ticket, sync.policy)
         pull = ticket.open_pull or await _open_pull(sync, ticket)
+        resolution = await _resolution(sync, ticket, work.commit)
     except PushFailed as failure:
         cause, detail = failure.cause, failure.detail
     except RequestRejected as rejection:
         cause = Cause.PUSH_REFUSED
         detail = f"The branch is pushed, but GitHub opened no pull request: {rejection}"
     else:
-        await sync.report(Published(at=sync.now, commit=commit, work=work, pull=pull))
+        base = sync.synced.pull_base
+        await sync.report(
+            Published(
+                at=sync.now, commit=commit, work=work, pull=pull, base=base, resolution=resolution
+            )
+        )
         return
     await sync.report(PublishFailed(at=sync.now, commit=commit, cause=cause, detail=detail))
+
+
+async def _resolution(sync: TicketSync, ticket: Ticket, commit: str) -> str:
+    if ticket.code.resolution is None:
+        return ""
+    since = ticket.code.resolution.since
+    return await sync.context.workspaces.resolution(ticket, sync.policy, since, commit)
 
 
 def _name(ticket: Ticket) -> str:
@@ -90,3 +104,23 @@ async def close_rejected(sync: TicketSync, ticket: Ticket) -> None:
         await sync.report(
             PullChanged(at=sync.now, pull=pull.model_copy(update={"state": "closed"}))
         )
+
+
+async def delete_branches(sync: TicketSync, ticket: Ticket) -> None:
+    for seq, effect in list(sync.effects.items()):
+        if isinstance(effect, DeleteBranch):
+            try:
+                await _delete_branch(sync, effect.pull)
+            except RequestRejected as rejection:
+                if not rejection.missing:  # GitHub may have deleted it first
+                    sync.context.warn_once("cannot delete a merged branch", rejection)
+            await sync.save(seq)
+
+
+async def _delete_branch(sync: TicketSync, number: int) -> None:
+    """A branch stays if it has later commits, or if deleting it would close a pull request."""
+    api = sync.work_api
+    head = (await api.pulls.get(number)).head
+    is_a_base = [pull async for pull in api.pulls.open_into(head.ref)]
+    if not is_a_base and await api.contents.branch_head(head.ref) == head.sha:
+        await api.contents.delete_branch(head.ref)

@@ -76,6 +76,25 @@ class Outcome(Value):
     at: AwareDatetime
 
 
+class Opinion(Value):
+    """An approver's latest word on a pull request."""
+
+    approves: bool
+    at: AwareDatetime
+    commit: str | None = None
+    review_id: int | None = None  # if it was given in a review, which can be dismissed
+
+
+class Reason(StrEnum):
+    """Why work that was shown before is shown again."""
+
+    NEW_COMMIT = "new_commit"
+    APPROVAL_GONE = "approval_gone"
+    BASE_CHANGED = "base_changed"
+    CHECKS_FAILED = "checks_failed"
+    CHECKS_MISSING = "checks_missing"
+
+
 class ToolUse(Value):
     """A tool call that an agent asked permission for."""
 
@@ -105,6 +124,10 @@ class Checkpoint(Ask):
     paths: tuple[str, ...] = ()  # the protected paths that a held push changes
     diff: str = ""
     evidence: str | None = None  # the output of a goal's check, which passed
+    reason: Reason | None = None
+    resolution: str = ""  # the diff of what the agent decided in merging the base
+    only_resolution: bool = False  # the rest was signed off before
+    approved_by: list[str] = []  # in reviews, which sign off once GitHub's required ones are in
     held: "Checkpoint | None" = None  # raised once `work`, which is not yet on GitHub, is pushed
 
     @property

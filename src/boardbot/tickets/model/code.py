@@ -22,6 +22,7 @@ class Pull(Value):
     number: int
     url: str
     state: Literal["open", "closed", "merged"] = "open"
+    branch_deleted: bool = False  # which is what closed it
 
 
 CheckState = Literal["pending", "passed", "failed", "cancelled", "action_required"]
@@ -42,7 +43,43 @@ class Checks(Value):
         return [check.name for check in self.results if check.state == state]
 
 
-MergeWait = Literal["checks", "protection", "queue", "github"]
+class AwaitedChecks(Value):
+    """The checks that a commit had, and that its update from the base has yet to pass."""
+
+    commit: str  # of the update
+    names: tuple[str, ...]
+    since: AwareDatetime
+    until: AwareDatetime | None  # then those that never started are no longer expected
+
+
+class Conflict(Value):
+    """GitHub cannot merge this commit. There are no paths if git itself can, or was not asked."""
+
+    commit: str
+    paths: tuple[str, ...] = ()
+
+
+class Resolution(Value):
+    """The agent is resolving conflicts with the base, and nobody has signed the result off."""
+
+    since: str  # the commit that conflicted
+    was_signed_off: bool
+
+
+class TrainPlace(BaseModel):
+    """A ticket's place in the merge train of its base branch."""
+
+    since: AwareDatetime
+    by: str = ""
+    wants_update: bool = False  # whether or not a merge follows
+    must_be_current: bool = False  # the base takes only branches that are up to date
+    behind: int | None = None  # the pull request that it is waiting for
+    started_at: AwareDatetime | None = None  # when its branch was first updated
+    kept_until: AwareDatetime | None = None  # after a resolution, even with no merge asked for
+    stalled: bool = False  # its merge has waited too long to hold unrelated ones up
+
+
+MergeWait = Literal["checks", "reviews", "protection", "queue", "github"]
 
 
 class Merge(BaseModel):
@@ -67,4 +104,10 @@ class CodeState(Group):
     pull_ticket: PullTicket | None = Field(default=None, alias="own_pull")
     checks: Checks | None = None
     repaired: list[str] = []  # faults of `work` that were sent back already, each with its commit
+    sent_back: tuple[Check, ...] = ()  # the failures that the agent was last asked to repair
+    excused: tuple[str, ...] = ()  # failing checks that are for a person, until they pass
+    awaited_checks: AwaitedChecks | None = None
+    conflict: Conflict | None = None
+    resolution: Resolution | None = None
+    train: TrainPlace | None = None
     merge: Merge | None = None

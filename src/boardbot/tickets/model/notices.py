@@ -27,6 +27,9 @@ class TimelineKind(StrEnum):
     INPUT_ASKED = "input_asked"  # its id
     INPUT_ANSWERED = "input_answered"  # its id
     SIGNED_OFF = "signed_off"  # the commit, if any
+    TAKEN_BACK = "taken_back"  # a Reason
+    UPDATED = "updated"  # the commit
+    BASE_CHANGED = "base_changed"  # the branch
     FINISHED = "finished"
     DROPPED = "dropped"
     REJECTED = "rejected"

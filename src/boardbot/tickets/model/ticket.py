@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from boardbot.tickets.model.agent import AgentState, Budget, Note
-from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Outcome
-from boardbot.tickets.model.code import CodeState, Pull
+from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion, Outcome
+from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
 from boardbot.tickets.model.groups import Group, Grouped
 from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket_types import (
@@ -79,6 +79,8 @@ class GitHubState(Group):
     text_at: AwareDatetime | None = None  # when `Ticket.text` was current
     assignees: tuple[str, ...] = ()
     blocked_by: tuple[str, ...] = ()
+    unmerged_blockers: tuple[str, ...] = ()  # those of `blocked_by` that are signed off
+    closed_by_tool: bool = False  # while its pull request was up for review, which goes on
     gone: Literal["deleted", "transferred", "uninstalled"] | None = None
     locked: bool = False
     known_at: dict[str, AwareDatetime] = {}  # when each fact last changed; older events are late
@@ -111,7 +113,10 @@ class ReviewState(Group):
 
     checkpoints: list[Checkpoint] = []
     inputs: list[InputRequest] = []
-    sign_off: Outcome | None = None
+    sign_off: Outcome | None = None  # it covers `code.work`
+    signed_by_review: bool = False
+    opinions: dict[str, Opinion] = {}  # by login
+    reviews_missing: bool = False  # of those that GitHub requires, as last read
     rejection: Outcome | None = None
 
 
@@ -132,6 +137,7 @@ class Display(Group):
     has_status_comment: bool = Field(default=False, alias="on_record")
     told_read_only: list[str] = []
     told_frozen: bool = False
+    told_pull: list[str] = []  # the kinds of notice that its pull request has had
 
 
 class Archived(Value):
@@ -199,6 +205,22 @@ class Ticket(Grouped):
     @property
     def merged(self) -> bool:
         return self.code.pull is not None and self.code.pull.state == "merged"
+
+    @property
+    def conflict(self) -> Conflict | None:
+        """The conflict between the open pull request and its base, if one is known."""
+        conflict, work = self.code.conflict, self.code.work
+        is_current = conflict and work and conflict.commit == work.commit and self.open_pull
+        return conflict if is_current else None
+
+    @property
+    def awaited_checks(self) -> AwaitedChecks | None:
+        awaited, work = self.code.awaited_checks, self.code.work
+        return awaited if awaited and work and awaited.commit == work.commit else None
+
+    @property
+    def wants_update(self) -> bool:
+        return self.code.train is not None and self.code.train.wants_update
 
     @property
     def checkpoint_count(self) -> int:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from boardbot.tickets import notices
+from boardbot.tickets import notices, view
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
 from boardbot.tickets.model import questions
@@ -18,11 +18,19 @@ from boardbot.tickets.model.checkpoints import (
 from boardbot.tickets.model.code import PendingPush
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Mode, Stage, Work
-from boardbot.tickets.rules import budget, fields, signoff, stages
+from boardbot.tickets.rules import budget, fields, pulls, reviews, signoff, stages
 
 
 def approve(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
+    if event.source.approves and view.is_finished(ticket):
+        reviews.approve_in_review(draft, event, note)
+        return
+    _require_pull_not_closed(ticket)
+    if ticket.review.sign_off:
+        if event.moved_to:
+            raise signoff.branch_moved(draft, event.moved_to)
+        raise Refusal(notices.AlreadyAnswered(by=ticket.review.sign_off.by))
     if ticket.stage is Stage.REVIEW and not ticket.checkpoint:
         draft.require_current()
         signoff.sign_off(draft, event, note)  # a review that a person set by hand
@@ -57,6 +65,10 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
         raise Refusal(notices.AlreadyMerged())
     if ticket.code.merge:
         raise Refusal(notices.AlreadyMerging())
+    if event.source.approves and view.is_finished(ticket):
+        reviews.approve_in_review(draft, event, note, merge=True)
+        return
+    _require_pull_not_closed(ticket)
     if ticket.checkpoint or ticket.stage not in (Stage.REVIEW, Stage.DONE):
         checkpoint = _addressed(draft, event, approving=True)
         if checkpoint.purpose is not Purpose.REVIEW and checkpoint.cause is not Cause.MERGE_FAILED:
@@ -64,26 +76,31 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
     if not ticket.open_pull:
         raise Refusal(notices.NothingToMerge())
     signoff.require_shown(draft, event)
-    if ticket.stage is Stage.DONE:
-        signoff.ask_merge(draft)
-    else:
-        if ticket.stage is Stage.WAITING:
-            stages.settle(draft, Verdict.APPROVED, note)
-        signoff.sign_off(draft, event, note, merge=True)
+    if ticket.stage is Stage.WAITING:
+        stages.settle(draft, Verdict.APPROVED, note)
+    signoff.sign_off(draft, event, note, merge=True)
+
+
+def _require_pull_not_closed(ticket: Ticket) -> None:
+    pull = ticket.code.pull
+    if pull and pull.state == "closed" and ticket.stage is Stage.DROPPED:
+        raise Refusal(pulls.closed_notice(pull))
 
 
 def request_changes(draft: Draft, event: Commanded, feedback: str) -> None:
     ticket = draft.ticket
     if not feedback.strip():
         raise Refusal(notices.FeedbackRequired())
-    # Two waits have no checkpoint: a delayed merge, and a review set by hand.
-    is_waiting = (ticket.code.merge and ticket.code.merge.waits_for) or ticket.stage is Stage.REVIEW
-    if ticket.checkpoint or not is_waiting:
-        _addressed(draft, event)
-    else:
-        draft.require_current()
-    draft.tell_agent(NoteKind.FEEDBACK, feedback)
-    ticket.budget.failures = ticket.budget.repairs = 0
+    checkpoint = ticket.checkpoint
+    if not reviews.takes_any_objection(ticket):
+        if checkpoint or ticket.stage is not Stage.REVIEW:
+            _addressed(draft, event)
+        else:  # a review that a person set by hand
+            draft.require_current()
+    reviews.hear_objection(draft, event, feedback)
+    is_unseen = checkpoint and not _was_seen(checkpoint, event)
+    if ticket.stage is Stage.RUNNING or (ticket.stage is Stage.WAITING and is_unseen):
+        return  # it answers nothing, and the next run hears it
     if ticket.request or ticket.epic:
         stages.settle(draft, Verdict.CHANGES_REQUESTED, feedback)
         stages.enter(draft, Stage.RUNNING)
@@ -155,8 +172,8 @@ def _addressed(draft: Draft, event: Commanded, *, approving: bool = False) -> Ch
     checkpoint = ticket.checkpoint
     if checkpoint and seen and outcome is None:
         reviewed = event.source.commit
-        shown = checkpoint.work.commit if checkpoint.work else reviewed
-        if approving and reviewed and reviewed != shown and not event.moved_to:
+        is_shown = checkpoint.work is None or checkpoint.work.covers(reviewed)
+        if approving and reviewed and not is_shown and not event.moved_to:
             raise Refusal(notices.StaleAnswer())
         return checkpoint
     if outcome and outcome.by and outcome.verdict is not Verdict.WITHDRAWN:

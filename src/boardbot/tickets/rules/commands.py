@@ -16,7 +16,17 @@ from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage
-from boardbot.tickets.rules import answers, fields, inputs, moves, stages, subtasks, work_repo
+from boardbot.tickets.rules import (
+    answers,
+    branch,
+    fields,
+    inputs,
+    moves,
+    signoff,
+    stages,
+    subtasks,
+    work_repo,
+)
 from boardbot.tickets.rules.types import chats, loops
 
 COMMANDS: dict[str, "CommandSpec"] = {}  # by name, in the order of `/help`
@@ -77,6 +87,14 @@ MERGE = CommandSpec(
     facts=Fact.BRANCH,
     refuses_cancel=True,
     has_button=True,
+)
+UPDATE = CommandSpec(
+    "update",
+    branch.update,
+    "Bring the branch up to date with its base, and have the agent resolve any conflict.",
+    access="write",
+    facts=Fact.BRANCH,
+    decides=False,
 )
 REQUEST_CHANGES = CommandSpec(
     "request-changes",
@@ -144,9 +162,14 @@ INPUT = CommandSpec(
 def _stop(draft: Draft, event: Commanded, text: str) -> None:
     ticket = draft.ticket
     draft.require_current()
+    had_place, ticket.code.train = ticket.code.train is not None, None
     if ticket.code.merge:
         draft.log(TimelineKind.STOPPED)
         stages.ask_for_review(draft)
+        return
+    if had_place and ticket.stage is not Stage.RUNNING:
+        draft.log(TimelineKind.STOPPED)
+        signoff.finish_if_due(draft)
         return
     about_to_run = ticket.stage is Stage.QUEUED and (
         draft.policy.claims_from_queue or ticket.queue.released

@@ -7,7 +7,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React, Reply
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.rules import moves, work_repo
+from boardbot.tickets.rules import moves, reviews, work_repo
 from boardbot.tickets.rules.commands import REQUEST_CHANGES, spec_of
 from boardbot.tickets.rules.types import chats
 
@@ -30,6 +30,8 @@ def commanded(draft: Draft, event: Commanded) -> None:
         if event.misreading:
             draft.emit(Reply.to_misreading(event.misreading, to=draft.by, pull=event.source.pull))
             return
+        if event.source.approves and may_approve(event.by, draft.ticket, draft.policy):
+            reviews.note_opinion(draft, event.source, approves=True)
         # Fields first, so that `/start` above `/set` still starts with them.
         commands = sorted(dict.fromkeys(event.commands), key=lambda c: spec_of(c).decides)
         with draft.all_or_nothing():
@@ -66,10 +68,7 @@ def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None
         feedback = event.commands[0].text if name == REQUEST_CHANGES.name else ""
         if feedback and work_repo.reaches_agent(draft.ticket, event):
             draft.tell_agent(NoteKind.COMMENT, feedback)
-        # Whoever objects to work that is signed off must hear that the sign-off stands.
-        is_answered = isinstance(refusal.notice, notices.AlreadyAnswered)
-        if not (feedback and is_answered and draft.ticket.review.sign_off):
-            return
+        return
     if isinstance(refusal.notice, notices.ReadOnly) and not may_move(event.by):
         told = draft.ticket.display.told_read_only
         if draft.by in told or len(told) >= MAX_READ_ONLY_NOTES:

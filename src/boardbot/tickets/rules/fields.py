@@ -108,7 +108,9 @@ def _change(draft: Draft, event: UserEvent, settings: dict[str, str]) -> None:
     ticket.display.on_board |= was is TicketType.CHAT and ticket.type is not was
     work_repo.require_access(ticket, event)
     moved = ticket.work_repository_id != was_in
-    if (moved or ticket.fields.base != before.base) and _has_work(draft):
+    # Once its pull request is closed, perhaps with its base, the work can go to another.
+    is_closed = ticket.code.pull and not ticket.open_pull and not ticket.agent_running
+    if (moved or (ticket.fields.base != before.base and not is_closed)) and _has_work(draft):
         raise Refusal(notices.FieldIsFixed(field="repo" if moved else "base"))
     if moved:
         ticket.agent.session = None  # the conversation was about other code

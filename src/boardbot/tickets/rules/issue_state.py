@@ -1,14 +1,15 @@
 """What happens to the issue itself: closing, reopening, editing, assigning and vanishing."""
 
 from boardbot.tickets import events as e
-from boardbot.tickets import intake_rules
+from boardbot.tickets import intake_rules, notices
 from boardbot.tickets.access import may_approve
 from boardbot.tickets.draft import Draft, Refusal
-from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck
+from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck, Reply
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.values import Stage
-from boardbot.tickets.rules import intake, signoff, stages, subtasks, work_repo
+from boardbot.tickets.notices import Notice
+from boardbot.tickets.rules import checks, intake, merging, signoff, stages, subtasks, work_repo
 from boardbot.tickets.rules.moves import put_back, require_open_top_level_ticket
 from boardbot.tickets.rules.types import loops
 
@@ -38,7 +39,12 @@ def closed(draft: Draft, event: e.Closed) -> None:
         if signs_off:
             with draft.all_or_nothing():
                 signoff.sign_off(draft, event)
+        elif by_tool and ticket.open_pull and ticket.stage in (Stage.REVIEW, Stage.WAITING):
+            _tell_pull(draft, notices.ClosedByTool(issue=ticket.issue.number))
+            ticket.github.closed_by_tool = True
         else:
+            if by_tool:
+                _tell_pull(draft, notices.DroppedByTool(issue=ticket.issue.number))
             stages.drop(draft)
             if ticket.intake:
                 ticket.intake.closed_by_tool = by_tool
@@ -49,9 +55,18 @@ def closed(draft: Draft, event: e.Closed) -> None:
         draft.emit(_STATE)
 
 
+def _tell_pull(draft: Draft, notice: Notice) -> None:
+    """Tell those who follow only the pull request, once: some alerts come and go all day."""
+    pull, display = draft.ticket.open_pull, draft.ticket.display
+    if pull and notice.kind not in display.told_pull:
+        display.told_pull.append(notice.kind)
+        draft.emit(Reply.of(notice, pull=pull.number))
+
+
 def reopened(draft: Draft, event: e.Reopened) -> None:
     if draft.ticket.code.pull_ticket:
         return
+    draft.ticket.github.closed_by_tool &= draft.is_late()
     if draft.ticket.stage.ended and not draft.is_late():
         if event.by.is_board_automation:
             put_back(draft, _STATE)
@@ -89,7 +104,8 @@ def assigned(draft: Draft, event: e.Assigned) -> None:
 
 
 def blockers(draft: Draft, event: e.Blockers) -> None:
-    draft.ticket.github.blocked_by = event.open_issues
+    draft.ticket.github.blocked_by = event.open_issues + event.unmerged
+    draft.ticket.github.unmerged_blockers = event.unmerged
 
 
 def locked(draft: Draft, event: e.Locked) -> None:
@@ -100,7 +116,8 @@ def locked(draft: Draft, event: e.Locked) -> None:
 def gone(draft: Draft, event: e.Gone) -> None:
     ticket = draft.ticket
     draft.log(TimelineKind.GONE, event.how)
-    ticket.code.merge = None
+    was_merging = ticket.code.merge is not None
+    ticket.code.merge = ticket.code.train = None
     if event.how != "uninstalled":
         if not ticket.stage.ended:
             stages.drop(draft)
@@ -108,6 +125,8 @@ def gone(draft: Draft, event: e.Gone) -> None:
         # Installing again must start nothing.
         subtasks.return_in_flight(draft)
         stages.ask(draft, Checkpoint(purpose=Purpose.STOPPED))
+    elif was_merging:
+        stages.ask_for_review(draft)
     if ticket.agent.fences and CleanUp() not in draft.effects:
         draft.emit(CleanUp())
     ticket.github.gone = event.how
@@ -124,12 +143,8 @@ def tick(draft: Draft, event: e.Tick) -> None:
     loops.tick_if_due(draft)
     if ticket.queue.hold and ticket.queue.hold.until <= event.at:
         ticket.queue.hold = None
-    if (
-        ticket.code.merge
-        and ticket.code.merge.look_again_at
-        and ticket.code.merge.look_again_at <= event.at
-    ):
-        ticket.code.merge.look_again_at = None
+    checks.tick(draft)
+    merging.tick(draft)
     if ticket.moves.put_backs_resume_at and ticket.moves.put_backs_resume_at <= event.at:
         ticket.moves.put_backs_resume_at = None
         draft.effects += RECHECK_ALL

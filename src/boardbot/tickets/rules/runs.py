@@ -171,7 +171,11 @@ def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
             if not goals.end_round(draft, goal, run, summary, claimed=claimed):
                 return
             checkpoint.evidence = run.check.output if run.check else None
-        draft.ticket.code.summary = summary
+        code = draft.ticket.code
+        if code.resolution is None:
+            code.summary = summary
+        elif not code.resolution.was_signed_off:  # the whole change has yet to be judged
+            checkpoint.text = f"{code.summary}\n\n{summary}"
         _hand_over(draft, checkpoint, event)
 
 
@@ -179,11 +183,12 @@ def _hand_over(draft: Draft, checkpoint: Checkpoint, event: e.RunEnded) -> None:
     ticket, policy = draft.ticket, draft.policy
     if event.work is None:
         needs_review = ticket.code.work or ticket.goal or live_run(draft).raised
-        if policy.board.done_without_review and not needs_review:
+        is_over = not needs_review and not stages.has_unheard_objection(ticket)
+        if policy.board.done_without_review and is_over:
             stages.enter(draft, Stage.DONE)
             draft.emit(Answer(text=checkpoint.text))
             draft.log(TimelineKind.FINISHED)
         else:
-            stages.ask(draft, checkpoint.model_copy(update={"work": ticket.code.work}))
+            stages.offer(draft, checkpoint.model_copy(update={"work": ticket.code.work}))
         return
     push.push(draft, checkpoint, event.work, event.unpushed, event.diff)

@@ -5,12 +5,14 @@ from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Reason, Verdict
 from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.values import Stage, TicketType, Work
 from boardbot.tickets.rules import fields, subtasks
 
+_KEEPS_TRAIN_PLACE = (Stage.RUNNING, Stage.WAITING, Stage.REVIEW)
 _REPAIR_NOTES = {
     Cause.VERIFY: NoteKind.VERIFY,
     Cause.CHECKS: NoteKind.CHECKS,
@@ -20,8 +22,22 @@ _REPAIR_NOTES = {
 
 def enter(draft: Draft, stage: Stage) -> None:
     """Leave the present stage, ending whatever was under way in it."""
-    ticket = draft.ticket
+    ticket, place = draft.ticket, draft.ticket.code.train
     settle(draft, Verdict.WITHDRAWN)
+    if ticket.agent.run:
+        ticket.budget.past_daily_cap = False  # it was granted for that one run
+    ticket.agent.run = ticket.code.pending_push = ticket.code.merge = ticket.queue.hold = None
+    ticket.moves.hand_label = ticket.review.sign_off = ticket.moves.dropped_at = None
+    if place and place.kept_until and stage in _KEEPS_TRAIN_PLACE:
+        place.wants_update, place.behind, place.stalled = False, None, False
+    else:
+        ticket.code.train = None
+    set_stage(draft, stage)
+
+
+def set_stage(draft: Draft, stage: Stage) -> None:
+    """Change the stage and end nothing, as when signed-off work goes between review and Done."""
+    ticket = draft.ticket
     if stage is not ticket.stage:
         ticket.moves.put_backs = []
         ticket.queue.ready_at = draft.at
@@ -29,11 +45,7 @@ def enter(draft: Draft, stage: Stage) -> None:
         subtasks.end_all(draft, stage)
         if ticket.agent.fences:
             draft.emit(CleanUp())
-    if ticket.agent.run:
-        ticket.budget.past_daily_cap = False  # it was granted for that one run
     ticket.stage = stage
-    ticket.agent.run = ticket.code.pending_push = ticket.code.merge = ticket.queue.hold = None
-    ticket.moves.hand_label = ticket.review.sign_off = ticket.moves.dropped_at = None
     ticket.display.has_status_comment |= stage in (Stage.QUEUED, Stage.RUNNING)
     if ticket.epic:
         ticket.epic.start = None
@@ -55,19 +67,41 @@ def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
 def ask(draft: Draft, checkpoint: Checkpoint) -> None:
     ticket = draft.ticket
     enter(draft, checkpoint.stage)
-    fresh = {"id": ticket.checkpoint_count + 1, "posted": None, "outcome": None}
+    number = ticket.checkpoint_count + 1
+    fresh: dict[str, object] = {"id": number, "posted": None, "outcome": None, "approved_by": []}
     ticket.review.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
     ticket.display.has_status_comment = True
     draft.log(TimelineKind.ASKED, checkpoint.purpose)
 
 
-def ask_for_review(draft: Draft, work: Work | None = None) -> None:
+def offer(draft: Draft, checkpoint: Checkpoint) -> None:
+    """Raise the checkpoint that ends a turn, unless the agent has an objection to hear first."""
+    if checkpoint.purpose is Purpose.REVIEW and has_unheard_objection(draft.ticket):
+        enter(draft, Stage.RUNNING)
+    else:
+        ask(draft, checkpoint)
+
+
+def has_unheard_objection(ticket: Ticket) -> bool:
+    unheard = ticket.notes_after(ticket.agent.notes_heard)
+    return any(note.kind is NoteKind.FEEDBACK for note in unheard) and ticket.request is not None
+
+
+def ask_for_review(draft: Draft, work: Work | None = None, reason: Reason | None = None) -> None:
+    """Show the work for a sign-off, which takes back any that stands."""
     ticket = draft.ticket
+    if reason and ticket.review.sign_off:
+        draft.log(TimelineKind.TAKEN_BACK, reason)
     ticket.code.work = work or ticket.code.work
     if ticket.code.work or ticket.code.summary or ticket.epic:
         ask(
             draft,
-            Checkpoint(purpose=Purpose.REVIEW, text=ticket.code.summary, work=ticket.code.work),
+            Checkpoint(
+                purpose=Purpose.REVIEW,
+                text=ticket.code.summary,
+                work=ticket.code.work,
+                reason=reason,
+            ),
         )
     else:
         enter(draft, Stage.REVIEW)
@@ -81,14 +115,14 @@ def block(draft: Draft, cause: Cause, detail: str = "", work: Work | None = None
     )
 
 
-def send_back(draft: Draft, cause: Cause, detail: str) -> None:
+def send_back(draft: Draft, cause: Cause, detail: str, *, counts: bool = True) -> None:
     """Have the agent repair a fault, or block the ticket once its repairs are used up."""
     budget = draft.ticket.budget
     draft.tell_agent(_REPAIR_NOTES[cause], detail)
-    if budget.repairs >= draft.policy.limits.repairs:
+    if counts and budget.repairs >= draft.policy.limits.repairs:
         block(draft, cause, detail)
         return
-    budget.repairs += 1
+    budget.repairs += counts
     draft.log(TimelineKind.SENT_BACK, cause)
     enter(draft, Stage.RUNNING)
 

@@ -44,7 +44,7 @@ async def test_no_spend_and_no_line_is_lost(bench, away_once):
     await attempt.spent(Spend(usd=1))
     assert (await bench.ticket()).budget.spend == Spend(usd=1)
 
-    away_once(bench.tickets, "record")
+    away_once(bench.tickets.database, "write")
     attempt.said("output", "one\n")
     with pytest.raises(OperationalError):
         await attempt.transcript.flush()

@@ -140,6 +140,8 @@ async def test_a_conflict_goes_back_to_the_agent(team):
     issue = await team.writer.opens()
     team.agent.will("echo both > notes.txt")
     await team.admin.pushes({"notes.txt": "theirs\n"})
+    assert len(team.agent.prompts) == 1
+    await team.writer.comments(issue, "/update")
     assert "notes.txt" in team.agent.prompts[1]
     await team.writer.comments(issue, "/merge")
     assert team.git(team.repo, "show", "main:notes.txt") == "both\n"

@@ -1,11 +1,16 @@
 """When a delivery is read as it arrives, and when it is left to the job."""
 
+import pytest
+
 from boardbot.jobs.queue import Queue
 from boardbot.store import deliveries, tables
 from boardbot.store.deliveries import Delivery
 
 
-async def test_a_command_takes_one_job_to_apply_and_one_to_answer(team, monkeypatch):
+@pytest.mark.parametrize(
+    ("words", "jobs"), [(1, ["apply", "sync"]), (200, ["digest", "apply", "sync"])]
+)
+async def test_only_a_short_command_is_read_as_it_arrives(team, monkeypatch, words, jobs):
     issue, requested, request = await team.stranger.opens(), [], Queue.request
 
     def recording(self, tx, kind, *arguments):
@@ -13,8 +18,8 @@ async def test_a_command_takes_one_job_to_apply_and_one_to_answer(team, monkeypa
         request(self, tx, kind, *arguments)
 
     monkeypatch.setattr(Queue, "request", recording)
-    await team.writer.comments(issue, "/status")
-    assert (requested, len(issue.replies())) == (["apply", "sync"], 1)
+    await team.writer.comments(issue, "/status" + " please" * words)
+    assert (requested, len(issue.replies())) == (jobs, 1)
 
 
 async def test_a_delivery_does_not_overtake_an_unread_one(team):

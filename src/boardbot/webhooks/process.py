@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 import structlog
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from boardbot.jobs.job_types import Job
 from boardbot.store import deliveries
@@ -16,11 +17,24 @@ from boardbot.webhooks.handlers import READERS, DeliveryContext
 log = structlog.get_logger()
 
 _ON_ARRIVAL_BYTES = 64 * 1024
+_ON_ARRIVAL_CHARACTERS = 500  # of Markdown, which is the only part that can be slow to parse
 _BATCH = 50
 _BATCH_BYTES = 4 * 1024 * 1024
 # Acknowledgements wait for the same writer. So reading is brief, and pauses during a flood.
 _TURN_SECONDS = 0.01
 _REST_SECONDS = 0.25
+
+
+class _Texts(BaseModel):
+    """The parts of a delivery that are parsed as Markdown."""
+
+    comment: str | None = Field(None, validation_alias=AliasPath("comment", "body"))
+    review: str | None = Field(None, validation_alias=AliasPath("review", "body"))
+    previous: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
+
+    @property
+    def length(self) -> int:
+        return sum(len(text or "") for _, text in self)
 
 
 class _Unreadable(Exception):
@@ -35,8 +49,12 @@ class DeliveryReader:
 
     def can_read_on_arrival(self, batch: list[Delivery]) -> bool:
         """Whether reading the batch as it is stored would barely delay its acknowledgement."""
-        is_small = len(batch) == 1 and len(batch[0].body) <= _ON_ARRIVAL_BYTES
-        return is_small and self._own_login is not None
+        if len(batch) > 1 or len(batch[0].body) > _ON_ARRIVAL_BYTES or self._own_login is None:
+            return False
+        try:
+            return _Texts.model_validate_json(batch[0].body).length <= _ON_ARRIVAL_CHARACTERS
+        except ValidationError:
+            return False
 
     def store_and_read(self, batch: list[Delivery], tx: Tx) -> None:
         """Store deliveries, and read them in the same transaction unless older ones are waiting."""

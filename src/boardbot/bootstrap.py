@@ -143,7 +143,7 @@ def open_github(settings: Settings, ticket_service: TicketService) -> GitHubApp:
     return GitHubApp(
         credentials(settings),
         settings.api_url,
-        ledger=ticket_service.records,
+        records=ticket_service.records,
         writes_per_minute=settings.writes_per_minute,
         clock=ticket_service.clock,
     )

@@ -101,8 +101,8 @@ async def test_any_machine_pushes_a_loop_s_changes_and_none_stay_in_the_loop_s_n
     ticket = await a.ticket(await carried_from_a_loop(a))
     work = await b.workspaces.publish(ticket, await b.policy())
     assert b.origin.tip(ticket.code.branch) == work.commit
-    parcels = await b.tickets.database.read(lambda tx: tx.execute(tables.packs.select()).all())
-    assert [(parcel.ticket_id, parcel.unpushed) for parcel in parcels] == [("1-9", False)]
+    packs = await b.tickets.database.read(lambda tx: tx.execute(tables.packs.select()).all())
+    assert [(pack.ticket_id, pack.unpushed) for pack in packs] == [("1-9", False)]
     await a.workspaces.clean_up(await a.ticket())
     assert git(a.mirror, "for-each-ref", "refs/boardbot") == ""
 

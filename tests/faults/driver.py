@@ -106,8 +106,8 @@ class Run:
                 await tale.tell()
 
         async with asyncio.TaskGroup() as group:
-            chores = [self._shuffle_webhooks(), self._extend(deadline)]
-            background = [group.create_task(chore) for chore in chores]
+            tasks = [self._shuffle_webhooks(), self._extend(deadline)]
+            background = [group.create_task(task) for task in tasks]
             work = [group.create_task(tell(tale)) for tale in self.tales]
             await asyncio.wait([*work, group.create_task(self._strike())])
             for task in background:

@@ -34,7 +34,7 @@ async def until(condition, every=0.05, within=90):
             await asyncio.sleep(every)
 
 
-class Hub(StandIn):
+class RetryAfterStandIn(StandIn):
     """Its 503s say to come back in a second. After a 502 to a write, boardbot waits thirty."""
 
     def _app(self):
@@ -175,7 +175,7 @@ class Rig:
 
 @contextlib.asynccontextmanager
 async def assemble(folder, database_url=None):
-    github = Hub(folder / "github")
+    github = RetryAfterStandIn(folder / "github")
     github.faults.hourly_quota = 10**9
     async with (
         httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as http,

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from boardbot.github import Credentials, GitHubApp
-from tests.github.support import API, FakeTime, MemoryLedger, raw
+from tests.github.support import API, FakeTime, MemoryRecordStore, raw
 
 
 @pytest.fixture(scope="session")
@@ -49,15 +49,15 @@ def github(time):
 
 @pytest.fixture
 async def start(github, credentials, time):
-    """Starts a process's App. Those of one test share a ledger."""
-    shared = MemoryLedger()
+    """Starts a process's App. Those of one test share a record store."""
+    shared = MemoryRecordStore()
     async with AsyncExitStack() as stack:
 
-        def start(writes_per_minute=0, api=API, ledger=shared, credentials=credentials):
+        def start(writes_per_minute=0, api=API, records=shared, credentials=credentials):
             app = GitHubApp(
                 credentials,
                 api,
-                ledger=ledger,
+                records=records,
                 writes_per_minute=writes_per_minute,
                 clock=time,
                 sleep=time.sleep,

@@ -13,7 +13,7 @@ QUERY = "query { viewer { login } }"
 MUTATION = 'mutation { addComment(input: {subjectId: "I", body: "hi"}) { clientMutationId } }'
 
 
-class MemoryLedger:
+class MemoryRecordStore:
     def __init__(self):
         self._entries = {}
 

@@ -9,7 +9,7 @@ from tests.github.support import (
     ISSUE,
     MUTATION,
     QUERY,
-    MemoryLedger,
+    MemoryRecordStore,
     failure,
     graphql_error,
     ok,
@@ -125,17 +125,17 @@ async def test_polling_leaves_a_fifth_of_each_quota_for_real_work(start, github,
     assert await elsewhere.may_poll()
 
 
-async def test_reads_write_to_the_ledger_only_on_reaching_the_reserve(start, github, time):
+async def test_reads_write_to_the_store_only_on_reaching_the_reserve(start, github, time):
     updated = []
 
-    class Watched(MemoryLedger):
+    class Watched(MemoryRecordStore):
         async def update(self, key, change):
             updated.append(key)
             return await super().update(key, change)
 
     left = (4000, 3999, 900, 899, 898)
     github.get(API + ISSUE).mock(side_effect=[ok(**time.quota(n)) for n in left])
-    client = raw(start(writes_per_minute=60, ledger=Watched()).with_token("ghp_personal"))
+    client = raw(start(writes_per_minute=60, records=Watched()).with_token("ghp_personal"))
     for _ in left:
         await client.get(ISSUE)
     [key] = updated

@@ -16,7 +16,7 @@ from boardbot.github import (
 )
 from boardbot.github.edits import edits
 from boardbot.tickets.layouts import SEVEN
-from tests.github.support import MemoryLedger, raw
+from tests.github.support import MemoryRecordStore, raw
 
 COLUMNS = SEVEN.column_names
 ISSUES = "/repos/acme/shop/issues"
@@ -32,7 +32,7 @@ async def github(tmp_path, time):
 async def app(github, time):
     env = github.env()
     credentials = Credentials(env["BOARDBOT_APP_ID"], env["BOARDBOT_PRIVATE_KEY"])
-    options = {"ledger": MemoryLedger(), "writes_per_minute": 0, "sleep": time.sleep}
+    options = {"records": MemoryRecordStore(), "writes_per_minute": 0, "sleep": time.sleep}
     async with aclosing(GitHubApp(credentials, github.api_url, clock=time, **options)) as app:
         yield app
 

@@ -191,7 +191,10 @@ def test_a_graph_must_be_one_flow(ids, edges, problem):
 def test_commands_outside_tickets(by, name, prefixed, heard, adopts):
     commands = (Command(name=name, prefixed=prefixed),)
     event = e.Commanded(at=START, by=by, source=e.Source(kind="comment"), commands=commands)
-    assert (non_tickets.is_heard(event, Policy()), non_tickets.makes_ticket(event, Policy())) == (
+    assert (
+        non_tickets.is_for_boardbot(event, Policy()),
+        non_tickets.makes_ticket(event, Policy()),
+    ) == (
         heard,
         adopts,
     )

@@ -73,10 +73,10 @@ def test_a_tool_may_label_after_opening():
 
 
 def test_the_cap_holds_over_any_hour():
-    rule, ledger, starts = IntakeRule(**RULE, per_hour=3), RuleHistory(), []
+    rule, history, starts = IntakeRule(**RULE, per_hour=3), RuleHistory(), []
     for minute in range(0, 200, 2):
-        if not ledger.full_until(rule, now := START + timedelta(minutes=minute)):
-            ledger.count(now)
+        if not history.full_until(rule, now := START + timedelta(minutes=minute)):
+            history.count(now)
             starts.append(minute)
     assert starts == [0, 2, 4, 60, 62, 64, 120, 122, 124, 180, 182, 184]
 

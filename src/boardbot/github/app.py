@@ -36,16 +36,16 @@ class GitHubApp:
         credentials: Credentials,
         api_url: str,
         *,
-        ledger: RecordStore,
+        records: RecordStore,
         writes_per_minute: int,
         clock: Clock,
         sleep: Sleep = asyncio.sleep,
     ) -> None:
         self._credentials = credentials
         self._clock = clock
-        self._records = ledger
+        self._records = records
         self._writes_per_minute = writes_per_minute
-        self._limiter = partial(RateLimiter, store=ledger, clock=clock, sleep=sleep)
+        self._limiter = partial(RateLimiter, store=records, clock=clock, sleep=sleep)
         self._transport = Transport(api_url, clock)
         self.code_exchange = CodeExchange(self._transport)
         self._identity: App | None = None

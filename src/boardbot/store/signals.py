@@ -19,9 +19,9 @@ def send(tx: Tx, topic: str) -> None:
 
 
 async def listen(
-    database: Database, hear: Callable[[str], None], catch_up: Callable[[], None]
+    database: Database, on_signal: Callable[[str], None], catch_up: Callable[[], None]
 ) -> None:
-    """`catch_up` is called once each connection listens, for what was sent before."""
+    """Pass each topic to `on_signal`. Call `catch_up` after each connect, for missed signals."""
     import psycopg  # slow to import, and SQLite has no use for it
 
     _, where = database.engine.dialect.create_connect_args(database.engine.url)
@@ -34,5 +34,5 @@ async def listen(
                 await connection.execute(f"LISTEN {_CHANNEL}")
                 catch_up()
                 async for signal in connection.notifies():
-                    hear(signal.payload)
+                    on_signal(signal.payload)
         await asyncio.sleep(_RECONNECT_SECONDS)

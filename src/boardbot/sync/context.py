@@ -38,7 +38,7 @@ class Context:
     redactor: Redactor
     catalog: Catalog
     locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    refused_since: dict[int, datetime] = field(default_factory=dict)  # by inbox `seq`
+    first_failed_at: dict[int, datetime] = field(default_factory=dict)  # by inbox row's `seq`
     catching_up_until: datetime | None = None
     _started_at: datetime = field(default_factory=system_clock)  # the clock that dates records
     _logged: set[tuple[str, str]] = field(default_factory=set)

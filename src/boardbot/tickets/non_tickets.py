@@ -9,7 +9,7 @@ from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules.commands import HELP, spec_of
 
 
-def is_heard(event: Commanded | Labeled, policy: Policy) -> bool:
+def is_for_boardbot(event: Commanded | Labeled, policy: Policy) -> bool:
     if isinstance(event, Labeled):
         is_tag = not event.by.is_bot and tags.target_of(event.label, policy) is not None
         return is_tag or intake_rules.is_only_label(event.label, policy)

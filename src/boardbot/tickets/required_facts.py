@@ -49,18 +49,22 @@ def text(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
         Stage.PARKED,
     )
     freezes |= isinstance(event, e.Released)
-    heard = may_move(event.by) or is_approver(event.by, policy)
-    return freezes and heard and event.text is None and ticket.request is None
+    authorised = may_move(event.by) or is_approver(event.by, policy)
+    return freezes and authorised and event.text is None and ticket.request is None
 
 
-def own_pull(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
+def pull_ticket(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     """Whether to fetch a read-only pull request, because an agent may be about to read it."""
     starts = _command_needs(event, Fact.REQUEST) or _target(event, policy) in (
         Stage.QUEUED,
         Stage.RUNNING,
     )
-    heard = may_move(event.by) or is_approver(event.by, policy)
-    return starts and heard and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
+    authorised = may_move(event.by) or is_approver(event.by, policy)
+    return (
+        starts
+        and authorised
+        and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
+    )
 
 
 def repositories(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:

@@ -173,7 +173,7 @@ def _pull_request(context: DeliveryContext, payload: p.PullPayload) -> None:
             context.request(Job.WATCH_PULL, ticket_id)
         return
     if ticket_id in (None, own_id := make_ticket_id(repository.id, pull.number)):
-        context.receive(_own_pull_changed(own_id, payload, exists=ticket_id is not None))
+        context.receive(_pull_ticket_event(own_id, payload, exists=ticket_id is not None))
     if ticket_id:
         context.request(Job.WATCH_PULL, ticket_id)  # deliveries come in any order
     elif payload.action in ("opened", "edited", "closed", "reopened") and not context.is_own(
@@ -184,7 +184,7 @@ def _pull_request(context: DeliveryContext, payload: p.PullPayload) -> None:
                 context.receive(IncomingEvent(named_id, incoming.pull_changed(repository.id, pull)))
 
 
-def _own_pull_changed(
+def _pull_ticket_event(
     ticket_id: str, payload: p.PullPayload, *, exists: bool
 ) -> IncomingEvent | None:
     """The event for a pull request that is itself a ticket, or that a label may make one."""

@@ -18,11 +18,11 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
     env = {**launch.env, **{key: value for key, value in about_turn.items() if value}}
     output = Output(turn.listener)
 
-    def hear(stream: str, text: str) -> None:
+    def on_output(stream: str, text: str) -> None:
         output.write("message" if stream == "stdout" else stream, text)
 
     try:
-        finished = await turn.sandbox.run(launch.argv, env, turn.prompt(False).encode(), hear)
+        finished = await turn.sandbox.run(launch.argv, env, turn.prompt(False).encode(), on_output)
     except AgentFault as fault:
         return TurnResult(failure=Cause.FAILED, detail=str(fault))
     finally:

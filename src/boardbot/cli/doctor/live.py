@@ -67,7 +67,7 @@ async def _run(report: Report, service: Service, name: str) -> None:
         repository = await find_repository(service.context.github, service.tickets, name)
         api = service.context.api(repository)
         base = f"boardbot/doctor-{secrets.token_hex(4)}"
-        await _enrol(service, repository, base)
+        await _save_repository(service, repository, base)
         head = await api.contents.branch_head(repository.default_branch)
         await api.contents.create_branch(base, head)
         live = None
@@ -85,7 +85,7 @@ async def _run(report: Report, service: Service, name: str) -> None:
                 await _clean_up(service, repository, live, base)
 
 
-async def _enrol(service: Service, repository: Repository, base: str) -> None:
+async def _save_repository(service: Service, repository: Repository, base: str) -> None:
     """Save the repository with its own board and labels, but none of its other config."""
     layer: Layer = {}
     shared = repository.model_copy(update={"full_name": repository.shared_config_name})

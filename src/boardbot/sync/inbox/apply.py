@@ -24,7 +24,7 @@ from boardbot.tickets.policy import Policy
 
 log = structlog.get_logger()
 
-_REFUSAL_LASTS = timedelta(minutes=3)
+_GIVE_UP_AFTER = timedelta(minutes=3)
 
 
 async def apply_inbox(context: Context, ticket_id: str) -> None:
@@ -32,7 +32,7 @@ async def apply_inbox(context: Context, ticket_id: str) -> None:
     while row:
         with structlog.contextvars.bound_contextvars(ticket=ticket_id, delivery=row.delivery):
             seq, row = row.seq, await _apply(context, ticket_id, row)
-        context.refused_since.pop(seq, None)
+        context.first_failed_at.pop(seq, None)
 
 
 async def _apply(context: Context, ticket_id: str, row: InboxRow) -> InboxRow | None:
@@ -48,7 +48,7 @@ async def _apply(context: Context, ticket_id: str, row: InboxRow) -> InboxRow | 
         raise  # it will work later, and the events after it must wait
     except (RequestRejected, GitError) as error:
         now = context.clock()
-        if now - context.refused_since.setdefault(row.seq, now) < _REFUSAL_LASTS:
+        if now - context.first_failed_at.setdefault(row.seq, now) < _GIVE_UP_AFTER:
             raise
         log.warning("event given up", kind=row.kind, error=str(error))
         return await write(partial(_give_up, context, ticket_id, row, error))
@@ -116,7 +116,7 @@ async def _prepare(
     facts = Facts(context, repository, ticket, row.polled)
     if ticket is None and not isinstance(event, e.Opened):
         return (
-            await non_tickets.hear(facts, ticket_id, event)
+            await non_tickets.prepare(facts, ticket_id, event)
             if isinstance(event, e.Commanded | e.Labeled | e.Released)
             else ([], [])
         )

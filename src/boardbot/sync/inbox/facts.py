@@ -48,7 +48,7 @@ class Facts:
         earlier: list[e.Event] = []
         if ticket and required_facts.branch(event, ticket, policy):
             earlier, event = await self._with_branch(event, ticket)
-        if ticket and required_facts.own_pull(event, ticket, policy):
+        if ticket and required_facts.pull_ticket(event, ticket, policy):
             earlier.append(
                 await read_pull_ticket(self.context, self.repository, ticket.issue.number)
             )

@@ -16,13 +16,14 @@ from boardbot.webhooks import incoming
 Outcome = tuple[list[e.Event], list[Effect]]
 
 
-async def hear(
+async def prepare(
     facts: Facts, ticket_id: str, event: e.Commanded | e.Labeled | e.Released
 ) -> Outcome:
+    """The events and effects that follow from an event on something that has no ticket."""
     if isinstance(event, e.Released):
         return await _sub_issue(facts, ticket_id, event), []
     repository, policy = facts.repository, facts.repository.policy
-    if not non_tickets.is_heard(event, policy):
+    if not non_tickets.is_for_boardbot(event, policy):
         return [], []
     event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
     if not non_tickets.makes_ticket(event, policy):
@@ -32,10 +33,10 @@ async def hear(
         return await _pull_request(facts, issue, event)
     if isinstance(event, e.Commanded):
         reopening: list[Effect] = [] if issue.state == "open" else [Recheck(what="state")]
-        return await _enrol(facts, issue, event), reopening
+        return await _import_events(facts, issue, event), reopening
     if issue.state != "open" or not non_tickets.admits_issue(event, policy):
         return [], []
-    return await _enrol(facts, issue, non_tickets.as_move(event, policy)), []
+    return await _import_events(facts, issue, non_tickets.as_move(event, policy)), []
 
 
 async def _sub_issue(facts: Facts, ticket_id: str, event: e.Released) -> list[e.Event]:
@@ -47,7 +48,7 @@ async def _sub_issue(facts: Facts, ticket_id: str, event: e.Released) -> list[e.
     ):
         return []
     by = await with_access(facts.context, repository, event.by)
-    return await _enrol(facts, issue, event) if may_move(by) else []
+    return await _import_events(facts, issue, event) if may_move(by) else []
 
 
 async def _pull_request(facts: Facts, issue: models.Issue, event: e.UserEvent) -> Outcome:
@@ -64,12 +65,12 @@ async def _pull_request(facts: Facts, issue: models.Issue, event: e.UserEvent) -
     if theirs or issue.user.login == await context.own_login():
         notice = notices.PullHasTicket(parent=theirs[0]) if theirs else notices.NotATicket()
         return [], non_tickets.refuse(event, notice)
-    return await _enrol(
+    return await _import_events(
         facts, issue, event, await read_pull_ticket(context, repository, issue.number)
     ), []
 
 
-async def _enrol(
+async def _import_events(
     facts: Facts, issue: models.Issue, event: e.UserEvent, pull: e.PullRead | None = None
 ) -> list[e.Event]:
     """The events that import the issue as a ticket, and then apply `event` to it."""

@@ -112,7 +112,10 @@ class _Poll:
             for s in self.seen
             if s.ticket_id in opened
             or isinstance(s.event, e.Commanded)
-            or (isinstance(s.event, e.Labeled) and non_tickets.is_heard(s.event, repository.policy))
+            or (
+                isinstance(s.event, e.Labeled)
+                and non_tickets.is_for_boardbot(s.event, repository.policy)
+            )
             or is_ticket(tx, s.ticket_id)
         ]
         context.tickets.add_to_inbox(tx, sorted(relevant, key=lambda each: each.event.at))

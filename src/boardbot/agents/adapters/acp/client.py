@@ -1,4 +1,4 @@
-"""boardbot's side of an ACP session: it hears the agent's updates and answers its requests."""
+"""boardbot's side of an ACP session: records the agent's updates and answers its requests."""
 
 import asyncio
 from typing import Any
@@ -58,7 +58,7 @@ class Client:
             return self._last_chunk.strip() or "It gave no reason."
         return None
 
-    async def hear(self, params: Any) -> None:
+    async def on_update(self, params: Any) -> None:
         self._turn.listener.said("message", "")
         try:
             notification = s.SessionNotification.model_validate(params)

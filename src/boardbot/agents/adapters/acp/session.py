@@ -64,18 +64,18 @@ class _Conversation:
         self._launch, self._turn, self._process = launch, turn, process
         self._output = Output(turn.listener)
         self._client = Client(launch.definition, turn, self._output)
-        self._wire = Transport(process, self._output, self._client.hear)
+        self._transport = Transport(process, self._output, self._client.on_update)
         # The client has only the methods that its capabilities promise.
         self._agent = acp.connect_to_agent(
-            cast(acp.Client, self._client), self._wire, use_unstable_protocol=True
+            cast(acp.Client, self._client), self._transport, use_unstable_protocol=True
         )
         self._usage: s.Usage | None = None
-        self._stderr = asyncio.create_task(self._wire.follow_stderr())
+        self._stderr = asyncio.create_task(self._transport.follow_stderr())
 
     async def run(self) -> TurnResult:
         try:
             result = await self._outcome()
-            if not self._wire.error:
+            if not self._transport.error:
                 await self._let_it_exit()
             return result
         finally:
@@ -200,13 +200,13 @@ class _Conversation:
         return _failed("The agent reported an error.", words)
 
     async def _lost(self) -> TurnResult:
-        if not self._wire.error:
+        if not self._transport.error:
             await self._let_it_exit()
-        if isinstance(self._wire.error, AgentFault):
-            return _failed(str(self._wire.error), self._wire.last_words)
-        if self._wire.error:
-            raise self._wire.error  # the listener's, and so not the agent's fault
-        code, words = self._process.returncode, self._wire.last_words
+        if isinstance(self._transport.error, AgentFault):
+            return _failed(str(self._transport.error), self._transport.last_words)
+        if self._transport.error:
+            raise self._transport.error  # the listener's, and so not the agent's fault
+        code, words = self._process.returncode, self._transport.last_words
         if until := usage_limits.in_last_lines(words, self._launch.clock()):
             return TurnResult(detail=explained("", words), paused_until=until)
         how = "closed its output" if code is None else exit_words(code)
@@ -222,7 +222,7 @@ class _Conversation:
                     await asyncio.sleep(seconds)
 
     async def _let_it_exit(self) -> None:
-        await self._wire.close()
+        await self._transport.close()
         with suppress(TimeoutError):
             async with asyncio.timeout(EXIT_SECONDS):
                 await self._process.wait()

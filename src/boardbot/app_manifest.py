@@ -1,10 +1,9 @@
-"""The permissions and events that the GitHub App asks for."""
+"""The packaged manifest as JSON, for the set-up pages."""
 
-from importlib.resources import files
 from typing import Any
 
-import yaml
+from boardbot.github.manifest import Manifest
 
 
 def app_manifest() -> dict[str, Any]:
-    return dict(yaml.safe_load(files("boardbot").joinpath("app-manifest.yml").read_bytes()))
+    return Manifest.packaged().as_json()

@@ -8,7 +8,7 @@ from pathlib import Path
 import graphql as gql
 import pytest
 
-from boardbot.app_manifest import app_manifest
+from boardbot.github.manifest import Manifest
 from boardbot.standin.graphql import sdl
 from boardbot.standin.rest import ROUTES
 from tests.contract.checker import published_schema, template_of, violations
@@ -53,7 +53,7 @@ async def test_every_route_mutation_and_event_keeps_to_the_specifications(tmp_pa
     documents = " ".join(each.body["query"] for each in served if each.path == "/graphql")
     called = set(re.findall(r"\w+", documents)) & set(schema.mutation_type.fields)
     assert set(gql.build_schema(sdl()).mutation_type.fields) == called
-    assert set(app_manifest()["default_events"]) - {each.event for each in deliveries} == set()
+    assert set(Manifest.packaged().default_events) - {each.event for each in deliveries} == set()
 
 
 def facts(kind):

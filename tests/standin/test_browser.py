@@ -4,7 +4,7 @@ import json
 
 import httpx
 
-from boardbot.app_manifest import app_manifest
+from boardbot.github.manifest import Manifest
 from boardbot.standin.world import CLIENT_ID
 
 SERVICE = "https://bot.example"
@@ -20,7 +20,9 @@ def query_of(reply):
 async def test_a_manifest_becomes_credentials_once_and_within_an_hour(rig):
     async def register(org="acme", **changes):
         described = (
-            app_manifest() | {"redirect_url": SERVICE, "setup_url": f"{SERVICE}/set"} | changes
+            Manifest.packaged().as_json()
+            | {"redirect_url": SERVICE, "setup_url": f"{SERVICE}/set"}
+            | changes
         )
         url = f"{rig.github.url}/organizations/{org}/settings/apps/new?state=s"
         return await rig.http.post(url, data={"manifest": json.dumps(described), "confirmed": "y"})

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from boardbot.app_manifest import app_manifest
 from boardbot.clock import Clock, system_clock
+from boardbot.github.manifest import Manifest
 from boardbot.standin.faults import Faults
 from boardbot.standin.gateway import Exchange
 from boardbot.standin.server import GitHubServer
@@ -27,4 +27,4 @@ class StandIn(GitHubServer):
     """A local GitHub whose git repositories live under `root`, and whose time follows `clock`."""
 
     def __init__(self, root: Path, *, clock: Clock = system_clock) -> None:
-        super().__init__(root, clock, app_manifest(), _sample_files())
+        super().__init__(root, clock, Manifest.packaged().as_json(), _sample_files())

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from boardbot.app_manifest import app_manifest
 from boardbot.cli.doctor.report import Report
 from boardbot.github import GitHubApp, RequestRejected, models
+from boardbot.github.manifest import Manifest
 from boardbot.github.web_urls import install_url
 from boardbot.settings import Settings
 from boardbot.web.setup.manifest import gets_webhooks
@@ -22,7 +22,7 @@ def _lacking(granted: dict[str, str], owner: models.User | None) -> list[str]:
     personal = owner is not None and owner.is_person
     return [
         f"{name}: {level}"
-        for name, level in app_manifest()["default_permissions"].items()
+        for name, level in Manifest.packaged().default_permissions.items()
         if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
         and not (personal and name.startswith(("organization_", "members")))
     ]
@@ -37,8 +37,8 @@ async def check_registration(report: Report, settings: Settings, github: GitHubA
         report.fail("Permissions", f"The App lacks {', '.join(lacking)}.", f"Grant them {where}")
     else:
         report.ok("Permissions", "The App has all that it needs.")
-    if unheard := [event for event in app_manifest()["default_events"] if event not in app.events]:
-        text = f"The App is not subscribed to {', '.join(unheard)}, so they wait for a poll."
+    if missing := [name for name in Manifest.packaged().default_events if name not in app.events]:
+        text = f"The App is not subscribed to {', '.join(missing)}, so they wait for a poll."
         report.warn("Events", text, f"Subscribe {where}")
     else:
         report.ok("Events", "The App hears all that it needs.")

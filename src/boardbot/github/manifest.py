@@ -1,0 +1,38 @@
+"""The App's manifest: the name, permissions, events and addresses that it is registered with."""
+
+from importlib.resources import files
+from typing import Any, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+
+class Webhook(BaseModel):
+    url: str
+    active: bool
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    description: str
+    url: str
+    public: bool
+    default_permissions: dict[str, str]
+    default_events: list[str]
+    # The rest depends on the operator's address.
+    hook_attributes: Webhook | None = None
+    redirect_url: str | None = None
+    setup_url: str | None = None
+    callback_urls: list[str] | None = None
+
+    @classmethod
+    def packaged(cls) -> Self:
+        """The manifest in `app-manifest.yml`."""
+        source = files("boardbot").joinpath("app-manifest.yml").read_bytes()
+        return cls.model_validate(yaml.safe_load(source))
+
+    def as_json(self) -> dict[str, Any]:
+        """The manifest as GitHub takes it."""
+        return self.model_dump(exclude_none=True)

@@ -1,4 +1,4 @@
-"""The repository's `setup` command is neither the agent's work nor a lock on its door."""
+"""What `setup` changes is not committed, and its failure does not keep the agent from a fix."""
 
 from boardbot.tickets.model.agent import NoteKind
 

@@ -13,7 +13,7 @@ from random import Random
 
 from tests.faults import verdict
 from tests.faults.rig import until
-from tests.faults.stories import AGENT, STORIES, Tale
+from tests.faults.stories import AGENT, STORIES, Scenario
 
 _REORDER_SECONDS = 2
 _MACHINE_LOST_EVERY = 5  # kills
@@ -42,8 +42,8 @@ class Run:
         self.random = Random(plan.seed)
         stories = list(islice(cycle(STORIES), plan.tickets))
         self.random.shuffle(stories)
-        self.tales = [
-            Tale(rig, index, story, Random(self.random.random()))
+        self.scenarios = [
+            Scenario(rig, index, story, Random(self.random.random()))
             for index, story in enumerate(stories)
         ]
         self._blows = Counter()
@@ -72,7 +72,7 @@ class Run:
                 await self._storm(deadline)
             await self._calm()
         died = [f"{node.folder.name} died by itself" for node in rig.nodes if _crashed(node)]
-        return [*died, *verdict.verdict(rig, self.tales)]
+        return [*died, *verdict.verdict(rig, self.scenarios)]
 
     def _set_faults(self):
         faults, rate = self.rig.github.faults, self.plan.failure_rate
@@ -99,17 +99,17 @@ class Run:
         self._rules += [("5xx after a write", rule) for rule in after]
 
     async def _storm(self, deadline):
-        hands = asyncio.Semaphore(self.plan.at_once)
+        slots = asyncio.Semaphore(self.plan.at_once)
 
-        async def tell(tale):
-            async with hands:
-                await tale.tell()
+        async def run(scenario):
+            async with slots:
+                await scenario.run()
 
         async with asyncio.TaskGroup() as group:
             tasks = [self._shuffle_webhooks(), self._extend(deadline)]
             background = [group.create_task(task) for task in tasks]
-            work = [group.create_task(tell(tale)) for tale in self.tales]
-            await asyncio.wait([*work, group.create_task(self._strike())])
+            work = [group.create_task(run(scenario)) for scenario in self.scenarios]
+            await asyncio.wait([*work, group.create_task(self._inject_faults())])
             for task in background:
                 task.cancel()
 
@@ -127,19 +127,19 @@ class Run:
             github.webhook_url = node.webhook_url
             github.release_deliveries("shuffled")
 
-    async def _strike(self):
-        """Blows follow the tickets' progress, so they meet work on a fast machine or a slow one."""
+    async def _inject_faults(self):
+        """Faults follow the tickets' progress, so they hit work on a fast machine or a slow one."""
         plan, random = self.plan, self.random
-        blows = [self._kill] * plan.kills + [self._restart_database] * plan.database_restarts
-        random.shuffle(blows)
-        for index, blow in enumerate(blows):
-            due = 0.8 * plan.tickets * (index + random.random()) / len(blows)
+        faults = [self._kill] * plan.kills + [self._restart_database] * plan.database_restarts
+        random.shuffle(faults)
+        for index, fault in enumerate(faults):
+            due = 0.8 * plan.tickets * (index + random.random()) / len(faults)
             await until(lambda due=due: self._progress() >= due, within=None)
             await asyncio.sleep(random.uniform(0.1, 2))
-            await blow()
+            await fault()
 
     def _progress(self):
-        return sum((tale.halfway + tale.finished) / 2 for tale in self.tales)
+        return sum((scenario.halfway + scenario.finished) / 2 for scenario in self.scenarios)
 
     async def _kill(self):
         node = self.random.choice(self.rig.nodes)
@@ -166,7 +166,8 @@ class Run:
         await asyncio.sleep(self.plan.poll_seconds + 1)
         await until(
             lambda: (
-                not any(verdict.on_github(rig, self.tales)) and not any(verdict.in_database(rig))
+                not any(verdict.on_github(rig, self.scenarios))
+                and not any(verdict.in_database(rig))
             ),
             every=0.5,
             within=45,

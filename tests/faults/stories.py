@@ -35,7 +35,7 @@ class Expected:
     refused: list = field(default_factory=list)
 
 
-class Tale:
+class Scenario:
     """One ticket's way through one story."""
 
     def __init__(self, rig, index, story, random):
@@ -48,7 +48,7 @@ class Tale:
     def __str__(self):
         return f"#{self.issue.number if self.issue else '?'} ({self.story.__name__})"
 
-    async def tell(self):
+    async def run(self):
         await self.story(self)
         self.finished = True
 
@@ -83,61 +83,61 @@ class Tale:
         await asyncio.sleep(self.random.uniform(1, 1.5))  # GitHub's times are whole seconds
 
 
-async def merged(tale):
-    await tale.opens(tale.rig.writer)
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.merges()
+async def merged(scenario):
+    await scenario.opens(scenario.rig.writer)
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.merges()
 
 
-async def reworked(tale):
-    await tale.opens(tale.rig.writer)
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.commands(f"/request-changes feedback-{tale.index}")
-    await tale.sees(REVIEW, checkpoint=True, lines=["worked", f"feedback-{tale.index}"])
-    await tale.merges()
+async def reworked(scenario):
+    await scenario.opens(scenario.rig.writer)
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.commands(f"/request-changes feedback-{scenario.index}")
+    await scenario.sees(REVIEW, checkpoint=True, lines=["worked", f"feedback-{scenario.index}"])
+    await scenario.merges()
 
 
-async def approved_then_merged(tale):
-    await tale.opens(tale.rig.writer)
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.commands("/approve")
-    await tale.sees(DONE, state="completed")
-    await tale.merges()
+async def approved_then_merged(scenario):
+    await scenario.opens(scenario.rig.writer)
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.commands("/approve")
+    await scenario.sees(DONE, state="completed")
+    await scenario.merges()
 
 
-async def rejected(tale):
-    await tale.opens(tale.rig.writer)
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.is_refused(tale.rig.triager, "/approve")
-    await tale.commands("/reject not wanted")
-    await tale.sees(REJECTED, state="not_planned", pull="closed")
+async def rejected(scenario):
+    await scenario.opens(scenario.rig.writer)
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.is_refused(scenario.rig.triager, "/approve")
+    await scenario.commands("/reject not wanted")
+    await scenario.sees(REJECTED, state="not_planned", pull="closed")
 
 
-async def stopped_and_resumed(tale):
-    await tale.opens(tale.rig.writer, "and take-your-time")
-    await tale.sees(RUNNING)
-    await tale.commands("/stop")
-    await tale.sees(STOPPED, checkpoint=True)
-    await tale.commands("/approve carry-on")
-    await tale.sees(REVIEW, checkpoint=True)
+async def stopped_and_resumed(scenario):
+    await scenario.opens(scenario.rig.writer, "and take-your-time")
+    await scenario.sees(RUNNING)
+    await scenario.commands("/stop")
+    await scenario.sees(STOPPED, checkpoint=True)
+    await scenario.commands("/approve carry-on")
+    await scenario.sees(REVIEW, checkpoint=True)
 
 
-async def tagged_then_dragged(tale):
-    await tale.opens(tale.rig.stranger)
-    await tale.sees(BACKLOG)
-    await tale.rig.writer.labels(tale.issue, "todo")
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.rig.writer.drags(tale.issue, "Done")
-    await tale.sees(DONE, state="completed")
+async def tagged_then_dragged(scenario):
+    await scenario.opens(scenario.rig.stranger)
+    await scenario.sees(BACKLOG)
+    await scenario.rig.writer.labels(scenario.issue, "todo")
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.rig.writer.drags(scenario.issue, "Done")
+    await scenario.sees(DONE, state="completed")
 
 
-async def dragged_then_tagged(tale):
-    await tale.opens(tale.rig.stranger)
-    await tale.sees(BACKLOG)
-    await tale.rig.writer.drags(tale.issue, "To Do")
-    await tale.sees(REVIEW, checkpoint=True)
-    await tale.rig.writer.labels(tale.issue, "wontfix")
-    await tale.sees(DISCARDED, state="not_planned")
+async def dragged_then_tagged(scenario):
+    await scenario.opens(scenario.rig.stranger)
+    await scenario.sees(BACKLOG)
+    await scenario.rig.writer.drags(scenario.issue, "To Do")
+    await scenario.sees(REVIEW, checkpoint=True)
+    await scenario.rig.writer.labels(scenario.issue, "wontfix")
+    await scenario.sees(DISCARDED, state="not_planned")
 
 
 STORIES = (

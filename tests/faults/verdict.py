@@ -7,19 +7,19 @@ from boardbot.store import tables
 from tests.stories.people import reactions
 
 
-def verdict(rig, tales):
-    return [*on_github(rig, tales), *in_git(rig, tales), *in_database(rig)]
+def verdict(rig, scenarios):
+    return [*on_github(rig, scenarios), *in_git(rig, scenarios), *in_database(rig)]
 
 
-def on_github(rig, tales):
-    for tale in tales:
-        if not tale.finished:
-            yield f"{tale} is unfinished"
-        if tale.issue:
-            for what, found, wanted in _comparisons(tale.issue, tale.expected):
+def on_github(rig, scenarios):
+    for scenario in scenarios:
+        if not scenario.finished:
+            yield f"{scenario} is unfinished"
+        if scenario.issue:
+            for what, found, wanted in _comparisons(scenario.issue, scenario.expected):
                 if found != wanted:
-                    yield f"{tale} {what}: {found}, not {wanted}"
-    opened = [tale.issue for tale in tales if tale.issue]
+                    yield f"{scenario} {what}: {found}, not {wanted}"
+    opened = [scenario.issue for scenario in scenarios if scenario.issue]
     known = {each.number for issue in opened for each in (issue, *issue.pulls)}
     for number in rig.repo.issues.keys() - known:
         yield f"#{number} is an issue or pull request that nobody asked for"
@@ -41,16 +41,18 @@ def _comparisons(issue, expected):
         yield f"reactions to the refused {command.body}", reactions(command), []
 
 
-def in_git(rig, tales):
-    told = [tale for tale in tales if tale.finished and tale.issue.pulls]
-    for tale in told:
-        ref = "main" if tale.expected.pull == "merged" else tale.issue.pulls[0].model.head_sha
-        exists = rig.git(rig.repo, "ls-tree", ref, tale.file)
-        lines = rig.git(rig.repo, "show", f"{ref}:{tale.file}").split() if exists else None
-        if lines != tale.expected.lines:
-            yield f"{tale} work: {lines}, not {tale.expected.lines}"
+def in_git(rig, scenarios):
+    told = [scenario for scenario in scenarios if scenario.finished and scenario.issue.pulls]
+    for scenario in told:
+        ref = (
+            "main" if scenario.expected.pull == "merged" else scenario.issue.pulls[0].model.head_sha
+        )
+        exists = rig.git(rig.repo, "ls-tree", ref, scenario.file)
+        lines = rig.git(rig.repo, "show", f"{ref}:{scenario.file}").split() if exists else None
+        if lines != scenario.expected.lines:
+            yield f"{scenario} work: {lines}, not {scenario.expected.lines}"
     merges = int(rig.git(rig.repo, "rev-list", "--count", "--first-parent", "main")) - 1
-    if merges != (wanted := sum(tale.expected.pull == "merged" for tale in tales)):
+    if merges != (wanted := sum(scenario.expected.pull == "merged" for scenario in scenarios)):
         yield f"merges on main: {merges}, not {wanted}"
 
 

@@ -1,4 +1,4 @@
-"""What stands around an agent in these tests: a ticket with a live run, a listener, a sandbox."""
+"""Fixtures for adapter tests: a ticket with a live run, a listener and a sandbox."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class MemoryDesk:
 
 
 @dataclass
-class Heard:
+class RecordingListener:
     transcript: list = field(default_factory=list)
     session_id: str | None = None
     spends: list = field(default_factory=list)
@@ -96,7 +96,7 @@ def turn_for(agent, folder, **changes):
         "read_only": False,
         "ask_kinds": Policy().tools.ask,
         "allowed_tools": (),
-        "listener": Heard(),
+        "listener": RecordingListener(),
     }
     return Turn(sandbox=sandbox, **usual | changes)
 

@@ -13,7 +13,14 @@ from boardbot.agents.catalog import Agent
 from boardbot.agents.definitions import Definition
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, ToolUse
-from tests.agents.adapters.bench import NOW, Heard, clock, processes_in, stop_once, turn_for
+from tests.agents.adapters.bench import (
+    NOW,
+    RecordingListener,
+    clock,
+    processes_in,
+    stop_once,
+    turn_for,
+)
 from tests.agents.adapters.offline import SYSTEM_PATH
 
 FAKE = Path(__file__).with_name("fake_acp.py")
@@ -170,7 +177,7 @@ async def test_a_models_error_given_as_an_answer_is_a_failure(run):
 
 
 async def test_a_fault_of_the_listener_is_not_blamed_on_the_agent(run):
-    class Broken(Heard):
+    class Broken(RecordingListener):
         async def session_opened(self, session_id):
             raise LookupError
 
@@ -188,7 +195,7 @@ async def test_cancelling_leaves_no_process(run, tmp_path):
     [(0.25, None, Spend(usd=0.25)), (0, GENTLY, Spend(tokens=500)), (0, None, Spend())],
 )
 async def test_a_turn_that_is_cut_off_reports_what_it_spent(run, usd, how, spend):
-    heard = Heard()
+    heard = RecordingListener()
     turn = asyncio.create_task(run("linger", usd, listener=heard))
     while not (heard.session_id or turn.done()):
         await asyncio.sleep(0.02)

@@ -16,7 +16,7 @@ def repository_name(typed: str) -> str:
 
 
 def known_repositories(tx: Tx, name: str | None) -> list[Repository]:
-    """All, or those of that name: an uninstalled one keeps its name and its tickets."""
+    """Every stored repository, or those with this name. Uninstalled ones can share a name."""
     found = [r for r in repositories.every(tx) if not name or r.full_name.lower() == name.lower()]
     if name and not found:
         raise OperatorError(f"No repository {name} is known. Is the App installed on it?")
@@ -24,5 +24,5 @@ def known_repositories(tx: Tx, name: str | None) -> list[Repository]:
 
 
 def printable(line: str) -> str:
-    """With nothing left that could drive a terminal."""
+    """Make a line safe to print, so that its control characters cannot act on the terminal."""
     return "".join(filter(str.isprintable, line.expandtabs()))

@@ -32,7 +32,7 @@ class Authorization:
 
 
 class CodeExchange:
-    """A code works once, so nothing is retried. Nor is it paced: it draws on no quota of ours."""
+    """Exchanges one-time codes, with no retries (a code works once) and no pacing (no quota)."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport

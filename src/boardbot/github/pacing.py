@@ -144,5 +144,5 @@ def _minute(at: float) -> str:
 
 
 def _forgotten_at(minute: str) -> float:
-    """An hour after the minute's end, when even its last write has left GitHub's window."""
+    """When a minute's writes stop counting towards the hourly cap: an hour after it ends."""
     return (int(minute) + 61) * 60.0

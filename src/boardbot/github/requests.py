@@ -53,7 +53,7 @@ def graphql_request(
 
 
 def _makes_content(method: str, path: str, json: Any) -> bool:
-    """Anything new and any edited text counts; a mere change of state does not."""
+    """Whether a write counts towards GitHub's limit on content: it creates, or edits text."""
     if method == "DELETE" or _ISSUE_MARKS.search(path):
         return False
     if method == "PATCH" and _ISSUE_OR_PULL.search(path):

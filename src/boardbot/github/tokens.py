@@ -84,5 +84,5 @@ def sign(credentials: Credentials, now: datetime) -> Token:
 
 @cache
 def _loaded(pem: str) -> Any:
-    """Loading checks the key, which costs far more than signing with it."""
+    """Load a private key once: loading validates it, which costs far more than signing."""
     return RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(pem)

@@ -15,7 +15,7 @@ from boardbot.tickets.rules.types.epics import JOIN_AFTER
 
 
 def status_line(ticket: Ticket, policy: Policy) -> str | None:
-    """Where a ticket with no open checkpoint stands, if its type or origin has a say in that."""
+    """The status line that a ticket's type or origin gives it, when no checkpoint is open."""
     start, stage = phrases.command(commands.START, policy), ticket.stage
     if ticket.intake and stage is Stage.PARKED:
         return _intake(ticket.intake, start)

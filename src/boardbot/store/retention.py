@@ -31,7 +31,7 @@ def _expired(before: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
 
 
 async def delete_older(database: Database, before: datetime) -> dict[str, int]:
-    """Returns how many rows each table lost."""
+    """Delete expired rows, and return how many each table lost."""
     deleted = {}
     for table, expired in _expired(before).items():
         (key,) = table.primary_key

@@ -1,4 +1,4 @@
-"""What a decision asks the outside world to do, as data.
+"""Effects: the actions that a decision asks for, described as data.
 
 Labels, the card, the issue's state and the comments that boardbot keeps up to date are not effects:
 they follow from the ticket (see `view`).
@@ -41,7 +41,7 @@ class Reply(Effect):
         column: str = "",
         command: str = "",
     ) -> Self:
-        """A refusal also names the ticket's column at the time, and the refused command if any."""
+        """Make a reply from a notice. A refusal also gives the column, and any refused command."""
         about = {k: v for k, v in (("column", column), ("command", command)) if v}
         about |= notice.stored_parameters()
         faults = notice.faults if isinstance(notice, BadAnswers) else ()
@@ -68,7 +68,7 @@ class React(Effect):
 
 
 class Recheck(Effect):
-    """Someone else changed this on GitHub, so what was last written no longer counts."""
+    """Compare this part of the ticket with GitHub again, because someone else changed it there."""
 
     kind = "Recheck"
 
@@ -110,7 +110,7 @@ class StartRun(Effect):
 
 
 class CleanUp(Effect):
-    """The checkout is no longer needed."""
+    """Remove the ticket's checkout."""
 
     kind = "CleanUp"
 

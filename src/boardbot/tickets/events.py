@@ -385,7 +385,7 @@ class RunEvent(Event):
 
 
 class RunBegan(RunEvent):
-    """A job took the run up. The second time, the first job has crashed."""
+    """A job started the run. A second one for the same run means that the first job crashed."""
 
     kind = "RunBegan"
 

@@ -16,7 +16,10 @@ _MAX_HOLDERS = 500
 
 
 def rule_for(labels: Iterable[str], author: Actor, policy: Policy) -> IntakeRule | None:
-    """The rule for an issue. One with no author is for writers only: templates label anyone's."""
+    """The first rule that matches an issue.
+
+    A rule with no `author` matches only writers' issues, since a template labels anyone's.
+    """
     present = set(map(normalise, labels))
     for rule in policy.intake.rules:
         by_them = author.login.casefold() in rule.author if rule.author else may_move(author)

@@ -53,13 +53,13 @@ class Form:
     is_cut_short: bool  # a fence or a comment that is never closed has swallowed the last fields
 
     def line(self, key: str) -> str:
-        """A field of one line. Whatever follows that is a remark."""
+        """A field's first line, without quotes. The rest is ignored."""
         line = _gist(self.values.get(key, "")).partition("\n")[0].strip()
         wrapped = re.fullmatch(r"`+([^`]+)`+|\"([^\"]+)\"|“([^”]+)”|'([^']+)'", line)
         return next(filter(None, wrapped.groups())).strip() if wrapped else line
 
     def script(self, key: str) -> str:
-        """Lines of shell. Where they begin as code spans, the words around those are remarks."""
+        """A field as a shell script. If it starts with a code span, only leading spans are read."""
         script = _gist(self.values.get(key, ""))
         if script.startswith("`"):
             script = "\n".join(re.findall(r"^`+([^`\n]+)`", script, re.MULTILINE)) or script

@@ -38,7 +38,7 @@ def admits_pull(event: UserEvent, labels: list[str], policy: Policy) -> bool:
 
 
 def as_move(event: Labeled, policy: Policy) -> Labeled:
-    """From someone with write access, `only_label` sends an issue where a new one would land."""
+    """Turn a writer's `only_label` into the label of the stage where new tickets start."""
     if not may_move(event.by) or tags.target_of(event.label, policy):
         return event
     label = policy.label_prefix + tags.STAGE_LABELS[policy.first_stage]

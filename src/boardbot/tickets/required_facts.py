@@ -39,7 +39,7 @@ def branch(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
         Stage.DONE,
         Stage.REVIEW,
     )
-    return wants and (may_move(event.by) or is_approver(event.by, policy))
+    return wants and _is_authorised(event, policy)
 
 
 def text(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
@@ -49,8 +49,8 @@ def text(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
         Stage.PARKED,
     )
     freezes |= isinstance(event, e.Released)
-    authorised = may_move(event.by) or is_approver(event.by, policy)
-    return freezes and authorised and event.text is None and ticket.request is None
+    is_missing = event.text is None and ticket.request is None
+    return freezes and is_missing and _is_authorised(event, policy)
 
 
 def pull_ticket(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
@@ -59,12 +59,8 @@ def pull_ticket(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
         Stage.QUEUED,
         Stage.RUNNING,
     )
-    authorised = may_move(event.by) or is_approver(event.by, policy)
-    return (
-        starts
-        and authorised
-        and bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
-    )
+    is_read_only = bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
+    return starts and is_read_only and _is_authorised(event, policy)
 
 
 def repositories(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:
@@ -99,6 +95,10 @@ def skills(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> Ticket 
     after = decide(ticket, event, policy).ticket
     is_new = ticket is None or ticket.request is None or ticket.definition != after.definition
     return after if is_new and after.request and after.definition.commands else None
+
+
+def _is_authorised(event: e.UserEvent, policy: Policy) -> bool:
+    return may_move(event.by) or is_approver(event.by, policy)
 
 
 def _sets_field(event: e.UserEvent, policy: Policy) -> bool:

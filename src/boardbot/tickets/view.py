@@ -1,4 +1,4 @@
-"""What follows from a ticket: how it should look on GitHub, and when it needs attention."""
+"""Values derived from a ticket: how it should look on GitHub, and when it needs attention."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ def column(ticket: Ticket, policy: Policy) -> str:
 
 
 def issue_state(ticket: Ticket) -> IssueState | None:
-    """None where the issue is to be left as it is."""
+    """The state that the issue should have on GitHub, or None to leave it as it is."""
     if ticket.code.pull_ticket:
         return None  # only a merge or `/reject` closes someone's pull request
     if ticket.github.closed_by_tool and not ticket.stage.ended:

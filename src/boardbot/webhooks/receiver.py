@@ -58,7 +58,7 @@ class Receiver:
         return Response(status_code=202)
 
     async def _store(self, delivery: Delivery) -> bool:
-        """Deliveries that arrive during one commit share the next."""
+        """Store a delivery. Those that arrive during one commit are batched into the next."""
         stored: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._waiting.append((delivery, stored))
         if self._committer is None or self._committer.done():

@@ -34,7 +34,7 @@ class WorkflowJob(BaseModel):
 
 class Actions(Operations):
     async def completed_runs(self, branch: str, limit: int, cache_key: str) -> list[WorkflowRun]:
-        """Newest first."""
+        """Completed workflow runs, newest first."""
         query = {"branch": branch, "status": "completed", "per_page": limit}
         page = await self._client.get_cached(cache_key, f"{self._root}/actions/runs", **query)
         return [WorkflowRun.model_validate(run) for run in page["workflow_runs"]]

@@ -27,7 +27,7 @@ class CheckRun(BaseModel):
 
     @property
     def output(self) -> str:
-        """The report that its app wrote. A title alone is none."""
+        """The check run's own report. A title alone does not count as one."""
         parts = (self.title, self.summary, self.text) if self.summary or self.text else ()
         return "\n".join(filter(None, parts))
 
@@ -57,12 +57,12 @@ class Checks(Operations):
         return await self._counted_list(CommitStatus, path, "statuses", cache_key)
 
     async def annotations(self, run_id: int) -> list[Annotation]:
-        """The first hundred."""
+        """A check run's first hundred annotations."""
         page = await self._client.get(f"{self._root}/check-runs/{run_id}/annotations", per_page=100)
         return [Annotation.model_validate(item) for item in page]
 
     async def _counted_list(self, model: type[M], path: str, key: str, cache_key: str) -> list[M]:
-        """Only the first page is cached, so a longer list is read afresh."""
+        """Read a list that states its total. One longer than a page bypasses the cache."""
         page = await self._client.get_cached(cache_key, path, per_page=100)
         if page["total_count"] > len(page[key]):
             return [item async for item in self._list(model, path, key)]

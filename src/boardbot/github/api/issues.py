@@ -13,7 +13,7 @@ from boardbot.github.pacing import Urgency
 
 
 class Issues(Operations):
-    """GitHub's lists of issues include pull requests."""
+    """Operations on issues. GitHub's lists of issues include pull requests."""
 
     async def get(self, number: int) -> Issue:
         return await self._get(Issue, self._path(number))

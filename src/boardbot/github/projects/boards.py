@@ -183,7 +183,7 @@ async def _made_before(client: Client, owner: str, marker: str) -> tuple[str, No
 
 
 def _is_ours(project: Node, marker: str, viewer: str) -> bool:
-    """Anyone can copy a marker, if only by copying the board, so the creator must match too."""
+    """Whether boardbot made this board. Markers can be copied, so the creator must match too."""
     if login(project["creator"]) not in (None, viewer, f"{viewer}[bot]"):
         return False
     return _is_unfinished(project, marker) or marker in (project["readme"] or "").splitlines()

@@ -90,7 +90,7 @@ async def move_card(
 
 
 async def read_card(client: Client, item_id: str) -> Card | None:
-    """None if the card has been deleted."""
+    """Read one card. None if it has been deleted."""
     try:
         data = await _query_cards(client, _READ, {"item": item_id})
     except RequestRejected as rejection:

@@ -24,7 +24,7 @@ def matching(options: Sequence[Node], column: str) -> Node | None:
 
 
 def with_missing(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
-    """Every option as it is, and each missing column after the one that precedes it."""
+    """The existing options, with each missing column inserted after the one that precedes it."""
     merged, place = list(options), 0
     for column in columns:
         if option := matching(merged, column):
@@ -36,7 +36,7 @@ def with_missing(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
 
 
 def exactly(options: Sequence[Node], columns: Sequence[str]) -> list[Node]:
-    """Only these columns. They keep any id they had, since built-in workflows point at it."""
+    """Options for just these columns. Existing ids are kept, as built-in workflows use them."""
     return [
         _option(column) | ({"id": old["id"]} if (old := matching(options, column)) else {})
         for column in columns

@@ -100,7 +100,7 @@ class Facts:
     async def _with_branch(
         self, event: e.UserEvent, ticket: Ticket
     ) -> tuple[list[e.Event], e.UserEvent]:
-        """Add where the branch has moved to. Whatever else has changed comes before the event."""
+        """Add the branch's new head to the event. Other changes become events that precede it."""
         context, policy = self.context, self.repository.policy
         changes = await read_changes(context, ticket, policy)
         if changes.state:

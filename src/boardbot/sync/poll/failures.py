@@ -98,7 +98,7 @@ class _FailureSource:
         else:
             issue = await self._create(failure, handled.latest.get(failure.key, 0))
             handled.latest[failure.key] = failure.id
-            await context.database.write(partial(self._enrol, rule, failure, issue, handled))
+            await context.database.write(partial(self._open_ticket, rule, failure, issue, handled))
 
     async def _create(self, failure: Failure, previous: int) -> models.Issue:
         # Marked with the previous failure's id, so a newer one also finds an unconfirmed issue.
@@ -108,7 +108,7 @@ class _FailureSource:
         create = partial(sync.api.issues.create, title, sync.marked(name, text.body))
         return await sync.create_once(name, create, sync.api.issues.updated_since)
 
-    def _enrol(
+    def _open_ticket(
         self, rule: IntakeRule, failure: Failure, issue: models.Issue, handled: _Handled, tx: Tx
     ) -> None:
         sync, repository = self.sync, self.sync.repository

@@ -7,7 +7,7 @@ from boardbot.tickets.access import Actor
 
 
 async def can_write(api: RepositoryApi, login: str) -> bool:
-    """Any failure but "no such user" is raised, so that access is never assumed."""
+    """Whether a person has write access. Any failure but "no such user" is raised."""
     try:
         return await api.permission(login) in ("admin", "write")
     except RequestRejected as rejection:

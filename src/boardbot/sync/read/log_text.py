@@ -36,7 +36,7 @@ class _Error:
     after: list[_Line] = field(default_factory=list)
 
     def by_distance(self) -> list[tuple[int, _Line]]:
-        """Its lines, each with how far it is from what matters most."""
+        """The error and the lines around it, each with a rank. Lower ranks are kept first."""
         return [
             (0, self.line),
             *([(1, self.step)] if self.step else []),

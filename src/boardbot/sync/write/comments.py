@@ -190,7 +190,7 @@ async def _create(
 
 
 def _warn_unless_missing(sync: TicketSync, rejection: RequestRejected) -> None:
-    """A locked or full issue takes no comment. Its next change brings another try."""
+    """Log a rejected comment, as on a locked or full issue. The ticket's next change retries it."""
     if rejection.missing:
         raise rejection
     sync.context.warn_once(

@@ -1,4 +1,4 @@
-"""The vocabulary that the rest of the core shares."""
+"""Enums and small immutable values that the rest of the core shares."""
 
 from enum import StrEnum
 from typing import Self

@@ -18,7 +18,7 @@ def remarked(draft: Draft, event: Remarked) -> None:
     if event.body.strip() and work_repo.reaches_agent(draft.ticket, event):
         draft.tell_agent(NoteKind.COMMENT, event.body)
         if not draft.is_late():
-            chats.heard(draft)
+            chats.message_received(draft)
 
 
 def commanded(draft: Draft, event: Commanded) -> None:

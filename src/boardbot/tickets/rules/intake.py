@@ -35,7 +35,7 @@ def labeled_late(draft: Draft, event: e.Labeled) -> None:
 
 
 def fires_again(draft: Draft, event: e.Reopened) -> bool:
-    """Whether this is a tool reopening what it closed. That settles and counts like a new issue."""
+    """Treat a tool's reopening of an issue that it closed as a new issue. Else return False."""
     ticket, intake = draft.ticket, draft.ticket.intake
     if not (intake and intake.closed_by_tool and intake_rules.is_tooling(event.by, draft.policy)):
         return False

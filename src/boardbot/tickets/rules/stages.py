@@ -75,7 +75,7 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
 
 
 def offer(draft: Draft, checkpoint: Checkpoint) -> None:
-    """Raise the checkpoint that ends a turn, unless the agent has an objection to hear first."""
+    """Open the checkpoint that ends a turn. Unread feedback starts a run in place of a review."""
     if checkpoint.purpose is Purpose.REVIEW and has_unheard_objection(draft.ticket):
         enter(draft, Stage.RUNNING)
     else:
@@ -88,7 +88,7 @@ def has_unheard_objection(ticket: Ticket) -> bool:
 
 
 def ask_for_review(draft: Draft, work: Work | None = None, reason: Reason | None = None) -> None:
-    """Show the work for a sign-off, which takes back any that stands."""
+    """Ask for a sign-off of the work, and withdraw any earlier sign-off."""
     ticket = draft.ticket
     if reason and ticket.review.sign_off:
         draft.log(TimelineKind.TAKEN_BACK, reason)

@@ -9,7 +9,7 @@ from boardbot.tickets.model.values import Stage
 
 
 def find(ticket: Ticket, name: str) -> Subtask | None:
-    """By its id, such as `S1`, or by its issue's number."""
+    """Find a subtask by its id, such as `S1`, or by its issue's number."""
     name = name.strip().removeprefix("#").upper()
     return next((s for s in ticket.family.subtasks if name in (s.key, str(s.number))), None)
 

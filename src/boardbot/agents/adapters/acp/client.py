@@ -52,7 +52,7 @@ class Client:
         return self._meter.take(usage) if self._meter else Spend()
 
     def disguised_error(self) -> str | None:
-        """A model's error that the agent passed on as if it were the end of an answer."""
+        """The model's error, if the agent sent one as the last text of a normal answer."""
         pattern = self._definition.error_pattern
         if self._error_flagged or (pattern and pattern.match(self._last_chunk)):
             return self._last_chunk.strip() or "It gave no reason."

@@ -9,7 +9,8 @@ from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.rules import stages
 
 
-def heard(draft: Draft) -> None:
+def message_received(draft: Draft) -> None:
+    """Start a turn if the ticket is a chat that waits for its next message."""
     ticket = draft.ticket
     is_idle = ticket.stage is Stage.WAITING and ticket.request and not ticket.checkpoint
     if ticket.type is TicketType.CHAT and is_idle:

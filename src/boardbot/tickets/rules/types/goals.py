@@ -16,7 +16,7 @@ def checked(draft: Draft, event: e.GoalChecked) -> None:
 
 
 def end_round(draft: Draft, goal: Goal, run: Run, summary: str, *, claimed: bool) -> bool:
-    """Whether the objective is met. With a check, the agent's claim counts for nothing."""
+    """End a round. True if the goal is met: its check decides, or with none, the agent's claim."""
     ticket = draft.ticket
     goal.rounds += 1
     if (run.check and run.check.passed) if ticket.definition.check else claimed:

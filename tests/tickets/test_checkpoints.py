@@ -37,10 +37,10 @@ CHECKPOINTS = {
     ],
 )
 def test_three_ways_out_of_every_checkpoint(purpose, line, shows, verdict):
-    play = CHECKPOINTS[purpose]()
-    assert (play.purpose, play.ticket.agent.run) == (purpose, None)
-    outcome = play.say(line).ticket.review.checkpoints[-1].outcome
-    assert (play.shows, outcome.verdict, outcome.by) == (shows, verdict, "approver")
+    driver = CHECKPOINTS[purpose]()
+    assert (driver.purpose, driver.ticket.agent.run) == (purpose, None)
+    outcome = driver.say(line).ticket.review.checkpoints[-1].outcome
+    assert (driver.shows, outcome.verdict, outcome.by) == (shows, verdict, "approver")
 
 
 def test_a_confirmation_grants_only_what_was_approved():
@@ -58,13 +58,13 @@ def test_the_first_answer_wins():
 
 
 def test_a_command_never_answers_a_later_checkpoint():
-    play = TicketDriver().ask().say("/approve", source=e.Source(kind="comment", id=0))
-    assert (play.replies, play.purpose) == ([notices.StaleAnswer], Purpose.ACTION)
+    driver = TicketDriver().ask().say("/approve", source=e.Source(kind="comment", id=0))
+    assert (driver.replies, driver.purpose) == ([notices.StaleAnswer], Purpose.ACTION)
 
 
 def test_a_late_sign_off_does_not_cover_an_answer_given_since():
-    play = TicketDriver().end().label("done", at=START)
-    assert (play.replies, play.shows) == ([notices.StaleAnswer], "in-review")
+    driver = TicketDriver().end().label("done", at=START)
+    assert (driver.replies, driver.shows) == ([notices.StaleAnswer], "in-review")
 
 
 def test_feedback_is_required():
@@ -72,53 +72,53 @@ def test_feedback_is_required():
 
 
 def test_the_requester_can_be_barred():
-    play = TicketDriver(exclude_requester=True).finish()
-    assert play.say("/approve", by=AUTHOR).replies == [notices.OwnRequest]
-    assert play.label("done", by=AUTHOR).replies == [notices.MoveNeedsApprover]
+    driver = TicketDriver(exclude_requester=True).finish()
+    assert driver.say("/approve", by=AUTHOR).replies == [notices.OwnRequest]
+    assert driver.label("done", by=AUTHOR).replies == [notices.MoveNeedsApprover]
 
 
 def test_a_stranger_gets_one_note_and_never_reaches_the_agent():
-    play = TicketDriver()
-    assert play.say("/approve", by=STRANGER).replies == [notices.ReadOnly]
-    assert (play.say("/start", by=STRANGER).replies, play.reactions) == ([], [False])
+    driver = TicketDriver()
+    assert driver.say("/approve", by=STRANGER).replies == [notices.ReadOnly]
+    assert (driver.say("/start", by=STRANGER).replies, driver.reactions) == ([], [False])
     for actor in (STRANGER, BOT, WRITER):
-        play.send(e.Remarked, by=actor, body=actor.login)
-    assert play.told == [("comment", "writer")]
+        driver.send(e.Remarked, by=actor, body=actor.login)
+    assert driver.told == [("comment", "writer")]
 
 
 @pytest.mark.parametrize("last", ["/merge", "/set mode=nonsense", "/input i1 Hold"])
 def test_one_refused_command_undoes_the_whole_comment(last):
-    play = TicketDriver().ask().send(e.InputAsked, request=SHIP)
-    before = play.ticket
-    play.say("/set model=big", "/input i1 Ship", "/help", last)
-    assert (play.ticket, len(play.effects)) == (before, 1)
+    driver = TicketDriver().ask().send(e.InputAsked, request=SHIP)
+    before = driver.ticket
+    driver.say("/set model=big", "/input i1 Ship", "/help", last)
+    assert (driver.ticket, len(driver.effects)) == (before, 1)
 
 
 def test_a_stopped_run_is_no_longer_heard():
-    play = TicketDriver().running().say("/stop").send(e.RunEnded, fence=1, summary="Too late.")
-    assert play.tool_failed and play.purpose is Purpose.STOPPED
+    driver = TicketDriver().running().say("/stop").send(e.RunEnded, fence=1, summary="Too late.")
+    assert driver.tool_failed and driver.purpose is Purpose.STOPPED
 
 
 def test_an_incomplete_answer_keeps_the_rest():
-    play = CHECKPOINTS["questions"]().say("/answer 1: green\n2: calm")
-    assert [(fault.kind, fault.number) for fault in play.effects[0].faults] == [
+    driver = CHECKPOINTS["questions"]().say("/answer 1: green\n2: calm")
+    assert [(fault.kind, fault.number) for fault in driver.effects[0].faults] == [
         ("unknown_option", 1)
     ]
-    assert play.say("/answer blue").ticket.review.checkpoints[-1].answers == {
+    assert driver.say("/answer blue").ticket.review.checkpoints[-1].answers == {
         1: ("blue",),
         2: ("calm",),
     }
-    assert play.shows == "in-progress"
+    assert driver.shows == "in-progress"
 
 
 def test_boxes_count_by_who_ticked_them():
-    play = CHECKPOINTS["questions"]().say("/answer 2: calm")
-    assert play.tick((1, 1), SUBMIT, by=WRITER).replies == [notices.ReadOnly]
-    assert play.tick(SUBMIT).replies == [notices.BadAnswers]
-    assert play.tick((1, 1)).tick((1, 2)).shows == "needs-input"
-    assert play.tick(SUBMIT).ticket.review.checkpoints[-1].answers[1] == ("blue",)
-    assert play.shows == "in-progress"
-    assert play.tick(SUBMIT, by=AUTHOR).replies == [notices.AlreadyAnswered]
+    driver = CHECKPOINTS["questions"]().say("/answer 2: calm")
+    assert driver.tick((1, 1), SUBMIT, by=WRITER).replies == [notices.ReadOnly]
+    assert driver.tick(SUBMIT).replies == [notices.BadAnswers]
+    assert driver.tick((1, 1)).tick((1, 2)).shows == "needs-input"
+    assert driver.tick(SUBMIT).ticket.review.checkpoints[-1].answers[1] == ("blue",)
+    assert driver.shows == "in-progress"
+    assert driver.tick(SUBMIT, by=AUTHOR).replies == [notices.AlreadyAnswered]
 
 
 def test_submitting_withdrawn_questions_is_told_so():
@@ -126,34 +126,34 @@ def test_submitting_withdrawn_questions_is_told_so():
 
 
 def test_input_and_checkpoint_never_answer_each_other():
-    play = (
+    driver = (
         TicketDriver()
         .ask()
         .send(e.InputAsked, request=SHIP)
         .send(e.InputAsked, request=SHIP)
         .post()
     )
-    assert play.say("/input i2 Ship").replies == [notices.UnknownInput]
-    assert play.say("/input I1 hold").purpose is Purpose.ACTION
-    assert [request.answers for request in play.ticket.review.inputs] == [{1: ("Hold",)}]
-    play = TicketDriver().ask().send(e.InputAsked, request=SHIP).post().say("/approve")
-    assert play.ticket.review.inputs[0].outcome is None
-    assert play.tick((1, 1), on=play.ticket.review.inputs[0]).told[-1][0] == "input"
+    assert driver.say("/input i2 Ship").replies == [notices.UnknownInput]
+    assert driver.say("/input I1 hold").purpose is Purpose.ACTION
+    assert [request.answers for request in driver.ticket.review.inputs] == [{1: ("Hold",)}]
+    driver = TicketDriver().ask().send(e.InputAsked, request=SHIP).post().say("/approve")
+    assert driver.ticket.review.inputs[0].outcome is None
+    assert driver.tick((1, 1), on=driver.ticket.review.inputs[0]).told[-1][0] == "input"
 
 
 def test_rejecting_withdraws_open_input():
-    play = TicketDriver().send(e.InputAsked, request=SHIP).say("/reject")
-    assert play.ticket.review.inputs[0].outcome.verdict == "withdrawn"
+    driver = TicketDriver().send(e.InputAsked, request=SHIP).say("/reject")
+    assert driver.ticket.review.inputs[0].outcome.verdict == "withdrawn"
 
 
 def test_an_approved_plan_switches_to_auto_and_a_second_can_follow():
-    play = TicketDriver(profile="explorer")
-    assert play.running().ticket.agent.run.mode is Mode.SPA_PLAN
-    assert play.end(summary="First").shows == "plan-ready"
-    assert play.say("/request-changes more").claim().ticket.agent.run.mode is Mode.SPA_PLAN
-    assert play.end(summary="Second").say("/approve").claim().ticket.agent.run.mode is Mode.AUTO
-    assert play.ticket.agent.plan.markdown == "Second"
-    assert play.finish().say("/request-changes rethink", "/set mode=flow plan").end().shows == (
+    driver = TicketDriver(profile="explorer")
+    assert driver.running().ticket.agent.run.mode is Mode.SPA_PLAN
+    assert driver.end(summary="First").shows == "plan-ready"
+    assert driver.say("/request-changes more").claim().ticket.agent.run.mode is Mode.SPA_PLAN
+    assert driver.end(summary="Second").say("/approve").claim().ticket.agent.run.mode is Mode.AUTO
+    assert driver.ticket.agent.plan.markdown == "Second"
+    assert driver.finish().say("/request-changes rethink", "/set mode=flow plan").end().shows == (
         "plan-ready"
     )
 

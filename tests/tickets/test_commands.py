@@ -19,19 +19,19 @@ def new_command():
 
 
 def test_it_takes_an_approver_with_write_access_who_is_not_the_requester():
-    play = TicketDriver()
-    play.policy = Policy(approvers=[APPROVER.login, AUTHOR.login], exclude_requester=True)
-    assert play.say("/new", by=WRITER).replies == [notices.ReadOnly]
-    assert play.say("/new", by=Actor(login=APPROVER.login)).replies == [notices.ReadOnly]
-    assert play.say("/new", by=AUTHOR).replies == [notices.OwnRequest]
-    assert play.say("/new").replies == [notices.Status]
+    driver = TicketDriver()
+    driver.policy = Policy(approvers=[APPROVER.login, AUTHOR.login], exclude_requester=True)
+    assert driver.say("/new", by=WRITER).replies == [notices.ReadOnly]
+    assert driver.say("/new", by=Actor(login=APPROVER.login)).replies == [notices.ReadOnly]
+    assert driver.say("/new", by=AUTHOR).replies == [notices.OwnRequest]
+    assert driver.say("/new").replies == [notices.Status]
 
 
 def test_it_takes_write_access_where_the_agent_works():
     api = e.WorkRepo(name="acme/api", repository_id=2, can_write=True, leaks=False)
-    play = TicketDriver().say("/set repo=acme/api", workplaces=(api,))
-    assert play.say("/new").replies == [notices.RepoNeedsWrite]
-    assert play.say("/new", workplaces=(api,)).replies == [notices.Status]
+    driver = TicketDriver().say("/set repo=acme/api", workplaces=(api,))
+    assert driver.say("/new").replies == [notices.RepoNeedsWrite]
+    assert driver.say("/new", workplaces=(api,)).replies == [notices.Status]
 
 
 def test_it_is_refused_on_a_rejected_ticket():

@@ -12,57 +12,57 @@ from tests.tickets.driver import START, TicketDriver
 
 
 def test_crashes_are_retried_up_to_the_cap_and_approval_grants_one_more():
-    play = TicketDriver()
-    shown = [play.end(failure=Cause.FAILED).shows for _ in range(3)]
+    driver = TicketDriver()
+    shown = [driver.end(failure=Cause.FAILED).shows for _ in range(3)]
     assert shown == ["in-progress", "in-progress", "blocked"]
-    assert play.say("/approve").end(failure=Cause.FAILED).shows == "blocked"
+    assert driver.say("/approve").end(failure=Cause.FAILED).shows == "blocked"
 
 
 def test_a_service_crash_spends_nothing_and_fences_the_old_process():
-    play = TicketDriver().running().agent(e.RunBegan).agent(e.RunBegan)
-    assert (play.ticket.budget.runs, play.ticket.budget.failures) == (1, 0)
-    assert play.send(e.Progressed, fence=1, text="old").tool_failed
+    driver = TicketDriver().running().agent(e.RunBegan).agent(e.RunBegan)
+    assert (driver.ticket.budget.runs, driver.ticket.budget.failures) == (1, 0)
+    assert driver.send(e.Progressed, fence=1, text="old").tool_failed
 
 
 def test_the_cap_on_runs_and_its_allowance():
-    play = TicketDriver(limits={"runs": 1}).ask().say("/approve").claim().post()
-    assert play.ticket.checkpoint.cause is Cause.RUNS
-    assert play.drag("In Progress").claim().post().shows == "blocked"
+    driver = TicketDriver(limits={"runs": 1}).ask().say("/approve").claim().post()
+    assert driver.ticket.checkpoint.cause is Cause.RUNS
+    assert driver.drag("In Progress").claim().post().shows == "blocked"
     for _ in range(5):
-        play.say("/approve").ask()
-    assert play.say("/approve").claim().ticket.checkpoint.cause is Cause.RUNS
+        driver.say("/approve").ask()
+    assert driver.say("/approve").claim().ticket.checkpoint.cause is Cause.RUNS
 
 
 @pytest.mark.parametrize("cap", [Spend(usd=5), Spend(tokens=5_000_000)])
 def test_spend_stops_a_run_and_approval_grants_another_cap(cap):
-    play = TicketDriver().running().agent(e.Spent, spend=cap, spent_today=cap).post()
-    assert play.ticket.checkpoint.cause is Cause.TICKET_SPEND
-    assert play.say("/approve").claim().ticket.agent.run
-    assert play.agent(e.Spent, spend=cap, spent_today=cap).shows == "blocked"
+    driver = TicketDriver().running().agent(e.Spent, spend=cap, spent_today=cap).post()
+    assert driver.ticket.checkpoint.cause is Cause.TICKET_SPEND
+    assert driver.say("/approve").claim().ticket.agent.run
+    assert driver.agent(e.Spent, spend=cap, spent_today=cap).shows == "blocked"
 
 
 def test_the_daily_cap_holds_the_queue_until_midnight():
-    play = TicketDriver().claim(spent_today=Spend(usd=50))
-    assert (play.shows, play.claim().ticket.agent.run) == ("todo", None)
-    assert play.wait(hours=12).claim().ticket.agent.run
+    driver = TicketDriver().claim(spent_today=Spend(usd=50))
+    assert (driver.shows, driver.claim().ticket.agent.run) == ("todo", None)
+    assert driver.wait(hours=12).claim().ticket.agent.run
 
 
 def test_going_past_the_daily_cap_is_granted_for_one_run():
     over = {"spent_today": Spend(usd=50)}
-    play = TicketDriver().say("/start").claim(**over).post().say("/approve").claim(**over)
-    assert play.say("/stop").post().say("/approve").claim(**over).shows == "blocked"
+    driver = TicketDriver().say("/start").claim(**over).post().say("/approve").claim(**over)
+    assert driver.say("/stop").post().say("/approve").claim(**over).shows == "blocked"
 
 
 def test_a_usage_limit_pauses_and_spends_no_run():
-    play = TicketDriver().end(paused_until=START + timedelta(hours=1))
-    assert (play.claim().ticket.agent.run, play.ticket.budget.runs) == (None, 0)
-    assert play.wait(hours=1).claim().ticket.agent.run
+    driver = TicketDriver().end(paused_until=START + timedelta(hours=1))
+    assert (driver.claim().ticket.agent.run, driver.ticket.budget.runs) == (None, 0)
+    assert driver.wait(hours=1).claim().ticket.agent.run
 
 
 def test_a_question_outlives_the_limits_that_its_turn_then_meets():
-    play = TicketDriver().running().agent(e.Raised, checkpoint=Checkpoint(purpose=Purpose.ACTION))
-    play.agent(e.Spent, spend=Spend(usd=9), spent_today=Spend())
-    assert play.end(paused_until=START + timedelta(hours=1)).purpose is Purpose.ACTION
+    driver = TicketDriver().running().agent(e.Raised, checkpoint=Checkpoint(purpose=Purpose.ACTION))
+    driver.agent(e.Spent, spend=Spend(usd=9), spent_today=Spend())
+    assert driver.end(paused_until=START + timedelta(hours=1)).purpose is Purpose.ACTION
 
 
 def test_no_change_is_an_answer():
@@ -70,8 +70,8 @@ def test_no_change_is_an_answer():
         "in-review",
         None,
     )
-    play = TicketDriver(layout="five").end()
-    assert play.labels == ["done"] and Answer(text="Added.") in play.effects
+    driver = TicketDriver(layout="five").end()
+    assert driver.labels == ["done"] and Answer(text="Added.") in driver.effects
 
 
 @pytest.mark.parametrize(
@@ -84,42 +84,44 @@ def test_no_change_is_an_answer():
     ],
 )
 def test_an_agent_tags_its_own_ticket_when_its_turn_ends(tag, shows):
-    play = TicketDriver().running().agent(e.Tagged, tag=tag)
-    assert play.shows == "in-progress"
-    assert play.end().labels == [shows]
+    driver = TicketDriver().running().agent(e.Tagged, tag=tag)
+    assert driver.shows == "in-progress"
+    assert driver.end().labels == [shows]
 
 
 def test_a_discard_takes_a_confirmation():
-    play = TicketDriver().running().agent(e.Tagged, tag="discard").end()
-    assert play.say("/approve").shows == "discarded"
+    driver = TicketDriver().running().agent(e.Tagged, tag="discard").end()
+    assert driver.say("/approve").shows == "discarded"
 
 
 def with_subtask():
-    play = TicketDriver().running()
+    driver = TicketDriver().running()
     for _ in range(2):
-        play.agent(e.IssueWanted, request=IssueText(title="Part"), as_subtask=True)
-    return play.send(e.SubtaskOpened, key="S1", number=9).agent(
+        driver.agent(e.IssueWanted, request=IssueText(title="Part"), as_subtask=True)
+    return driver.send(e.SubtaskOpened, key="S1", number=9).agent(
         e.Tagged, tag="working", subtask="#9"
     )
 
 
 def test_subtasks_follow_their_parent():
     assert [subtask.stage for subtask in with_subtask().ticket.family.subtasks] == [Stage.RUNNING]
-    for play, stage in (
+    for driver, stage in (
         (with_subtask().say("/stop"), Stage.QUEUED),
         (with_subtask().say("/reject"), Stage.DROPPED),
         (with_subtask().finish().say("/approve"), Stage.DONE),
     ):
-        assert MoveSubtask(number=9, stage=stage) in play.effects
+        assert MoveSubtask(number=9, stage=stage) in driver.effects
 
 
 def test_a_subtask_is_never_run_or_decided_by_itself():
-    play = TicketDriver(opening={"origin": "agent", "parent": 3})
-    assert play.claim().ticket.agent.run is None
-    assert play.say("/start").replies == play.drag("Done").replies == [notices.OnTheParent]
-    assert play.send(e.ParentMoved, stage=Stage.DONE).shows == "done"
+    driver = TicketDriver(opening={"origin": "agent", "parent": 3})
+    assert driver.claim().ticket.agent.run is None
+    assert driver.say("/start").replies == driver.drag("Done").replies == [notices.OnTheParent]
+    assert driver.send(e.ParentMoved, stage=Stage.DONE).shows == "done"
 
 
 def test_tickets_cannot_breed_without_end():
-    play = TicketDriver(opening={"origin": "agent", "depth": 3}).running()
-    assert play.agent(e.IssueWanted, request=IssueText(title="More"), as_subtask=False).tool_failed
+    driver = TicketDriver(opening={"origin": "agent", "depth": 3}).running()
+    assert driver.agent(
+        e.IssueWanted, request=IssueText(title="More"), as_subtask=False
+    ).tool_failed

@@ -16,15 +16,15 @@ from boardbot.tickets.model.questions import Question
 from tests.tickets.driver import APPROVER, AUTOMATION, BOT, REVIEWER, STRANGER, WRITER, TicketDriver
 
 STAGES = {
-    "parked": lambda play: play.label("backlog"),
-    "queued": lambda play: play.label("todo"),
-    "running": lambda play: play.running(),
-    "waiting": lambda play: play.ask(Purpose.ACTION),
-    "asking": lambda play: play.ask(Purpose.QUESTIONS, questions=(Question(text="Why?"),)),
-    "review": lambda play: play.finish(),
-    "done": lambda play: play.finish().say("/approve"),
-    "dropped": lambda play: play.label("todo").close(completed=False),
-    "rejected": lambda play: play.finish().say("/reject"),
+    "parked": lambda driver: driver.label("backlog"),
+    "queued": lambda driver: driver.label("todo"),
+    "running": lambda driver: driver.running(),
+    "waiting": lambda driver: driver.ask(Purpose.ACTION),
+    "asking": lambda driver: driver.ask(Purpose.QUESTIONS, questions=(Question(text="Why?"),)),
+    "review": lambda driver: driver.finish(),
+    "done": lambda driver: driver.finish().say("/approve"),
+    "dropped": lambda driver: driver.label("todo").close(completed=False),
+    "rejected": lambda driver: driver.finish().say("/reject"),
 }
 MOVES = {
     "seven": """
@@ -96,17 +96,17 @@ def at(layout, stage):
     return copy.copy(_prepared(layout, stage))
 
 
-def check(play, layout, stage, cell, case):
+def check(driver, layout, stage, cell, case):
     if cell in "x.":
         ignored = {"moves": {"put_backs", "decided_at"}, "display": {"told_read_only"}}
         before = at(layout, stage).ticket.model_dump(exclude=ignored)
-        assert play.ticket.model_dump(exclude=ignored) == before, case
+        assert driver.ticket.model_dump(exclude=ignored) == before, case
     else:
-        assert play.labels == [LABELS[cell], *["reviewed"] * (cell == "done")], case
-        assert play.column == COLUMNS[layout][cell], case
+        assert driver.labels == [LABELS[cell], *["reviewed"] * (cell == "done")], case
+        assert driver.column == COLUMNS[layout][cell], case
         closed_as = {"done": "completed", "dropped": "not_planned", "rejected": "not_planned"}
-        assert view.issue_state(play.ticket) == closed_as.get(cell, "open"), case
-    assert len(play.replies) == (cell == "x"), case
+        assert view.issue_state(driver.ticket) == closed_as.get(cell, "open"), case
+    assert len(driver.replies) == (cell == "x"), case
 
 
 def for_actor(cell, actor, target):
@@ -118,9 +118,9 @@ def for_actor(cell, actor, target):
 def test_labels(layout, stage):
     for target, cell in cells(MOVES[layout], stage):
         for actor in EVERYONE:
-            play = at(layout, stage).label(LABELS[target], by=actor)
-            check(play, layout, stage, for_actor(cell, actor, target), (target, actor.login))
-            assert Recheck(what="labels") in play.effects
+            driver = at(layout, stage).label(LABELS[target], by=actor)
+            check(driver, layout, stage, for_actor(cell, actor, target), (target, actor.login))
+            assert Recheck(what="labels") in driver.effects
 
 
 @everywhere
@@ -132,9 +132,9 @@ def test_drags(layout, stage):
         for actor in EVERYONE:
             is_moot = actor is AUTOMATION or column == at(layout, stage).column
             expected = "." if is_moot else for_actor(cell, actor, target)
-            play = at(layout, stage).drag(column, by=actor)
-            check(play, layout, stage, expected, (column, actor.login))
-            assert Recheck(what="column") in play.effects
+            driver = at(layout, stage).drag(column, by=actor)
+            check(driver, layout, stage, expected, (column, actor.login))
+            assert Recheck(what="column") in driver.effects
 
 
 @everywhere
@@ -147,9 +147,9 @@ def test_commands(layout, stage):
         for actor in EVERYONE:
             expected = cell if actor in entitled.get(name, APPROVERS) else "x"
             expected = "." if actor.is_bot else expected
-            play = at(layout, stage).say(f"/{name} because", by=actor)
-            check(play, layout, stage, expected, (name, actor.login))
-            assert play.reactions == ([] if expected in "x." else [True])
+            driver = at(layout, stage).say(f"/{name} because", by=actor)
+            check(driver, layout, stage, expected, (name, actor.login))
+            assert driver.reactions == ([] if expected in "x." else [True])
 
 
 @everywhere
@@ -159,9 +159,9 @@ def test_closing(layout, stage, completed):
         signs_off = completed and actor in APPROVERS and stage != "running"
         is_moot = actor is AUTOMATION or stage in ("done", "dropped", "rejected")
         expected = "." if is_moot else "done" if signs_off else "dropped"
-        play = at(layout, stage).close(by=actor, completed=completed)
-        check(play, layout, stage, expected, actor.login)
-        assert not play.ticket.agent_running or is_moot
+        driver = at(layout, stage).close(by=actor, completed=completed)
+        check(driver, layout, stage, expected, actor.login)
+        assert not driver.ticket.agent_running or is_moot
 
 
 @everywhere

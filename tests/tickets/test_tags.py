@@ -52,26 +52,26 @@ def test_a_waiting_tag_stays_as_it_was_given():
     ],
 )
 def test_other_labels_are_left_alone(label, policy):
-    play = TicketDriver(**policy).label(label)
-    assert (play.shows, play.effects) == ("todo", [])
-    assert not tags.is_managed(label, play.policy)
+    driver = TicketDriver(**policy).label(label)
+    assert (driver.shows, driver.effects) == ("todo", [])
+    assert not tags.is_managed(label, driver.policy)
 
 
 def test_a_team_adds_tags_and_a_prefix():
-    play = TicketDriver(tags={"Go Go": "in progress"}, label_prefix="bot:").label("bot:go-go")
-    assert play.labels == ["bot:in-progress"]
+    driver = TicketDriver(tags={"Go Go": "in progress"}, label_prefix="bot:").label("bot:go-go")
+    assert driver.labels == ["bot:in-progress"]
 
 
 def test_reviewed_follows_the_sign_off_and_moves_nothing():
-    play = TicketDriver().finish()
-    assert play.label("reviewed").labels == ["in-review"]
-    assert play.say("/approve").labels == ["done", "reviewed"]
-    assert play.reopen().labels == ["in-review"]
+    driver = TicketDriver().finish()
+    assert driver.label("reviewed").labels == ["in-review"]
+    assert driver.say("/approve").labels == ["done", "reviewed"]
+    assert driver.reopen().labels == ["in-review"]
 
 
 def test_a_removed_stage_label_returns():
-    play = TicketDriver().send(e.Unlabeled, by=AUTHOR, label="todo")
-    assert (play.labels, play.effects) == (["todo"], [Recheck(what="labels")])
+    driver = TicketDriver().send(e.Unlabeled, by=AUTHOR, label="todo")
+    assert (driver.labels, driver.effects) == (["todo"], [Recheck(what="labels")])
 
 
 @pytest.mark.parametrize(
@@ -95,87 +95,87 @@ def test_a_removed_stage_label_returns():
     ],
 )
 def test_where_a_new_ticket_lands(labels, options, shows):
-    play = TicketDriver(*labels.split(), **options)
-    assert (play.shows, play.replies) == (shows, [])
+    driver = TicketDriver(*labels.split(), **options)
+    assert (driver.shows, driver.replies) == (shows, [])
 
 
 def test_the_echo_of_an_opening_label_decides_nothing():
-    play = TicketDriver("backlog", "todo")
-    assert play.label("todo", by=AUTHOR, at=START).shows == "backlog"
-    assert play.label("todo", by=AUTHOR).shows == "todo"
+    driver = TicketDriver("backlog", "todo")
+    assert driver.label("todo", by=AUTHOR, at=START).shows == "backlog"
+    assert driver.label("todo", by=AUTHOR).shows == "todo"
 
 
 @pytest.mark.parametrize("label", ["working", "to-do", "reviewed"])
 def test_put_backs_pause_rather_than_fight(label):
-    play = TicketDriver()
+    driver = TicketDriver()
     for _ in range(3):
-        assert Recheck(what="labels") in play.label(label, by=BOT).effects
-    assert play.label(label, by=BOT).replies == [notices.PutBacksPaused]
-    assert play.label(label, by=BOT).effects == []
-    assert Recheck(what="labels") in play.wait(minutes=10).effects
+        assert Recheck(what="labels") in driver.label(label, by=BOT).effects
+    assert driver.label(label, by=BOT).replies == [notices.PutBacksPaused]
+    assert driver.label(label, by=BOT).effects == []
+    assert Recheck(what="labels") in driver.wait(minutes=10).effects
 
 
 def test_a_workflow_that_agrees_with_the_ticket_is_no_fight():
-    play = TicketDriver().finish().say("/approve")
-    assert [play.drag("Done", by=AUTOMATION).replies for _ in range(5)] == [[]] * 5
+    driver = TicketDriver().finish().say("/approve")
+    assert [driver.drag("Done", by=AUTOMATION).replies for _ in range(5)] == [[]] * 5
 
 
 def test_two_labels_at_once_start_one_run():
-    play = TicketDriver("backlog").label("working")
-    moment = play.now
-    assert play.finish().label("todo", at=moment).shows == "in-review"
+    driver = TicketDriver("backlog").label("working")
+    moment = driver.now
+    assert driver.finish().label("todo", at=moment).shows == "in-review"
 
 
 def test_the_runner_passes_over_assigned_and_blocked_tickets_until_start():
-    for play in (
+    for driver in (
         TicketDriver().send(e.Assigned, assignees=("writer",)),
         TicketDriver().send(e.Blockers, open_issues=("#3",)),
         TicketDriver("todo", layout="five"),
     ):
-        assert play.claim().ticket.agent.run is None
-        assert play.say("/start").claim().ticket.agent.run
+        assert driver.claim().ticket.agent.run is None
+        assert driver.say("/start").claim().ticket.agent.run
     assert TicketDriver("todo", layout="five", auto_claim=True).claim().ticket.agent.run
 
 
 def test_late_news_does_not_undo_newer_news():
-    play = TicketDriver().send(e.Assigned, assignees=()).send(e.Locked, locked=False)
-    play.send(e.Assigned, assignees=("writer",), at=START).send(e.Locked, locked=True, at=START)
-    assert (play.ticket.github.assignees, play.ticket.github.locked) == ((), False)
+    driver = TicketDriver().send(e.Assigned, assignees=()).send(e.Locked, locked=False)
+    driver.send(e.Assigned, assignees=("writer",), at=START).send(e.Locked, locked=True, at=START)
+    assert (driver.ticket.github.assignees, driver.ticket.github.locked) == ((), False)
 
 
 def test_late_acts_do_not_undo_newer_ones():
-    play = TicketDriver().say("/set model=new").label("backlog")
-    assert play.label("working", at=START).close(at=START).shows == "backlog"
+    driver = TicketDriver().say("/set model=new").label("backlog")
+    assert driver.label("working", at=START).close(at=START).shows == "backlog"
     for line in ("/start", "/reject", "/set model=old"):
-        assert play.say(line, at=START).replies == [notices.Superseded]
+        assert driver.say(line, at=START).replies == [notices.Superseded]
 
 
 def test_an_edit_after_the_freeze_gets_one_reply_and_parking_unfreezes():
-    play = TicketDriver()
-    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == [notices.RequestIsFrozen]
-    assert play.send(e.Edited, by=AUTHOR, text=EDITED).replies == []
-    assert play.ticket.request == TEXT
-    assert play.say("/park").say("/start").ticket.request == EDITED
+    driver = TicketDriver()
+    assert driver.send(e.Edited, by=AUTHOR, text=EDITED).replies == [notices.RequestIsFrozen]
+    assert driver.send(e.Edited, by=AUTHOR, text=EDITED).replies == []
+    assert driver.ticket.request == TEXT
+    assert driver.say("/park").say("/start").ticket.request == EDITED
 
 
 def test_an_edit_that_overtakes_the_dispatch_is_still_left_out():
-    play = TicketDriver("backlog").send(e.Edited, by=STRANGER, text=EDITED)
-    play.label("todo", text=TEXT, at=START)
-    assert (play.ticket.request, play.replies) == (TEXT, [notices.RequestIsFrozen])
+    driver = TicketDriver("backlog").send(e.Edited, by=STRANGER, text=EDITED)
+    driver.label("todo", text=TEXT, at=START)
+    assert (driver.ticket.request, driver.replies) == (TEXT, [notices.RequestIsFrozen])
 
 
 def test_a_late_edit_from_before_the_dispatch_gets_no_reply():
-    play = TicketDriver("backlog").label("todo", text=TEXT)
-    assert play.send(e.Edited, by=AUTHOR, text=EDITED, at=START).replies == []
+    driver = TicketDriver("backlog").label("todo", text=TEXT)
+    assert driver.send(e.Edited, by=AUTHOR, text=EDITED, at=START).replies == []
 
 
 def test_only_approval_freezes_a_doubtful_edit():
-    play = TicketDriver("backlog").drag("To Do", text=EDITED, edited_by="stranger").post()
-    play.facts["text"] = EDITED
-    play.say("/request-changes shorter", by=REVIEWER).post().drag("In Progress").post()
-    assert (play.purpose, play.ticket.request) == (Purpose.EDITED_REQUEST, None)
-    assert play.say("/approve").ticket.request == EDITED
-    assert ("feedback", "shorter") in play.told
+    driver = TicketDriver("backlog").drag("To Do", text=EDITED, edited_by="stranger").post()
+    driver.facts["text"] = EDITED
+    driver.say("/request-changes shorter", by=REVIEWER).post().drag("In Progress").post()
+    assert (driver.purpose, driver.ticket.request) == (Purpose.EDITED_REQUEST, None)
+    assert driver.say("/approve").ticket.request == EDITED
+    assert ("feedback", "shorter") in driver.told
 
 
 def test_denying_a_doubtful_edit_parks():
@@ -193,6 +193,6 @@ def test_closing_a_ticket_that_only_waits_for_a_slot_signs_it_off():
 
 
 def test_installing_again_starts_nothing():
-    play = TicketDriver().running().send(e.Gone, how="uninstalled").send(e.Reinstalled)
-    assert play.purpose is Purpose.STOPPED
-    assert not view.wants_slot(play.ticket, play.policy)
+    driver = TicketDriver().running().send(e.Gone, how="uninstalled").send(e.Reinstalled)
+    assert driver.purpose is Purpose.STOPPED
+    assert not view.wants_slot(driver.ticket, driver.policy)

@@ -30,9 +30,9 @@ def opened(kind, *labels, policy=None, **answers):
     return TicketDriver(*labels, opening={"text": text(kind, **answers)}, **policy or {})
 
 
-def due(play):
-    play.now = view.wake_at(play.ticket)
-    return play.send(e.Tick)
+def due(driver):
+    driver.now = view.wake_at(driver.ticket)
+    return driver.send(e.Tick)
 
 
 @pytest.mark.parametrize(
@@ -87,21 +87,21 @@ def test_a_form_as_people_leave_it_reads_like_a_clean_one(change):
     ],
 )
 def test_a_bad_form_gets_one_reply_and_waits(kind, answers, notice):
-    play = opened(kind, **answers)
-    assert (play.replies, play.column, play.ticket.request) == ([notice], "Backlog", None)
+    driver = opened(kind, **answers)
+    assert (driver.replies, driver.column, driver.ticket.request) == ([notice], "Backlog", None)
 
 
 def test_a_teams_own_template_and_labels_are_not_misread():
     body = "### Type\n\nBug\n\n### Model\n\nPixel 8\n\n### Mode\n\nPlan required\n\n### Logs\n\nNo"
-    play = TicketDriver("type: bug", opening={"text": IssueText(title="It crashes", body=body)})
-    assert (play.replies, play.column) == ([], "To Do")
-    assert play.ticket.fields.model_dump(exclude_none=True) == {"mode": Mode.PLAN_REQUIRED}
+    driver = TicketDriver("type: bug", opening={"text": IssueText(title="It crashes", body=body)})
+    assert (driver.replies, driver.column) == ([], "To Do")
+    assert driver.ticket.fields.model_dump(exclude_none=True) == {"mode": Mode.PLAN_REQUIRED}
 
 
 def test_a_label_or_set_overrides_the_form():
     assert opened("task", "mode:auto", mode="flow_plan").ticket.fields.mode is Mode.AUTO
-    play = opened("task", mode="fast").say("/set mode=spa_plan", "/start")
-    assert (play.ticket.fields.mode, play.column) == (Mode.SPA_PLAN, "In Progress")
+    driver = opened("task", mode="fast").say("/set mode=spa_plan", "/start")
+    assert (driver.ticket.fields.mode, driver.column) == (Mode.SPA_PLAN, "In Progress")
 
 
 @pytest.mark.parametrize("layout", ["seven", "five"])
@@ -122,19 +122,19 @@ def test_the_type_changes_only_before_work():
 
 
 def test_a_loop_is_what_an_authorised_person_saw():
-    play = TicketDriver(by=STRANGER, opening={"text": text("loop", **LOOP)}).claim().wait(days=2)
-    assert (play.ticket.loop, play.ticket.agent.run, play.replies) == (None, None, [])
-    play.say("/start").claim()
-    play.send(e.Edited, by=STRANGER, text=text("loop", schedule="* * * * *", steps="Leak"))
-    assert due(play).ticket.definition.schedule == "0 9 * * *"
+    driver = TicketDriver(by=STRANGER, opening={"text": text("loop", **LOOP)}).claim().wait(days=2)
+    assert (driver.ticket.loop, driver.ticket.agent.run, driver.replies) == (None, None, [])
+    driver.say("/start").claim()
+    driver.send(e.Edited, by=STRANGER, text=text("loop", schedule="* * * * *", steps="Leak"))
+    assert due(driver).ticket.definition.schedule == "0 9 * * *"
 
 
 def test_a_doubted_form_counts_only_once_it_is_confirmed():
-    play = TicketDriver(by=STRANGER).label(
+    driver = TicketDriver(by=STRANGER).label(
         "todo", text=text("goal", check="true"), edited_by="stranger"
     )
-    assert (play.purpose, play.ticket.definition.check) == (Purpose.EDITED_REQUEST, "")
-    assert play.post().say("/approve").ticket.definition.check == "true"
+    assert (driver.purpose, driver.ticket.definition.check) == (Purpose.EDITED_REQUEST, "")
+    assert driver.post().say("/approve").ticket.definition.check == "true"
 
 
 @pytest.mark.parametrize(
@@ -155,99 +155,103 @@ def test_ticks_in_berlin_when_the_clocks_change(line, after, expected):
 
 
 def test_ticks_never_overlap_and_missed_ones_make_one():
-    play = due(opened("loop", schedule="@hourly", steps="Look").claim()).claim()
-    assert play.wait(hours=5).ticket.loop.ticks == 1
-    due_at = view.wake_at(play.end().ticket)
-    assert due_at < play.now and play.wait().end().ticket.loop.ticks == 2
-    assert view.wake_at(play.ticket) > play.now
+    driver = due(opened("loop", schedule="@hourly", steps="Look").claim()).claim()
+    assert driver.wait(hours=5).ticket.loop.ticks == 1
+    due_at = view.wake_at(driver.end().ticket)
+    assert due_at < driver.now and driver.wait().end().ticket.loop.ticks == 2
+    assert view.wake_at(driver.ticket) > driver.now
 
 
 def test_a_year_of_ticks_grows_nothing():
-    play, sizes = opened("loop", schedule="@daily", steps="Look").claim(), []
+    driver, sizes = opened("loop", schedule="@daily", steps="Look").claim(), []
     for _ in range(365):
-        due(play).send(e.Remarked, by=APPROVER, body="Noted.")
-        play.end(summary="All is well. " * 200, spend=Spend(usd=1))
-        assert not any(isinstance(effect, Answer) for effect in play.effects)
-        sizes.append(len(play.ticket.model_dump_json()))
-    (status,) = managed_comments(play.ticket, play.policy, SITE)
+        due(driver).send(e.Remarked, by=APPROVER, body="Noted.")
+        driver.end(summary="All is well. " * 200, spend=Spend(usd=1))
+        assert not any(isinstance(effect, Answer) for effect in driver.effects)
+        sizes.append(len(driver.ticket.model_dump_json()))
+    (status,) = managed_comments(driver.ticket, driver.policy, SITE)
     assert sizes[-1] - sizes[20] < 20 and "365 ticks · Cost $365.00" in status.body
 
 
 def test_a_loop_rests_while_three_of_its_changes_wait():
-    play = opened("loop", schedule="@daily", steps="Look").claim()
+    driver = opened("loop", schedule="@daily", steps="Look").claim()
     for number in (20, 21, 22):
         (made,) = [
-            effect for effect in due(play).end(work=A).effects if type(effect) is CreateIssue
+            effect for effect in due(driver).end(work=A).effects if type(effect) is CreateIssue
         ]
-        play.send(e.ChangeMoved, key=made.key, number=number)
-    assert due(due(play)).claim().ticket.agent.run is None
-    assert [r.number or r.outcome for r in play.ticket.loop.results] == [20, 21, 22, "skipped"]
-    assert due(play.send(e.ChangeMoved, number=21, ended=True)).claim().ticket.agent.run
+        driver.send(e.ChangeMoved, key=made.key, number=number)
+    assert due(due(driver)).claim().ticket.agent.run is None
+    assert [r.number or r.outcome for r in driver.ticket.loop.results] == [20, 21, 22, "skipped"]
+    assert due(driver.send(e.ChangeMoved, number=21, ended=True)).claim().ticket.agent.run
 
 
 @pytest.mark.parametrize("kind", ["loop", "goal", "epic", "chat"])
 def test_only_tasks_and_commands_plan(kind):
-    play = opened(kind, "mode:flow_plan", **LOOP)
-    assert view.mode(play.ticket, play.policy) is Mode.AUTO
+    driver = opened(kind, "mode:flow_plan", **LOOP)
+    assert view.mode(driver.ticket, driver.policy) is Mode.AUTO
 
 
 @pytest.mark.parametrize("layout", ["seven", "five"])
 def test_without_a_check_the_agent_must_show_that_a_goal_is_met(layout):
-    play = opened("goal", policy={"layout": layout}, rounds="25")
+    driver = opened("goal", policy={"layout": layout}, rounds="25")
     for _ in range(25):
-        assert play.purpose is None
-        play.end()
-    assert play.ticket.checkpoint.cause is Cause.ROUNDS
-    play.say("/approve").end().claim()
-    assert play.agent(e.Raised, checkpoint=Checkpoint(purpose=Purpose.MODE)).tool_failed
-    assert play.ask(Purpose.REVIEW).purpose is Purpose.REVIEW
+        assert driver.purpose is None
+        driver.end()
+    assert driver.ticket.checkpoint.cause is Cause.ROUNDS
+    driver.say("/approve").end().claim()
+    assert driver.agent(e.Raised, checkpoint=Checkpoint(purpose=Purpose.MODE)).tool_failed
+    assert driver.ask(Purpose.REVIEW).purpose is Purpose.REVIEW
 
 
 def test_a_goals_check_overrules_the_agent_and_spend_caps_it():
-    play = opened("goal", check="make test").running()
-    play.agent(e.GoalChecked, result=CheckResult(passed=False, output="2 failed"))
-    assert play.ask(Purpose.REVIEW).purpose is None and ("unmet", "2 failed") in play.told
-    assert play.end(spend=Spend(usd=5)).claim().ticket.checkpoint.cause is Cause.TICKET_SPEND
+    driver = opened("goal", check="make test").running()
+    driver.agent(e.GoalChecked, result=CheckResult(passed=False, output="2 failed"))
+    assert driver.ask(Purpose.REVIEW).purpose is None and ("unmet", "2 failed") in driver.told
+    assert driver.end(spend=Spend(usd=5)).claim().ticket.checkpoint.cause is Cause.TICKET_SPEND
 
 
 def test_a_chat_answers_what_was_said_during_its_turn():
-    play = opened("chat", request="Hello").claim()
-    assert not play.ticket.agent.run.writes
-    assert play.send(e.Remarked, by=APPROVER, body="And?").end().claim().ticket.agent.run
-    assert play.end().send(e.Remarked, by=STRANGER, body="Me too").claim().ticket.agent.run is None
-    assert play.say("/add-to-board").say("/add-to-board").replies == [notices.AlreadyOnBoard]
+    driver = opened("chat", request="Hello").claim()
+    assert not driver.ticket.agent.run.writes
+    assert driver.send(e.Remarked, by=APPROVER, body="And?").end().claim().ticket.agent.run
+    assert (
+        driver.end().send(e.Remarked, by=STRANGER, body="Me too").claim().ticket.agent.run is None
+    )
+    assert driver.say("/add-to-board").say("/add-to-board").replies == [notices.AlreadyOnBoard]
 
 
 def test_an_epic_follows_its_parts_to_review_and_back():
-    play = opened("epic").say("/start").claim()
-    assert play.send(e.SubIssuesSeen, parts=()).purpose is None and play.ticket.agent.fences == 0
+    driver = opened("epic").say("/start").claim()
+    assert (
+        driver.send(e.SubIssuesSeen, parts=()).purpose is None and driver.ticket.agent.fences == 0
+    )
     done, waiting = SubIssue(number=8, ended=True), SubIssue(number=9, ended=False, blocked_by=(7,))
-    assert play.send(e.SubIssuesSeen, parts=(done,)).purpose is Purpose.REVIEW
-    assert play.send(e.SubIssuesSeen, parts=(done, waiting)).replies == [notices.DependencyCycle]
-    assert (play.column, play.send(e.SubIssuesSeen, parts=(done, waiting)).replies) == (
+    assert driver.send(e.SubIssuesSeen, parts=(done,)).purpose is Purpose.REVIEW
+    assert driver.send(e.SubIssuesSeen, parts=(done, waiting)).replies == [notices.DependencyCycle]
+    assert (driver.column, driver.send(e.SubIssuesSeen, parts=(done, waiting)).replies) == (
         "In Progress",
         [],
     )
 
 
 def test_only_a_started_epic_starts_a_part_that_is_added():
-    play = opened("epic")
-    part = SubIssue(number=8, ended=False, added=Start(by="writer", at=play.now))
-    soon, later = play.now + JOIN_AFTER / 2, play.now + JOIN_AFTER
-    assert (play.column, starts(play.ticket.epic, [part], later)) == ("To Do", {})
-    play.say("/park").label("todo").send(
-        e.SubIssuesSeen, parts=(), passed_on=play.ticket.epic.start
+    driver = opened("epic")
+    part = SubIssue(number=8, ended=False, added=Start(by="writer", at=driver.now))
+    soon, later = driver.now + JOIN_AFTER / 2, driver.now + JOIN_AFTER
+    assert (driver.column, starts(driver.ticket.epic, [part], later)) == ("To Do", {})
+    driver.say("/park").label("todo").send(
+        e.SubIssuesSeen, parts=(), passed_on=driver.ticket.epic.start
     )
-    assert (play.column, starts(play.ticket.epic, [part], soon)) == ("In Progress", {})
-    assert starts(play.ticket.epic, [part], later) == {8: part.added}
-    assert starts(play.say("/park").ticket.epic, [part], later) == {}
+    assert (driver.column, starts(driver.ticket.epic, [part], soon)) == ("In Progress", {})
+    assert starts(driver.ticket.epic, [part], later) == {8: part.added}
+    assert starts(driver.say("/park").ticket.epic, [part], later) == {}
 
 
 @pytest.mark.parametrize("completed", [True, False])
 def test_a_reopened_chat_goes_on(completed):
-    play = opened("chat", request="Hello").end().close(completed=completed).reopen()
-    assert play.claim().ticket.agent.run is None
-    assert play.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.agent.run
+    driver = opened("chat", request="Hello").end().close(completed=completed).reopen()
+    assert driver.claim().ticket.agent.run is None
+    assert driver.send(e.Remarked, by=APPROVER, body="And?").claim().ticket.agent.run
 
 
 def test_headings_in_someones_own_text_set_nothing():
@@ -302,14 +306,14 @@ def test_a_reopened_loop_and_an_emptied_epic_say_how_to_go_on():
 
 
 def test_a_chat_that_becomes_a_task_is_on_the_board():
-    play = opened("chat", request="Hello").end()
-    assert not view.is_shown(play.say("/set model=big").ticket)
-    assert view.is_shown(play.say("/set type=task").ticket)
+    driver = opened("chat", request="Hello").end()
+    assert not view.is_shown(driver.say("/set model=big").ticket)
+    assert view.is_shown(driver.say("/set type=task").ticket)
 
 
 def test_a_type_without_plans_refuses_a_planning_mode():
-    play = opened("chat", request="Hello").end().say("/set mode=flow_plan")
-    assert (play.replies, play.ticket.fields.mode) == ([notices.TypeHasNoPlans], None)
+    driver = opened("chat", request="Hello").end().say("/set mode=flow_plan")
+    assert (driver.replies, driver.ticket.fields.mode) == ([notices.TypeHasNoPlans], None)
 
 
 def test_a_hidden_check_command_is_not_read():
@@ -318,13 +322,13 @@ def test_a_hidden_check_command_is_not_read():
 
 
 def test_usage_limit_pauses_are_capped():
-    play = TicketDriver()
+    driver = TicketDriver()
     for _ in range(13):
-        assert play.wait(hours=2).purpose is None
-        play.end(paused_until=play.now + timedelta(hours=1), detail="Out of credit.")
-    assert (play.shows, play.ticket.checkpoint.text) == ("blocked", "Out of credit.")
+        assert driver.wait(hours=2).purpose is None
+        driver.end(paused_until=driver.now + timedelta(hours=1), detail="Out of credit.")
+    assert (driver.shows, driver.ticket.checkpoint.text) == ("blocked", "Out of credit.")
 
 
 def test_a_label_from_before_an_import_starts_nothing():
-    play = TicketDriver(opening={"origin": "import"})
-    assert play.label("todo", at=play.now - timedelta(days=1)).column == "Backlog"
+    driver = TicketDriver(opening={"origin": "import"})
+    assert driver.label("todo", at=driver.now - timedelta(days=1)).column == "Backlog"

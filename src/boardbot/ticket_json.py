@@ -6,9 +6,11 @@ from pydantic_core import to_jsonable_python
 
 from boardbot.store.repositories import Repository
 from boardbot.tickets import view
+from boardbot.tickets.landing_wait import landing_wait
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import Checkpoint, Outcome
+from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Verdict
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rules.reviews import approving
 
 
 def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
@@ -25,6 +27,8 @@ def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
         "type": ticket.type.value,
         "mode": view.mode(ticket, repository.policy).value,
         "waiting_for": waiting.kind if waiting else None,
+        "landing": _landing(ticket),
+        "conflicts": list(ticket.conflict.paths) if ticket.conflict else None,
         "pull_request": ticket.code.pull.url if ticket.code.pull else None,
         "runs": ticket.budget.runs,
         "usd": spend.usd,
@@ -38,6 +42,7 @@ def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
     details = {
         "request": ticket.request and {"title": ticket.request.title, "body": ticket.request.body},
         "branch": ticket.code.branch,
+        "base": ticket.code.base,
         "commit": ticket.code.work and ticket.code.work.commit,
         "pull_requests": [{"url": pull.url, "state": pull.state} for pull in pulls],
         "checkpoints": [_checkpoint(checkpoint) for checkpoint in ticket.review.checkpoints],
@@ -55,10 +60,38 @@ def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
             {"what": entry.what, "at": entry.at, "by": entry.by or None, "detail": entry.detail}
             for entry in ticket.timeline
         ],
+        "reviewers": _reviewers(ticket),
         "sign_off": _outcome(ticket.review.sign_off),
         "rejection": _outcome(ticket.review.rejection),
     }
     return summary(ticket, repository) | dict(to_jsonable_python(details))
+
+
+def _landing(ticket: Ticket) -> dict[str, Any] | None:
+    wait, merge, place = landing_wait(ticket), ticket.code.merge, ticket.code.train
+    if wait is None:
+        return None
+    return {
+        "waits_for": wait,
+        "detail": merge.detail if merge and merge.waits_for == wait else "",
+        "behind": place.behind if place else None,
+        "signed_off": ticket.review.sign_off is not None,
+        "merge_asked_by": merge.by if merge else None,
+    }
+
+
+def _reviewers(ticket: Ticket) -> list[dict[str, Any]]:
+    current = approving(ticket)
+    return [
+        {
+            "by": login,
+            "verdict": Verdict.APPROVED if opinion.approves else Verdict.CHANGES_REQUESTED,
+            "at": opinion.at,
+            "commit": opinion.commit,
+            "outdated": opinion.approves and login not in current,
+        }
+        for login, opinion in ticket.review.opinions.items()
+    ]
 
 
 def _checkpoint(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -67,6 +100,9 @@ def _checkpoint(checkpoint: Checkpoint) -> dict[str, Any]:
         "kind": checkpoint.kind,
         "text": checkpoint.text,
         "commit": checkpoint.work and checkpoint.work.commit,
+        "reason": checkpoint.reason,
+        "resolution": checkpoint.resolution or None,
+        "only_resolution": checkpoint.only_resolution,
         "outcome": _outcome(checkpoint.outcome),
     }
 

@@ -6,7 +6,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules.reviews import approving
 
 
-def reviewers_line(checkpoint: Checkpoint, ticket: Ticket) -> str:
+def reviewers_line(checkpoint: Checkpoint | None, ticket: Ticket) -> str:
     opinions, current = ticket.review.opinions, approving(ticket)
     groups = {
         "✅ Approved": current,
@@ -22,6 +22,6 @@ def reviewers_line(checkpoint: Checkpoint, ticket: Ticket) -> str:
         for title, people in groups.items()
         if people
     ]
-    if any(who in current for who in checkpoint.approved_by):
+    if checkpoint and any(who in current for who in checkpoint.approved_by):
         said.append("That signs it off once GitHub has the reviews that it requires.")
     return " ".join(said)

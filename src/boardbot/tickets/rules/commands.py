@@ -95,6 +95,7 @@ UPDATE = CommandSpec(
     access="write",
     facts=Fact.BRANCH,
     decides=False,
+    has_button=True,
 )
 REQUEST_CHANGES = CommandSpec(
     "request-changes",

@@ -12,13 +12,14 @@ from boardbot.messages.replies import reply
 from boardbot.store import inbox
 from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import notices
-from boardbot.tickets.access import Actor
-from boardbot.tickets.decide import decide
-from boardbot.tickets.effects import Reply
-from boardbot.tickets.events import Commanded, Source, WorkRepo
+from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.checkpoints import Verdict
+from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages.context import GITHUB_IS_SILENT, PageContext, TicketRequest
+from boardbot.web.pages.dry_run import commanded, refusal_of
 from boardbot.web.pages.forms import NOT_TAKEN, command_in, typed_in
 from boardbot.web.pages.ticket import ticket_page
 from boardbot.web.rendering import Form, Problem, read_form, whole_number
@@ -60,12 +61,7 @@ async def _submit(context: PageContext, viewer: TicketRequest, form: Form) -> st
     ticket_service, ticket, login = context.tickets, viewer.ticket, viewer.session.login
     shown = whole_number(form, "checkpoint")
     command = command_in(form, ticket, shown)
-    event = Commanded(
-        at=ticket_service.clock(),
-        by=Actor(login=login),
-        source=Source(kind="page", checkpoint=shown or None),
-        commands=(command,),
-    )
+    event = commanded(viewer, command, ticket_service.clock(), shown)
     submission = repr((login, form.get("nonce"), shown, command.name, command.text))
     key = f"page:{sha256(submission.encode()).hexdigest()}"
     if not await ticket_service.database.read(lambda tx: inbox.has(tx, ticket.id, key)):
@@ -81,42 +77,42 @@ async def _submit(context: PageContext, viewer: TicketRequest, form: Form) -> st
                 )
             ) == "new":
                 await ticket_service.changed(ticket.id, 0.1)
-        return (
-            "taken" if state == "done" and await _was_accepted(context, viewer, form) else "refused"
-        )
+        return await _outcome(context, viewer, form, event) if state == "done" else "refused"
     return "queued"
 
 
 def _dry_run(viewer: TicketRequest, event: Commanded) -> None:
     """Ask the rules first, so that a refusal shows here and costs no comment on the issue."""
-    work_repo = WorkRepo(
-        name=viewer.work_repo.full_name,
-        repository_id=viewer.work_repo.id,
-        can_write=viewer.writes_to_work_repo,
-        leaks=False,
-    )
-    with_facts = event.model_copy(update={"by": viewer.actor, "workplaces": (work_repo,)})
     ticket, policy = viewer.ticket, viewer.repository.policy
-    replies = [e for e in decide(ticket, with_facts, policy).effects if isinstance(e, Reply)]
-    if any(each.notice == notices.AnsweredOnPage.kind for each in replies):
-        # A command needs no open checkpoint, but a button stands for the one that it was under.
-        if event.source.checkpoint not in (None, ticket.checkpoint and ticket.checkpoint.id):
-            raise Problem(409, NOT_TAKEN, "The checkpoint that you were shown is no longer open.")
-        return
-    read_only = Reply.of(notices.ReadOnly(who="approvers", command=event.commands[0].name))
-    refusal = replies[0].model_copy(update={"to": ""}) if replies else read_only
-    status = 403 if refusal.notice in (notices.ReadOnly.kind, notices.OwnRequest.kind) else 409
-    raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, viewer.site))
+    if refusal := refusal_of(viewer, event):
+        status = 403 if refusal.notice in (notices.ReadOnly.kind, notices.OwnRequest.kind) else 409
+        raise Problem(status, NOT_TAKEN, reply(refusal, ticket, policy, viewer.site))
+    # A command needs no open checkpoint, but a button stands for the one that it was under.
+    if event.source.checkpoint not in (None, ticket.checkpoint and ticket.checkpoint.id):
+        raise Problem(409, NOT_TAKEN, "The checkpoint that you were shown is no longer open.")
 
 
-async def _was_accepted(context: PageContext, viewer: TicketRequest, form: Form) -> bool:
-    """Whether the answer took effect. A fact that the dry run lacked can still refuse it."""
+async def _outcome(
+    context: PageContext, viewer: TicketRequest, form: Form, event: Commanded
+) -> str:
+    """What became of an applied command. A fact that the dry run lacked can still refuse it."""
+    if event.commands[0].name == commands.UPDATE.name:
+        return "sent"  # one that found nothing to do leaves no trace on the ticket
     ticket = await context.tickets.ticket(viewer.ticket.id)
-    named = form.get("input") or whole_number(form, "checkpoint")
-    ask = next((each for each in asks(ticket) if each.id == named), None) if ticket else None
-    if ask is None:  # `/stop`, which answers nothing
-        return ticket is not None and ticket.agent.run is None
-    outcome = ask.outcome
-    return bool(
-        outcome and outcome.by == viewer.session.login and outcome.verdict is not Verdict.WITHDRAWN
+    return "taken" if ticket and _took_effect(ticket, form, event) else "refused"
+
+
+def _took_effect(ticket: Ticket, form: Form, event: Commanded) -> bool:
+    named = form.get("input") or event.source.checkpoint
+    if ask := next((each for each in asks(ticket) if each.id == named), None):
+        outcome = ask.outcome
+        return bool(
+            outcome and outcome.by == event.by.login and outcome.verdict is not Verdict.WITHDRAWN
+        )
+    if event.commands[0].name == commands.STOP.name:
+        return ticket.agent.run is None and ticket.code.merge is None
+    signed_at = ticket.review.sign_off.at if ticket.review.sign_off else event.at
+    return any(  # a form that was sent twice finds the merge that its first sending asked for
+        entry.what == TimelineKind.MERGE_ASKED and entry.at >= signed_at
+        for entry in ticket.timeline
     )

@@ -128,5 +128,3 @@ class PageContext:
         site = replace(self.service.context.site(repository, work_repo), public_url=None)
         writes = work_access.actor.can_write
         return TicketRequest(session, ticket, repository, work_repo, site, access.actor, writes)
-
-    visit = ticket_request  # the name that `transcript` uses

@@ -11,9 +11,11 @@ from boardbot.store import overview, repositories, spend
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.access import Actor, is_approver, may_approve
+from boardbot.tickets.landing_wait import landing_wait
 from boardbot.tickets.layouts import SEVEN, Layout
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.web.pages import health
+from boardbot.tickets.model.values import Stage
+from boardbot.web.pages import health, wording
 from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.health import Trouble
 from boardbot.web.pages.sessions import Session
@@ -65,6 +67,8 @@ class Scope:
         for ticket in overview.waiting(tx, within):
             repo_id = ticket.issue.repository_id
             asks = [phrases.subject(ticket.checkpoint)] if ticket.checkpoint else []
+            if ticket.stage is Stage.REVIEW and landing_wait(ticket) == "merge_command":
+                asks.append("Merge the signed-off work")
             if any(request.outcome is None for request in ticket.review.inputs):
                 asks.append("Input needed")
             if asks and may_approve(self.actors[repo_id], ticket, policies[repo_id]):
@@ -80,7 +84,13 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
     chosen = query.get("repo", "")
     shown = {r.id: r for r in readable if chosen.lower() in ("", r.full_name.lower())}
     scope = Scope(shown, actors, counts)
-    common = {"session": session, "repositories": shown, "chosen": chosen, "unanswered": unanswered}
+    common = {
+        "session": session,
+        "repositories": shown,
+        "chosen": chosen,
+        "unanswered": unanswered,
+        "landing": wording.landing,
+    }
     if name := query.get("column"):
         if name not in scope.layout.column_names:
             raise Problem(404, "No such column")

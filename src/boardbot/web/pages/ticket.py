@@ -11,11 +11,13 @@ from boardbot.checkpoints.choices import offers
 from boardbot.messages import phrases
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
+from boardbot.tickets.commands import Command
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages import transcript, wording
 from boardbot.web.pages.context import PageContext, TicketRequest
+from boardbot.web.pages.dry_run import commanded, refusal_of
 from boardbot.web.pages.forms import MAX_TEXT
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import PRIVATE, Problem, whole_number
@@ -40,7 +42,7 @@ async def ticket_page(
     return context.render.page(
         "ticket.html",
         problem.status if problem else 200,
-        **_values(viewer),
+        **_values(context, viewer),
         lines=lines,
         is_cut=is_cut,
         last_run=0,
@@ -60,7 +62,7 @@ async def live(context: PageContext, request: Request, session: Session) -> Resp
         html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
         update |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
     if query.get("version") != update["version"]:
-        update["parts"] = context.render.text("live.html", **_values(viewer))
+        update["parts"] = context.render.text("live.html", **_values(context, viewer))
     return JSONResponse(update, headers=PRIVATE)
 
 
@@ -74,7 +76,7 @@ async def _transcript(
     )
 
 
-def _values(viewer: TicketRequest) -> dict[str, Any]:
+def _values(context: PageContext, viewer: TicketRequest) -> dict[str, Any]:
     ticket, policy, site = viewer.ticket, viewer.repository.policy, viewer.site
     checkpoint = ticket.checkpoint
     decided = [each for each in ticket.review.checkpoints if each.outcome][-MAX_HISTORY:]
@@ -84,6 +86,7 @@ def _values(viewer: TicketRequest) -> dict[str, Any]:
         "ticket": ticket,
         "column": view.column(ticket, policy),
         "status": wording.status(ticket, policy, site),
+        "buttons": _status_buttons(context, viewer),
         "checkpoint": checkpoint,
         "subject": checkpoint and wording.subject(checkpoint, ticket, policy, site),
         "offers": checkpoint and offers(checkpoint, ticket, policy),
@@ -97,6 +100,25 @@ def _values(viewer: TicketRequest) -> dict[str, Any]:
         "asks": _asks(ticket),
         "nonce": secrets.token_urlsafe(12),
         "max_text": MAX_TEXT,
+    }
+
+
+def _status_buttons(context: PageContext, viewer: TicketRequest) -> dict[str, str]:
+    """Labels by command, for those that answer no checkpoint and that the rules would accept."""
+    ticket, labels = viewer.ticket, {}
+    if ticket.open_pull:
+        if ticket.review.sign_off:
+            labels[commands.MERGE.name] = "Merge"
+        labels[commands.UPDATE.name] = "Update the branch"
+    if ticket.agent.run and viewer.writes:
+        labels[commands.STOP.name] = "Stop the run"
+    elif ticket.code.merge or ticket.wants_update:
+        labels[commands.STOP.name] = f"Cancel the {'merge' if ticket.code.merge else 'update'}"
+    now = context.tickets.clock()
+    return {
+        name: label
+        for name, label in labels.items()
+        if refusal_of(viewer, commanded(viewer, Command(name=name), now)) is None
     }
 
 

@@ -21,18 +21,18 @@ def latest(tx: Tx, ticket_id: str, after: int = 0) -> tuple[list[Line], bool]:
     return transcripts.latest(tx, ticket_id, after, MAX_ENTRIES, MAX_CHARACTERS)
 
 
-async def whole(portal: PageContext, request: Request, session: Session) -> Response:
-    visit = await portal.visit(request, session)
-    if not visit.writes:
+async def whole(context: PageContext, request: Request, session: Session) -> Response:
+    viewer = await context.ticket_request(request, session)
+    if not viewer.writes:
         raise Problem(403, "Transcripts need write access")
 
     async def text() -> AsyncIterator[str]:
-        read = partial(transcripts.after, ticket_id=visit.ticket.id, limit=MAX_ENTRIES)
+        read = partial(transcripts.after, ticket_id=viewer.ticket.id, limit=MAX_ENTRIES)
         seq, run = 0, None
-        while lines := await portal.tickets.database.read(partial(read, seq=seq)):
+        while lines := await context.tickets.database.read(partial(read, seq=seq)):
             for line in lines:
                 heading = f"\n=== Run {line.run} ===\n" if line.run != run else ""
                 seq, run = line.seq, line.run
-                yield portal.service.redactor.redact(f"{heading}[{line.kind}] {line.text}")
+                yield context.service.redactor.redact(f"{heading}[{line.kind}] {line.text}")
 
     return StreamingResponse(text(), headers=PRIVATE, media_type="text/plain")

@@ -1,15 +1,29 @@
-"""The sections of boardbot's comments that a ticket's page shows."""
+"""What the pages say of a ticket, mostly in sections of boardbot's comments."""
 
 from dataclasses import replace
 
 from boardbot.checkpoints.comment import checkpoint_comment
 from boardbot.checkpoints.plans import DIAGRAM_TITLE
+from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.markdown.document import Document
 from boardbot.messages.links import Site
 from boardbot.messages.status_comment import status_comment
+from boardbot.tickets.landing_wait import LandingWait, landing_wait
 from boardbot.tickets.model.checkpoints import Checkpoint
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
+
+_WAITS: dict[LandingWait, str] = {
+    "turn": "in line behind #{behind}",
+    "update": "being updated",
+    "checks": "waiting for checks",
+    "reviews": "waiting for required reviews",
+    "protection": "held by branch protection",
+    "queue": "in the merge queue",
+    "github": "merging",
+    "merge_command": "not merged",
+}
 
 
 def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Document:
@@ -25,4 +39,18 @@ def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) 
 def status(ticket: Ticket, policy: Policy, site: Site) -> Document:
     """The status comment, less its heading and what is waiting: the page has its own."""
     comment = status_comment(ticket, policy, site)
-    return comment.summary + comment.details
+    reviewers = Document()
+    if ticket.open_pull and not (ticket.checkpoint and ticket.stage is Stage.REVIEW):
+        reviewers.say(reviewers_line(None, ticket))  # a checkpoint of finished work has its own
+    return comment.summary + reviewers + comment.details
+
+
+def landing(ticket: Ticket) -> str:
+    """Where an open pull request stands, in the few words that fit on a card."""
+    said = ["signed off"] if ticket.review.sign_off and ticket.open_pull else []
+    if wait := landing_wait(ticket):
+        said.append(_WAITS[wait].format(behind=ticket.code.train and ticket.code.train.behind))
+    if ticket.conflict:
+        said.append("conflicts with its base")
+    text = ", ".join(said)
+    return text[:1].upper() + text[1:]

@@ -44,7 +44,7 @@ MERGE = Merge(commit="a" * 40, by="admin", waits_for="checks", detail="lint")
         (Stage.REVIEW, {}, "/approve signs it off"),
         (Stage.DONE, {"sign_off": outcome(), "pull": PULL}, "by admin. The pull request is still"),
         (Stage.DONE, {"merge": MERGE}, "waits for its checks to pass: lint."),
-        (Stage.DROPPED, {}, "reopening the issue"),
+        (Stage.DROPPED, {}, "Reopening the issue"),
     ],
 )
 def test_the_status_says_what_a_ticket_waits_for(stage, fields, said):

@@ -80,6 +80,7 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
     state = status_line(ticket, policy, site)
     if ticket.stage is Stage.DONE and not ticket.merged and not ticket.code.merge:
         state += " Reopening the issue returns it to review."
+    answers = [phrases.command(c, policy) for c in (commands.APPROVE, commands.REQUEST_CHANGES)]
     column = view.column(ticket, policy)
     start = phrases.command(commands.START, policy)
     waits = f" The ticket waits in Backlog until someone says {start}."
@@ -90,6 +91,7 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
         "checkpoint": name,
         "choices": offered,
         "status_line": state,
+        "next": f"{phrases.series(answers, 'or')} answers {name}." if checkpoint else state,
         "waiting": paragraphs(
             *status_comment.waiting_lists(ticket, site), status_comment.facts(ticket, policy, site)
         ),

@@ -44,7 +44,7 @@ def status_line(ticket: Ticket, policy: Policy, site: Site) -> str:
             return f"Waiting for review. {phrases.command(commands.APPROVE, policy)} signs it off."
         case Stage.REVIEW | Stage.DONE:
             return _signed_off(ticket, policy, site)
-    return "Discarded. Any branch is kept, and reopening the issue brings the ticket back."
+    return f"Discarded. Any branch is kept. Reopening the issue, or {start}, brings it back."
 
 
 def _held(hold: Hold, start: str) -> str:
@@ -75,14 +75,14 @@ def _queued(ticket: Ticket, policy: Policy, start: str) -> str:
         )
     if not policy.claims_from_queue and not ticket.queue.released:
         return f"Ready. Move it to {policy.board.columns[Stage.RUNNING]}, or say {start}."
-    return "Waiting for a free slot. The oldest ticket goes first."
+    return f"Waiting for a free slot. The oldest ticket goes first. {_calls_off(policy)}"
 
 
 def _running(ticket: Ticket, policy: Policy) -> str:
     if ticket.code.pending_push:
-        return "The agent has finished its turn, and its work is being pushed."
+        return f"The agent’s turn is over, and its work is being pushed. {_calls_off(policy)}"
     if ticket.agent.run is None:
-        return "Waiting its turn: the run starts as soon as a slot is free."
+        return f"Waiting its turn: the run starts as soon as a slot is free. {_calls_off(policy)}"
     doing = "working" if ticket.agent.run.mode is Mode.AUTO else "planning"
     if ticket.code.resolution:
         doing = "resolving conflicts with the base, after which a person signs off again"
@@ -94,4 +94,9 @@ def _signed_off(ticket: Ticket, policy: Policy, site: Site) -> str:
     signed = f"Signed off by {phrases.person(by)}" if by else "Finished"
     if ticket.merged:
         return f"{signed}, and merged."
-    return f"{signed}. {landing.progress(ticket, policy, site)}".strip()
+    way_out = _calls_off(policy) if ticket.code.merge or ticket.wants_update else ""
+    return f"{signed}. {landing.progress(ticket, policy, site)} {way_out}".strip()
+
+
+def _calls_off(policy: Policy) -> str:
+    return f"{phrases.command(commands.STOP, policy)} calls that off."

@@ -43,17 +43,11 @@ class Notice:
 
 
 class MoveNeedsWrite(Notice, kind="move_needs_write"):
-    words = (
-        f"Moving a ticket takes write access. {_STAYS} Someone who has it can move the card, "
-        "or say `/start`."
-    )
+    words = f"Moving a ticket takes write access. {_STAYS} {{next}}"
 
 
 class MoveNeedsApprover(Notice, kind="move_needs_approver"):
-    words = (
-        f"Moving a ticket to Done signs it off, which is for {{approvers}}. {_STAYS} "
-        "They can say `/approve`."
-    )
+    words = f"Moving a ticket to Done signs it off, which is for {{approvers}}. {_STAYS} {{next}}"
 
 
 class MoveWhileRunning(Notice, kind="move_while_running"):
@@ -65,18 +59,12 @@ class MoveWhileWaiting(Notice, kind="move_while_waiting"):
 
 
 class MoveNotByHand(Notice, kind="move_not_by_hand"):
-    words = (
-        f"On this board, cards are not moved to {{wanted}} by hand. {_STAYS} Use `/start` to have "
-        "it worked on, `/approve` to sign finished work off, or `/reject` to end it."
-    )
+    words = f"On this board, cards are not moved to {{wanted}} by hand. {_STAYS} {{next}}"
     wanted: str
 
 
 class MoveUnknownColumn(Notice, kind="move_unknown_column"):
-    words = (
-        f"{{wanted}} is not one of boardbot’s columns. {_STAYS} Move it to {{columns}}, "
-        "or use `/start` or `/park`."
-    )
+    words = f"{{wanted}} is not one of boardbot’s columns: {{columns}}. {_STAYS} {{next}}"
     wanted: str
 
 
@@ -239,7 +227,7 @@ class AlreadyMerged(Notice, kind="already_merged"):
 
 
 class AlreadyMerging(Notice, kind="already_merging"):
-    words = "A merge is already under way, and `/stop` calls it off. {status_line}"
+    words = "A merge is already under way. {status_line}"
 
 
 class BadAnswers(Notice, kind="bad_answers"):

@@ -91,7 +91,7 @@ async def test_a_place_in_the_train_a_conflict_and_its_resolution_are_shown(team
         await team.writer.comments(issue, "/merge")
     writer, ahead = await signed_in(team, "write"), first.pull.model.number
     assert f"behind #{ahead}" in await writer.reads(path_of(second))
-    assert f"in line behind #{ahead}" in await writer.reads("/")
+    assert f"behind pull request #{ahead}" in await writer.reads("/")
     assert (await record(team, second))["landing"]["behind"] == ahead
 
     await writer.submits(second, await writer.form_on(second), command="stop")

@@ -9,13 +9,12 @@ from boardbot.markdown.document import Document
 from boardbot.messages.links import Site
 from boardbot.messages.status_comment import status_comment
 from boardbot.tickets.landing_wait import LandingWait, landing_wait
-from boardbot.tickets.model.checkpoints import Checkpoint
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 
 _WAITS: dict[LandingWait, str] = {
-    "turn": "in line behind #{behind}",
+    "turn": "behind pull request #{behind}",
     "update": "being updated",
     "checks": "waiting for checks",
     "reviews": "waiting for required reviews",
@@ -39,9 +38,10 @@ def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) 
 def status(ticket: Ticket, policy: Policy, site: Site) -> Document:
     """The status comment, less its heading and what is waiting: the page has its own."""
     comment = status_comment(ticket, policy, site)
-    reviewers = Document()
-    if ticket.open_pull and not (ticket.checkpoint and ticket.stage is Stage.REVIEW):
-        reviewers.say(reviewers_line(None, ticket))  # a checkpoint of finished work has its own
+    reviewers, asked = Document(), ticket.checkpoint
+    lists_them = asked and (asked.purpose is Purpose.REVIEW or asked.cause is Cause.MERGE_FAILED)
+    if ticket.open_pull and not lists_them:
+        reviewers.say(reviewers_line(None, ticket))
     return comment.summary + reviewers + comment.details
 
 

@@ -354,8 +354,9 @@ class LandingMachine(Machine):
     @initialize(
         done_when=one_of(["signed_off", "signed_off", "merged"]),
         lines=one_of([[], ["/approve"], ["/merge"], ["/update", "/approve"]]),
+        updated=st.booleans(),
     )
-    def open(self, done_when, lines):
+    def open(self, done_when, lines, updated):
         self.driver = Watched("todo", done_when=done_when, limits=Limits(repairs=1))
         self.work("commit", True)
         self.driver.say("/request-changes more")
@@ -363,6 +364,8 @@ class LandingMachine(Machine):
         self.checks("passed")
         for line in lines:
             self.driver.say(line)
+        if updated:
+            self.update()
 
     @rule(line=one_of(["/update", "/merge", "/stop"]))
     def steer(self, line):

@@ -362,6 +362,8 @@ class LandingMachine(Machine):
         self.driver.say("/request-changes more")
         self.work("commit", True)
         self.checks("passed")
+        if "/update" in lines:
+            self.branch("conflict")
         for line in lines:
             self.driver.say(line)
         if updated:

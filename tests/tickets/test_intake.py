@@ -26,7 +26,8 @@ def test_a_tools_close_never_signs_off(layout):
     play.send(e.Admitted).finish().close(by=TOOL)
     assert (play.labels, play.ticket.review.sign_off) == (["in-review"], None)
     play.say("/request-changes more").claim().close(by=TOOL)
-    assert (play.labels, play.ticket.fields.model) == (["discarded"], "small")
+    assert (play.labels, play.ticket.fields.model) == (["in-progress"], "small")
+    assert play.finish().say("/park").close(by=TOOL).labels == ["discarded"]
 
 
 def test_a_rule_that_names_no_author_is_only_for_writers():

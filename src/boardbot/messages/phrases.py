@@ -52,7 +52,7 @@ REASONS = {
     Reason.NEW_COMMIT: "the branch has a new commit",
     Reason.APPROVAL_GONE: "the approval no longer stands on GitHub",
     Reason.BASE_CHANGED: "the pull request has another base, which makes it another change",
-    Reason.CHECKS_FAILED: "a check has failed",
+    Reason.CHECKS_FAILED: "a check failed after it was signed off",
     Reason.CHECKS_MISSING: "no check ran after the branch was brought up to date",
 }
 VERDICTS = {

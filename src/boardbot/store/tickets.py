@@ -9,6 +9,7 @@ from boardbot.store import history
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox, tickets
 from boardbot.tickets import rollup, view
+from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
@@ -45,7 +46,8 @@ def gone_stage(stage: Stage) -> str:
 def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
     pull, work = ticket.code.pull, ticket.code.work
     is_present = not ticket.github.gone
-    watched = is_present and (view.is_finished(ticket) or ticket.wants_update)
+    could_not_merge = ticket.checkpoint and ticket.checkpoint.cause is Cause.MERGE_FAILED
+    watched = is_present and (view.is_finished(ticket) or ticket.wants_update or could_not_merge)
     is_landing = is_present and bool(ticket.code.train or ticket.code.merge)
     poll_for = _CHECKS_MAY_RUN if rollup.unfinished(ticket, policy) else _CHECKS_MAY_START
     row = {
@@ -128,6 +130,17 @@ def landing_in(tx: Tx, repository_id: int) -> list[Ticket]:
 
 def awaiting_checks(tx: Tx, repository_id: int, now: datetime) -> list[str]:
     return _ids(tx, (tickets.c.checks_due_until > now) & (tickets.c.watched_in == repository_id))
+
+
+def unmerged_in(tx: Tx, repository_id: int) -> list[str]:
+    """The tickets whose finished work is in an open pull request, however long it has been."""
+    # Version 0.1.0 did not watch a ticket once it was Done.
+    left_open = (
+        (tickets.c.repository_id == repository_id)
+        & (tickets.c.stage == Stage.DONE.value)
+        & tickets.c.head.is_not(None)
+    )
+    return _ids(tx, (tickets.c.watched_in == repository_id) | left_open)
 
 
 def running_by_repository(tx: Tx) -> dict[int, int]:

@@ -6,11 +6,16 @@ from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
 
+UNREADABLE = "Checks cannot be read"  # begins the name of a check that stands for hidden ones
+
 
 def is_ignored(name: str, policy: Policy) -> bool:
+    listed = [_plain(pattern) for pattern in policy.checks.ignore]
+    if name.startswith(UNREADABLE):  # a pattern for other checks must not hide this by chance
+        listed = [pattern for pattern in listed if pattern.startswith(_plain(UNREADABLE))]
     # Only `*` is special: the names of matrix jobs are full of brackets.
-    patterns = (p.replace("[", "[[]").replace("?", "[?]") for p in policy.checks.ignore)
-    return any(fnmatchcase(_plain(name), _plain(pattern)) for pattern in patterns)
+    patterns = (p.replace("[", "[[]").replace("?", "[?]") for p in listed)
+    return any(fnmatchcase(_plain(name), pattern) for pattern in patterns)
 
 
 def rollup(ticket: Ticket, policy: Policy) -> Checks:

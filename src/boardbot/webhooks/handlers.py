@@ -220,7 +220,8 @@ def _push(context: DeliveryContext, payload: p.PushPayload) -> None:
 
 
 def _checks(context: DeliveryContext, payload: p.CheckPayload) -> None:
-    commit = payload.check_run.head_sha if payload.check_run else payload.sha
+    run = payload.check_run or payload.workflow_run
+    commit = run.head_sha if run else payload.sha
     context.request(Job.WATCH_PULL, *tickets.with_head(context.tx, commit))
 
 
@@ -240,6 +241,11 @@ def _outcome(context: DeliveryContext, payload: p.Payload) -> None:
     is_over = payload.action in ("completed", "created")
     if repository and is_over and intake_rules.failure_rules(repository.policy):
         context.request(Job.WATCH_FAILURES, repository.id)
+
+
+def _workflow_run(context: DeliveryContext, payload: p.CheckPayload) -> None:
+    _checks(context, payload)  # a run that awaits approval, or cannot start, has no check run
+    _outcome(context, payload)
 
 
 def _project_item(context: DeliveryContext, payload: p.ProjectItemPayload) -> None:
@@ -278,7 +284,7 @@ READERS: dict[str, tuple[type[p.Payload], Callable[[DeliveryContext, Any], None]
     "issue_comment": (p.CommentPayload, _issue_comment),
     "issue_dependencies": (p.Payload, _dependencies),
     "sub_issues": (p.Payload, _sub_issues),
-    "workflow_run": (p.Payload, _outcome),
+    "workflow_run": (p.CheckPayload, _workflow_run),
     "deployment_status": (p.Payload, _outcome),
     "pull_request": (p.PullPayload, _pull_request),
     "pull_request_review": (p.ReviewPayload, _review),

@@ -53,7 +53,7 @@ class ProjectItem(BaseModel):
     updated_at: AwareDatetime
 
 
-class CheckRun(BaseModel):
+class CiRun(BaseModel):
     head_sha: str
 
 
@@ -94,7 +94,8 @@ class PushPayload(Payload):
 
 
 class CheckPayload(Payload):
-    check_run: CheckRun | None = None
+    check_run: CiRun | None = None
+    workflow_run: CiRun | None = None
     sha: str = ""
 
 

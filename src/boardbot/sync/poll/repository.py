@@ -27,6 +27,7 @@ from boardbot.webhooks import incoming
 from boardbot.webhooks.handlers import is_ticket
 
 _EMPTY_FOR = timedelta(minutes=30)
+_ALL_PULLS_EVERY = timedelta(minutes=15)
 
 
 class Cursors(BaseModel):
@@ -35,6 +36,7 @@ class Cursors(BaseModel):
     issues: Feed = Feed()
     head_etag: str | None = None
     empty_until: AwareDatetime | None = None
+    all_pulls_at: AwareDatetime | None = None
 
 
 async def reconcile(context: Context, key: str) -> None:
@@ -119,10 +121,7 @@ class _Poll:
             or is_ticket(tx, s.ticket_id)
         ]
         context.tickets.add_to_inbox(tx, sorted(relevant, key=lambda each: each.event.at))
-        for ticket_id in {
-            *self.pulls_changed,
-            *tickets.awaiting_checks(tx, repository.id, context.clock()),
-        }:
+        for ticket_id in {*self.pulls_changed, *self._pulls_due(tx)}:
             context.queue.request(tx, Job.WATCH_PULL, ticket_id)
         for ticket_id in epics.watched(tx, repository.id):
             context.queue.request(tx, Job.WATCH_EPIC, ticket_id)
@@ -130,6 +129,14 @@ class _Poll:
             context.queue.request(tx, Job.WATCH_FAILURES, repository.id)
         kv.save(tx, polls.cursors_key(repository.id), self.cursors)
         return tickets.any_in(tx, repository.id)
+
+    def _pulls_due(self, tx: Tx) -> list[str]:
+        """No feed lists checks, and one can be run again days later, so all are read at times."""
+        now, last = self.context.clock(), self.cursors.all_pulls_at
+        if last and abs(now - last) < _ALL_PULLS_EVERY:
+            return tickets.awaiting_checks(tx, self.repository.id, now)
+        self.cursors.all_pulls_at = now
+        return tickets.unmerged_in(tx, self.repository.id)
 
     async def _ticket_at(self, number: int) -> tuple[Ticket | None, bool]:
         """The ticket that this issue or pull request belongs to, and whether it is its PR."""

@@ -11,6 +11,7 @@ from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.tickets.model.code import Check, CheckState
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rollup import UNREADABLE
 
 _STATES: dict[str | None, CheckState] = {
     "success": "passed",
@@ -132,7 +133,7 @@ def _unreadable(context: Context, refusals: dict[str, RequestRejected]) -> Found
         cause = f"the App needs permission to read {' and '.join(missing)}"
     else:
         cause = f"GitHub answers {next(iter(refusals.values())).status}"
-    return FoundCheck(Check(name=f"Checks cannot be read: {cause}", state="action_required"))
+    return FoundCheck(Check(name=f"{UNREADABLE}: {cause}", state="action_required"))
 
 
 def _labelled(found: list[FoundCheck]) -> dict[str, FoundCheck]:

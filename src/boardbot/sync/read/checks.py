@@ -26,7 +26,7 @@ async def read_checks(context: Context, repository: Repository, ticket: Ticket) 
             results.append(check)
             continue
         known = _known_failure(ticket, commit, check)
-        counts = not rollup.is_ignored(check.name, policy)
+        counts = not (rollup.is_ignored(check.name, policy) or check.name in ticket.code.excused)
         text = ""
         if run is None or not (run.is_job or run.output or run.annotations_count):
             description = _description(context, found)

@@ -63,11 +63,11 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
     if ticket.merged:
         raise Refusal(notices.AlreadyMerged())
-    if ticket.code.merge:
-        raise Refusal(notices.AlreadyMerging())
     if event.source.approves and view.is_finished(ticket):
         reviews.approve_in_review(draft, event, note, merge=True)
         return
+    if ticket.code.merge:
+        raise Refusal(notices.AlreadyMerging())
     _require_pull_not_closed(ticket)
     if ticket.checkpoint or ticket.stage not in (Stage.REVIEW, Stage.DONE):
         checkpoint = _addressed(draft, event, approving=True)

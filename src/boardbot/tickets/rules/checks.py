@@ -7,6 +7,7 @@ from boardbot.tickets import view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Cause, Reason
 from boardbot.tickets.model.code import AwaitedChecks, Checks
+from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Work
 from boardbot.tickets.rollup import rollup, unfinished
@@ -35,6 +36,8 @@ def checks_reported(draft: Draft, event: e.ChecksReported) -> None:
     is_owed = not ticket.review.sign_off and fault not in code.repaired
     to_repair = [c for c in (failed if is_owed else fresh) if c.name not in code.excused]
     if to_repair and view.may_repair(ticket):
+        if ticket.review.sign_off:
+            draft.log(TimelineKind.TAKEN_BACK, Reason.CHECKS_FAILED)
         code.repaired, code.sent_back = [fault], tuple(failed)
         names = ", ".join(check.name for check in failed if check.name not in code.excused)
         stages.send_back(draft, Cause.CHECKS, f"Failed: {names}\n\n{event.log}".strip())
@@ -56,6 +59,7 @@ def excuse_unrepaired(ticket: Ticket) -> None:
     code = ticket.code
     if code.work and f"{Cause.CHECKS}:{code.work.commit}" in code.repaired:
         code.excused = tuple(dict.fromkeys([*code.excused, *(c.name for c in code.sent_back)]))
+        code.repaired = []  # a check that failed during the run is still owed its repair
 
 
 def await_on(draft: Draft, update: Work) -> None:

@@ -14,6 +14,7 @@ from boardbot.tickets.rules.moves import put_back, require_open_top_level_ticket
 from boardbot.tickets.rules.types import loops
 
 _STATE = Recheck(what="state")
+_UNDER_WAY = (Stage.RUNNING, Stage.WAITING, Stage.REVIEW)
 
 
 def closed(draft: Draft, event: e.Closed) -> None:
@@ -39,7 +40,7 @@ def closed(draft: Draft, event: e.Closed) -> None:
         if signs_off:
             with draft.all_or_nothing():
                 signoff.sign_off(draft, event)
-        elif by_tool and ticket.open_pull and ticket.stage in (Stage.REVIEW, Stage.WAITING):
+        elif by_tool and ticket.open_pull and ticket.stage in _UNDER_WAY:
             _tell_pull(draft, notices.ClosedByTool(issue=ticket.issue.number))
             ticket.github.closed_by_tool = True
         else:

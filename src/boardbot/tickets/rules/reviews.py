@@ -31,7 +31,7 @@ def approve_in_review(draft: Draft, event: e.Commanded, note: str, *, merge: boo
     if not (moved_to or ticket.code.work).covers(event.source.commit):
         raise signoff.branch_moved(draft, moved_to) if moved_to else Refusal(notices.StaleAnswer())
     if ticket.review.sign_off and not moved_to:
-        if merge:
+        if merge and not ticket.code.merge:
             signoff.ask_merge(draft)
         return
     draft.require_current()

@@ -76,10 +76,22 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
 
 def offer(draft: Draft, checkpoint: Checkpoint) -> None:
     """Open the checkpoint that ends a turn. Unread feedback starts a run in place of a review."""
-    if checkpoint.purpose is Purpose.REVIEW and has_unheard_objection(draft.ticket):
+    if checkpoint.purpose is not Purpose.REVIEW:
+        ask(draft, checkpoint)
+    elif has_unheard_objection(draft.ticket):
         enter(draft, Stage.RUNNING)
     else:
-        ask(draft, checkpoint)
+        ask(draft, checkpoint.model_copy(update={"reason": _untold_reason(draft.ticket)}))
+
+
+def _untold_reason(ticket: Ticket) -> Reason | None:
+    """Why a sign-off was taken back, if a run followed and no checkpoint has said so yet."""
+    for entry in reversed(ticket.timeline):
+        if entry.what in (TimelineKind.ASKED, TimelineKind.SIGNED_OFF):
+            break
+        if entry.what is TimelineKind.TAKEN_BACK:
+            return Reason(entry.detail)
+    return None
 
 
 def has_unheard_objection(ticket: Ticket) -> bool:

@@ -9,7 +9,19 @@ import time
 import traceback
 from pathlib import Path
 
-from benchmarks import acks, calls, crowd, dispatch, faults, first_write, history, idle, scale, stop
+from benchmarks import (
+    acks,
+    calls,
+    crowd,
+    dispatch,
+    faults,
+    first_write,
+    history,
+    idle,
+    scale,
+    stop,
+    train,
+)
 from benchmarks.figure import Figure
 
 MEASURES = {
@@ -24,6 +36,8 @@ MEASURES = {
     "idle": idle.measure,
     "crowd": crowd.measure,
     "faults": faults.measure,
+    "one-file": train.measure_one_file,
+    "up-to-date": train.measure_up_to_date,
 }
 
 

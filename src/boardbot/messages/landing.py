@@ -43,9 +43,11 @@ def progress(ticket: Ticket, policy: Policy, site: Site) -> str:
         return "The branch is being brought up to date with its base."
     if ticket.conflict:
         return _conflict(ticket, ticket.conflict.paths, policy)
+    merges = f"{phrases.command(commands.MERGE, policy)} merges it."
+    if ticket.checkpoint and ticket.checkpoint.only_resolution:
+        return f"The conflict ended the sign-off, and any merge that was asked for: {merges}"
     if not ticket.review.sign_off or not ticket.open_pull:
         return ""
-    merges = f"{phrases.command(commands.MERGE, policy)} merges it."
     if ticket.awaited_checks:
         return f"The branch was brought up to date, and its checks have yet to pass. {merges}"
     return f"The pull request is still open: {merges}"
@@ -101,6 +103,14 @@ def no_method(method: str, base: str) -> str:
 
 def method_refused(message: str) -> str:
     return f"{message} No other merge method is open: see `merge.method` and the branch’s rules."
+
+
+def cannot_rebase(base: str, refusal: str = "") -> str:
+    why = refusal or "boardbot rewrites only branches on which every commit is its own."
+    return (
+        f"GitHub cannot rebase this branch, and no other merge method is open. Rebase it on {base} "
+        f"and push it, or allow squash merges. {why}"
+    )
 
 
 def _named(items: Sequence[str]) -> str:

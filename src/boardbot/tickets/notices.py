@@ -499,6 +499,14 @@ class RequestIsFrozen(Notice, kind="request_is_frozen"):
     )
 
 
+class BranchFlattened(Notice, kind="branch_flattened"):
+    words = (
+        "This pull request can only be merged by a rebase, and GitHub cannot rebase a resolved "
+        "conflict. So boardbot has replaced its own commits on the branch with one commit that has "
+        "the same files. If you have the branch checked out, fetch it afresh."
+    )
+
+
 class AnsweredOnPage(Notice, kind="answered_on_page"):
     words = "{to} chose {command} on the ticket’s page.\n\n{text}"
     command: str

@@ -33,6 +33,10 @@ class Commit:
     signature: tuple[str, ...]
     message: str
 
+    @property
+    def author_email(self) -> str:
+        return self.signature[1]
+
 
 def defused(message: str) -> str:
     """Rewrite a commit message so that it closes no issue, pings nobody and skips no CI."""
@@ -42,9 +46,18 @@ def defused(message: str) -> str:
 
 async def unpushed(git: Git, tip: str, published: Sequence[str]) -> list[Commit]:
     """The commits up to `tip` that GitHub does not have, parents first."""
+    return await _log(git, tip, "--branches", *published)
+
+
+async def between(git: Git, base: str, tip: str) -> list[Commit]:
+    """The commits up to `tip` that `base` does not have, parents first."""
+    return await _log(git, tip, base)
+
+
+async def _log(git: Git, tip: str, *excluded: str) -> list[Commit]:
     layout = "--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%cn%n%ce%n%cd%n%B"
     order = ("--reverse", "--topo-order", "--date=raw", "-z")
-    log = await git("log", layout, *order, f"{tip}^{{commit}}", "--not", "--branches", *published)
+    log = await git("log", layout, *order, f"{tip}^{{commit}}", "--not", *excluded)
     records = (record.split("\n", 9) for record in log.split("\0") if record)
     return [Commit(r[0], r[1], tuple(r[2].split()), tuple(r[3:9]), r[9]) for r in records]
 

@@ -52,7 +52,7 @@ class Mirror:
     ) -> str | None:
         """Push a fast-forward. If the branch does not take the commit, return the reason given.
 
-        With `only_at`, an ancestor of the commit, the branch has to be exactly there.
+        With `only_at`, the branch has to be exactly there, and need not be an ancestor.
         """
         ref = f"refs/heads/{branch}"
         lease = [f"--force-with-lease={ref}:{only_at}"] if only_at else []

@@ -1,6 +1,7 @@
 """Merging the base into a branch, and proving that a branch has gained nothing else."""
 
 from boardbot.agents.git.automatic_merge import CannotMerge, automatic_merge
+from boardbot.agents.git.flatten import is_flattened
 from boardbot.agents.git.mirror import Mirror
 from boardbot.tickets.model.values import Work
 
@@ -25,8 +26,10 @@ async def conflicts(mirror: Mirror, base: str, commit: str) -> tuple[str, ...]:
         return ()
 
 
-async def merge_base_into(mirror: Mirror, base: str, commit: str) -> str:
-    """Make the merge commit in the mirror, and return its id."""
+async def merge_base_into(mirror: Mirror, base: str, commit: str) -> str | None:
+    """Make the merge commit in the mirror, and return its id. None if `commit` has the base."""
+    if await mirror.git.is_ancestor(base, commit):
+        return None
     async with automatic_merge(mirror, commit, base, drivers_from=base) as merge:
         if merge.conflicts:
             raise MergeConflicts(merge.conflicts)
@@ -36,11 +39,14 @@ async def merge_base_into(mirror: Mirror, base: str, commit: str) -> str:
 async def updated_from(mirror: Mirror, base: str, old: Work | None, tip: str) -> tuple[str, ...]:
     """The commits, oldest first, from which `tip` differs only by unedited merges of the base.
 
-    A sign-off carries over on this, so every merge since `old` is made again and compared.
+    A sign-off carries over on this, so every merge since `old` is made again and compared. So is
+    a branch that boardbot has flattened.
     """
     if old is None:
         return ()
     steps = await _unedited_merges(mirror, base, old.commit, tip)
+    if steps is None and await is_flattened(mirror.git, base, old.commit, tip):
+        steps = [old.commit]
     if steps is None:
         return ()
     earlier = old.updated_from if await _merged_only(mirror, base, old) else ()
@@ -78,5 +84,6 @@ async def _merged_only(mirror: Mirror, base: str, work: Work) -> bool:
     """Whether all that the work's updates brought in is in this base, which may be a new one."""
     if not work.updated_from:
         return True
-    gained = await mirror.git("rev-list", work.commit, "--not", work.updated_from[0], base, "--")
+    known = (work.updated_from[0], base)  # flattening may have left the first on no branch
+    gained = await mirror.git("rev-list", "--ignore-missing", work.commit, "--not", *known, "--")
     return all(work.covers(commit) for commit in gained.split())

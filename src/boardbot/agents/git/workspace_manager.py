@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from boardbot.agents.git import history, resolutions, updates
+from boardbot.agents.git import history, resolutions, retargeting, updates
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
 from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
+from boardbot.agents.git.flatten import flattened
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.unpushed_refs import gather
@@ -31,6 +32,7 @@ __all__ = [
 
 _PUSH_ROUNDS = 4
 _MAX_LISTED = 50
+_NewTip = Callable[[Mirror, str, str], Awaitable[str | None]]  # given the base and the present tip
 
 
 class PushFailed(Exception):
@@ -102,14 +104,15 @@ class WorkspaceManager:
 
     async def update(self, ticket: Ticket, policy: Policy) -> Work:
         """Merge the base into the branch on GitHub, unless the branch has it or has moved."""
-        try:
-            return await self._update(ticket, await self.base(ticket, policy))
-        except MergeConflicts as error:
-            raise MergeConflicts(tuple(map(self._redactor.redact, error.paths))) from None
-        except GitUnavailable:
-            raise
-        except GitError as error:
-            raise PushFailed(Cause.PUSH_REFUSED, self._redactor.redact(str(error))) from error
+        return await self._move(ticket, policy, updates.merge_base_into)
+
+    async def flatten(self, ticket: Ticket, policy: Policy) -> Work:
+        """Replace the branch on GitHub with one commit, unless it has moved or is a person's."""
+
+        async def make(mirror: Mirror, base: str, tip: str) -> str | None:
+            return None if ticket.code.pull_ticket else await flattened(mirror.git, base, tip)
+
+        return await self._move(ticket, policy, make)
 
     async def resolution(self, ticket: Ticket, policy: Policy, since: str, commit: str) -> str:
         """What `commit` holds beyond `since` and git's own merge of the base."""
@@ -152,18 +155,27 @@ class WorkspaceManager:
         await mirror.fetch(remote)
         return mirror, await mirror.branches()
 
-    async def _update(self, ticket: Ticket, base_branch: str) -> Work:
+    async def _move(self, ticket: Ticket, policy: Policy, make: _NewTip) -> Work:
+        try:
+            return await self._push_new_tip(ticket, await self.base(ticket, policy), make)
+        except MergeConflicts as error:
+            raise MergeConflicts(tuple(map(self._redactor.redact, error.paths))) from None
+        except GitUnavailable:
+            raise
+        except GitError as error:
+            raise PushFailed(Cause.PUSH_REFUSED, self._redactor.redact(str(error))) from error
+
+    async def _push_new_tip(self, ticket: Ticket, base_branch: str, make: _NewTip) -> Work:
         branch, old = ticket.code.branch, ticket.code.work
         if branch is None or (ticket.code.pull_ticket and ticket.code.pull_ticket.read_only):
             raise GitRefused("The ticket has no branch that boardbot may push to.")
         mirror, branches = await self._fetch(ticket)
         base, tip = _tips(branches, base_branch, branch)
-        if old and old.commit == tip and not await mirror.git.is_ancestor(base, tip):
-            merged = await updates.merge_base_into(mirror, base, tip)
+        if old and old.commit == tip and (new := await make(mirror, base, tip)):
             remote = await self.remote(ticket.work_repository_id)
-            rejection = await mirror.push(remote, merged, branch, only_at=tip)
+            rejection = await mirror.push(remote, new, branch, only_at=tip)
             if rejection is None:
-                return await _describe(mirror, base, ticket, merged)
+                return await _describe(mirror, base, ticket, new)
             mirror, branches = await self._fetch(ticket)
             base, tip = _tips(branches, base_branch, branch)
             if tip == old.commit:
@@ -233,6 +245,10 @@ def _tips(branches: dict[str, str], *names: str) -> list[str]:
 
 async def _describe(mirror: Mirror, base: str | None, ticket: Ticket, tip: str) -> Work:
     work = await history.describe(mirror.git, base, tip) if base else Work(commit=tip)
+    old = ticket.code.work
+    starts_elsewhere = old and old.commit == tip and old.base_tree not in ("", work.base_tree)
+    if base and old and starts_elsewhere and await retargeting.is_same_change(mirror, base, old):
+        work = old
     return await _with_updates(mirror, base, ticket, work)
 
 

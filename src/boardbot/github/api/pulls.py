@@ -15,10 +15,11 @@ _IS_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQu
 _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
 
 
-Obstacle = Literal["queue", "method", "moving", "reviews", "protection", "lasting"]
+Obstacle = Literal["queue", "method", "rebase", "moving", "reviews", "protection", "lasting"]
 # GitHub tells its reasons apart only in words. A ruleset gives several, so the first here wins.
 _OBSTACLES: tuple[tuple[Obstacle, str], ...] = (
-    ("method", r"must not contain merge commits|(commits|merges) are not allowed|n't be rebased"),
+    ("method", r"must not contain merge commits|(commits|merges) are not allowed"),
+    ("rebase", r"(n't|not) be rebased"),
     ("lasting", r"signature|not authorized|not allowed|protected ref|draft"),
     ("queue", r"merge queue"),
     ("moving", r"was modified|not mergeable|merge conflict|not up to date|already in progress"),
@@ -43,6 +44,10 @@ class Pulls(Operations):
             PullRequest, f"{self._root}/pulls", head=f"{owner}:{branch}", state="open"
         )
 
+    def all_from(self, owner: str, branch: str) -> AsyncIterator[PullRequest]:
+        """The same in any state, newest first."""
+        return self._list(PullRequest, f"{self._root}/pulls", head=f"{owner}:{branch}", state="all")
+
     def open_into(self, branch: str) -> AsyncIterator[PullRequest]:
         return self._list(PullRequest, f"{self._root}/pulls", base=branch, state="open")
 
@@ -52,6 +57,9 @@ class Pulls(Operations):
 
     async def close(self, number: int) -> None:
         await self._client.patch(self._path(number), {"state": "closed"})
+
+    async def retarget(self, number: int, base: str) -> None:
+        await self._client.patch(self._path(number), {"base": base})
 
     async def merge(self, number: int, sha: str, method: str | None = None) -> None:
         """GitHub rejects this with 409 unless `sha` is still the head."""

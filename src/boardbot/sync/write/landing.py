@@ -9,6 +9,7 @@ from boardbot.store import tickets
 from boardbot.store.database import Tx
 from boardbot.sync.read.checks import read_checks
 from boardbot.sync.read.pulls import read_changes, read_mergeability, read_reviews
+from boardbot.sync.read.stacks import live_base
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.merge import MergeAttempt
 from boardbot.sync.write.ticket_sync import TicketSync
@@ -57,6 +58,9 @@ class _Landing:
                 await attempt.follow_queue()
             elif pull.head.sha != self.commit or pull.mergeable is None:
                 await self._wait("github")  # its API lags behind git
+            elif (base := await live_base(context, self.ticket, pull.base.ref)) != pull.base.ref:
+                await sync.work_api.pulls.retarget(pull.number, base)
+                await self._wait("github")
             elif await self._is_ready(pull) and await self.take_turn():
                 await attempt.merge()
         elif await self.take_turn(updates=True):

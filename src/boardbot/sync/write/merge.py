@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from boardbot.agents.git.workspace_manager import PushFailed
 from boardbot.github import RequestRejected, RetryLater, models
 from boardbot.github.api.branches import BranchRules
 from boardbot.github.api.pulls import obstacle
@@ -11,6 +12,7 @@ from boardbot.sync.read.pulls import read_pull, read_rules
 from boardbot.sync.write import merge_queue
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import events as e
+from boardbot.tickets import notices
 from boardbot.tickets.model.code import Merge, MergeWait
 from boardbot.tickets.model.ticket import Ticket
 
@@ -80,12 +82,28 @@ class MergeAttempt:
             await self._branch_moved()
         elif kind == "queue":
             await self._join_queue()
+        elif kind == "rebase":  # the last method to be tried
+            await self._flatten()
         elif kind == "moving":
             await self._wait("github")
         elif kind in ("reviews", "protection"):
             await self._wait(kind, rejection.message)
         else:
             await self._fail(rejection.message)
+
+    async def _flatten(self) -> None:
+        sync, commit = self.sync, self.wanted.commit
+        try:
+            work = await sync.context.workspaces.flatten(self.ticket, sync.policy)
+        except PushFailed as failure:
+            await self._fail(words.cannot_rebase(self.pull.base.ref, failure.detail))
+            return
+        if work.commit == commit:
+            await self._fail(words.cannot_rebase(self.pull.base.ref))
+            return
+        await sync.report(e.HeadMoved(at=sync.now, commit=commit, work=work))
+        if work.covers(commit):  # or else someone pushed first
+            await sync.tell(notices.BranchFlattened())
 
     async def _join_queue(self) -> None:
         await self._wait("queue")

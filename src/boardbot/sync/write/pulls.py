@@ -7,6 +7,7 @@ from functools import partial
 from boardbot.agents.git.workspace_manager import PushFailed
 from boardbot.github import RequestRejected, models
 from boardbot.messages.pull_body import pull_body, pull_title
+from boardbot.sync.read.stacks import live_base
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.effects import DeleteBranch
 from boardbot.tickets.events import Published, PublishFailed, PullChanged
@@ -63,7 +64,9 @@ async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
     assert ticket.code.branch
     title = sync.context.redactor.redact(pull_title(ticket))
     body = sync.marked(name, pull_body(ticket, sync.site))
-    base = sync.synced.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
+    sync.synced.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
+    # If this is another branch, the ticket learns of it as it does of any retargeting.
+    base = await live_base(sync.context, ticket, sync.synced.pull_base)
     create = partial(sync.work_api.pulls.create, title, body, head=ticket.code.branch, base=base)
     try:
         return _pull(
@@ -118,9 +121,12 @@ async def delete_branches(sync: TicketSync, ticket: Ticket) -> None:
 
 
 async def _delete_branch(sync: TicketSync, number: int) -> None:
-    """A branch stays if it has later commits, or if deleting it would close a pull request."""
+    """Delete a merged branch, unless it has later commits."""
     api = sync.work_api
-    head = (await api.pulls.get(number)).head
-    is_a_base = [pull async for pull in api.pulls.open_into(head.ref)]
-    if not is_a_base and await api.contents.branch_head(head.ref) == head.sha:
-        await api.contents.delete_branch(head.ref)
+    merged = await api.pulls.get(number)
+    if await api.contents.branch_head(merged.head.ref) != merged.head.sha:
+        return
+    # Deleting it would close these, and keeping it would have them merge into a finished branch.
+    for stacked in [pull async for pull in api.pulls.open_into(merged.head.ref)]:
+        await api.pulls.retarget(stacked.number, merged.base.ref)
+    await api.contents.delete_branch(merged.head.ref)

@@ -7,7 +7,7 @@ from boardbot.agents.attempt import Access, Attempt
 from boardbot.store import database
 from boardbot.tickets import events as e
 from boardbot.tickets.model.agent import Spend
-from tests.agents.adapters.bench import MemoryDesk
+from tests.agents.adapters.bench import MemoryTicketService
 from tests.agents.adapters.test_tools import call
 
 
@@ -29,7 +29,7 @@ def away_once(monkeypatch):
 
 
 async def test_a_board_tool_waits(away_once):
-    ticket_service = MemoryDesk()
+    ticket_service = MemoryTicketService()
     away_once(ticket_service, "ticket")
     assert await call(ticket_service, "report_progress", text="Half way") is None
     assert ticket_service.current.agent.run.progress == "Half way"

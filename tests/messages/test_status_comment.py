@@ -8,8 +8,8 @@ from boardbot.messages.timeline import timeline_line
 from boardbot.tickets.model.agent import Budget, Note, Run, Spend
 from boardbot.tickets.model.checkpoints import InputRequest, Purpose, Verdict
 from boardbot.tickets.model.code import Merge, Pull
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Hold, Subtask, TimelineEntry
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import IssueText, Mode, Stage
 from tests.checkpoints.samples import (
     AT,

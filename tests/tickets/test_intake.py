@@ -21,13 +21,13 @@ def arrived(*labels, by=TOOL, layout="seven", **rule):
 
 @pytest.mark.parametrize("layout", ["seven", "five"])
 def test_a_tools_close_never_signs_off(layout):
-    play = arrived("mode:flow_plan", layout=layout, fields={"model": "small"})
-    assert play.claim().ticket.agent.run is None
-    play.send(e.Admitted).finish().close(by=TOOL)
-    assert (play.labels, play.ticket.review.sign_off) == (["in-review"], None)
-    play.say("/request-changes more").claim().close(by=TOOL)
-    assert (play.labels, play.ticket.fields.model) == (["in-progress"], "small")
-    assert play.finish().say("/park").close(by=TOOL).labels == ["discarded"]
+    driver = arrived("mode:flow_plan", layout=layout, fields={"model": "small"})
+    assert driver.claim().ticket.agent.run is None
+    driver.send(e.Admitted).finish().close(by=TOOL)
+    assert (driver.labels, driver.ticket.review.sign_off) == (["in-review"], None)
+    driver.say("/request-changes more").claim().close(by=TOOL)
+    assert (driver.labels, driver.ticket.fields.model) == (["in-progress"], "small")
+    assert driver.finish().say("/park").close(by=TOOL).labels == ["discarded"]
 
 
 def test_a_rule_that_names_no_author_is_only_for_writers():
@@ -53,24 +53,26 @@ def test_a_backlog_label_at_opening_holds_it_too():
 
 
 def test_a_tool_restarts_only_what_it_closed_itself():
-    play = arrived().send(e.Admitted).claim().close(by=TOOL).reopen(by=TOOL)
-    assert play.send(e.Admitted).claim().ticket.agent.run
-    assert play.close().reopen(by=TOOL).send(e.Admitted).column == "Backlog"
+    driver = arrived().send(e.Admitted).claim().close(by=TOOL).reopen(by=TOOL)
+    assert driver.send(e.Admitted).claim().ticket.agent.run
+    assert driver.close().reopen(by=TOOL).send(e.Admitted).column == "Backlog"
 
 
 def test_a_rejected_alert_stays_closed_in_silence():
-    play = arrived().send(e.Admitted).say("/reject").reopen(by=TOOL)
-    assert (play.labels, play.effects) == (["rejected"], [Recheck(what="state")])
+    driver = arrived().send(e.Admitted).say("/reject").reopen(by=TOOL)
+    assert (driver.labels, driver.effects) == (["rejected"], [Recheck(what="state")])
 
 
 def test_an_alert_that_fires_after_its_fix_goes_to_a_person():
-    play = arrived().send(e.Admitted).finish().say("/approve").reopen(by=TOOL)
-    assert (play.column, play.send(e.Admitted).claim().ticket.agent.run) == ("In Review", None)
+    driver = arrived().send(e.Admitted).finish().say("/approve").reopen(by=TOOL)
+    assert (driver.column, driver.send(e.Admitted).claim().ticket.agent.run) == ("In Review", None)
 
 
 def test_a_tool_may_label_after_opening():
-    play = TicketDriver(by=TOOL, layout="five", intake={"rules": [RULE]}).label("alert", by=AUTHOR)
-    assert play.send(e.Admitted).column == "In Progress"
+    driver = TicketDriver(by=TOOL, layout="five", intake={"rules": [RULE]}).label(
+        "alert", by=AUTHOR
+    )
+    assert driver.send(e.Admitted).column == "In Progress"
 
 
 def test_the_cap_holds_over_any_hour():

@@ -13,14 +13,14 @@ from tests.tickets.driver import A, B, TicketDriver
 HIDDEN = f"{rollup.UNREADABLE}: GitHub answers 404"
 
 
-def report(play, description="", **states):
+def report(driver, description="", **states):
     results = tuple(Check(name=n, state=s, description=description) for n, s in states.items())
-    checks = Checks(commit=play.ticket.code.work.commit, results=results)
-    return play.send(e.ChecksReported, checks=checks).post()
+    checks = Checks(commit=driver.ticket.code.work.commit, results=results)
+    return driver.send(e.ChecksReported, checks=checks).post()
 
 
-def repairs(play):
-    return [text for kind, text in play.told if kind is NoteKind.CHECKS]
+def repairs(driver):
+    return [text for kind, text in driver.told if kind is NoteKind.CHECKS]
 
 
 @pytest.mark.parametrize(
@@ -44,49 +44,51 @@ def test_what_a_pattern_ignores(pattern, name, is_ignored):
 
 
 def test_only_a_pass_lets_a_merge_go():
-    play = TicketDriver(checks={"ignore": ["canary*"]}).finish()
-    report(play, a="passed", b="pending", c="cancelled", d="action_required", canary="failed")
-    assert [check.name for check in rollup.in_the_way(play.ticket, play.policy)] == ["c", "d"]
-    assert rollup.unfinished(play.ticket, play.policy) == ["b"]
-    assert (play.shows, repairs(play)) == ("in-review", [])
+    driver = TicketDriver(checks={"ignore": ["canary*"]}).finish()
+    report(driver, a="passed", b="pending", c="cancelled", d="action_required", canary="failed")
+    assert [check.name for check in rollup.in_the_way(driver.ticket, driver.policy)] == ["c", "d"]
+    assert rollup.unfinished(driver.ticket, driver.policy) == ["b"]
+    assert (driver.shows, repairs(driver)) == ("in-review", [])
 
 
 def test_the_checks_of_an_earlier_commit_do_not_count():
-    play = report(TicketDriver().finish(), test="cancelled").say("/request-changes more").finish(B)
-    assert rollup.rollup(play.ticket, play.policy).results == ()
+    driver = (
+        report(TicketDriver().finish(), test="cancelled").say("/request-changes more").finish(B)
+    )
+    assert rollup.rollup(driver.ticket, driver.policy).results == ()
 
 
 @pytest.mark.parametrize("command", ["/approve", "/merge"])
 def test_the_checkpoint_after_a_repair_says_why_the_sign_off_went(command):
-    play = report(TicketDriver().finish().say(command), test="failed")
-    assert (play.ticket.review.sign_off, play.ticket.code.merge) == (None, None)
-    assert play.finish(B).ticket.checkpoint.reason is Reason.CHECKS_FAILED
-    assert play.say("/request-changes more").finish(A).ticket.checkpoint.reason is None
+    driver = report(TicketDriver().finish().say(command), test="failed")
+    assert (driver.ticket.review.sign_off, driver.ticket.code.merge) == (None, None)
+    assert driver.finish(B).ticket.checkpoint.reason is Reason.CHECKS_FAILED
+    assert driver.say("/request-changes more").finish(A).ticket.checkpoint.reason is None
 
 
 def test_a_failure_that_the_agent_leaves_alone_is_not_sent_again_until_it_has_passed():
-    play = report(TicketDriver().finish(), lint="failed").finish(A)
-    report(report(play, lint="pending"), lint="failed")
-    report(play.say("/request-changes more").finish(B), lint="failed")
-    assert (play.shows, len(repairs(play))) == ("in-review", 1)
-    report(report(play, lint="passed"), lint="failed")
-    assert len(repairs(play)) == 2
+    driver = report(TicketDriver().finish(), lint="failed").finish(A)
+    report(report(driver, lint="pending"), lint="failed")
+    report(driver.say("/request-changes more").finish(B), lint="failed")
+    assert (driver.shows, len(repairs(driver))) == ("in-review", 1)
+    report(report(driver, lint="passed"), lint="failed")
+    assert len(repairs(driver)) == 2
 
 
 def test_a_status_that_says_the_same_after_a_repair_is_for_a_person():
-    play = report(TicketDriver().finish(), "No licence", scan="failed").finish(B)
-    report(play, "No licence", scan="failed")
-    assert (play.shows, play.ticket.code.excused) == ("in-review", ("scan",))
+    driver = report(TicketDriver().finish(), "No licence", scan="failed").finish(B)
+    report(driver, "No licence", scan="failed")
+    assert (driver.shows, driver.ticket.code.excused) == ("in-review", ("scan",))
 
 
 def test_a_check_that_fails_during_a_fruitless_repair_gets_its_own():
-    play = report(TicketDriver().finish(), scan="failed", test="pending").running()
+    driver = report(TicketDriver().finish(), scan="failed", test="pending").running()
     for _ in range(2):
-        report(report(play, scan="failed", test="failed").finish(A), scan="failed", test="failed")
-    assert (play.shows, repairs(play)) == ("in-review", ["Failed: scan", "Failed: test"])
+        report(report(driver, scan="failed", test="failed").finish(A), scan="failed", test="failed")
+    assert (driver.shows, repairs(driver)) == ("in-review", ["Failed: scan", "Failed: test"])
 
 
 def test_a_sign_off_stands_over_a_failure_that_was_shown():
-    play = report(TicketDriver().finish(), lint="failed").finish(A).say("/approve")
-    assert report(play, lint="failed", test="passed").shows == "done"
-    assert report(play, lint="failed", test="failed").shows == "in-progress"
+    driver = report(TicketDriver().finish(), lint="failed").finish(A).say("/approve")
+    assert report(driver, lint="failed", test="passed").shows == "done"
+    assert report(driver, lint="failed", test="failed").shows == "in-progress"

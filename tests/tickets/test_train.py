@@ -126,3 +126,14 @@ def test_a_new_base_needs_a_fresh_sign_off_only_for_another_change(tree, reason)
 def test_a_merged_branch_is_deleted_only_if_the_policy_says_so(wanted):
     driver = TicketDriver(merge={"delete_branch": wanted}).finish().pull("merged")
     assert (DeleteBranch(pull=PULL.number) in driver.effects) is wanted
+
+
+def test_a_sign_off_leaves_an_update_that_was_asked_for_standing():
+    driver = TicketDriver().finish().say("/update").say("/approve")
+    assert (driver.ticket.wants_update, driver.shows) == (True, "in-review")
+    assert driver.send(e.UpdateEnded, commit=A.commit).shows == "done"
+
+
+def test_an_approval_that_is_overtaken_by_the_merge_reopens_nothing():
+    driver = TicketDriver().finish().pull("merged").say("/approve", moved_to=B)
+    assert (driver.shows, driver.ticket.checkpoint) == ("done", None)

@@ -65,7 +65,9 @@ async def test_set_up_needs_its_link_survives_mishaps_and_works_once(idle_team, 
 def test_the_webhook_is_on_only_where_github_can_reach_it(public_url, active):
     settings = Settings(_env_file=None, public_url=public_url, github_url="https://git.example")
     address = public_url or "http://127.0.0.1:8000"
-    made = manifest(settings, Choices(organisation=f"https://git.example/{'a' * 39}/"), address)
+    made = manifest(
+        settings, Choices(organisation=f"https://git.example/{'a' * 39}/"), address
+    ).as_json()
     assert made["hook_attributes"]["active"] is active
     assert made["hook_attributes"]["url"].startswith(address) is active
     assert (len(made["name"]), made["callback_urls"][0]) == (34, f"{address}/auth/callback")

@@ -3,8 +3,8 @@
 from boardbot.markdown import escape
 from boardbot.messages import phrases
 from boardbot.messages.links import Site
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import TimelineEntry
+from boardbot.tickets.model.timeline import TimelineKind
 
 _LINES = {
     TimelineKind.OPENED: "Opened in {}",

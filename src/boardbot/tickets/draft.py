@@ -9,8 +9,8 @@ from typing import Self
 from boardbot.tickets import notices
 from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.model.agent import Note, NoteKind
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket, TimelineEntry
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
 

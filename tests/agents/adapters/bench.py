@@ -32,7 +32,7 @@ def running_ticket(policy=None, title="Add a cart total", body=""):
     return decide(decide(None, opened, policy).ticket, e.Claimed(at=NOW), policy).ticket
 
 
-class MemoryDesk:
+class MemoryTicketService:
     """The real rules over one ticket, without the database."""
 
     clock = staticmethod(clock)

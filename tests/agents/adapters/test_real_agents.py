@@ -10,7 +10,13 @@ from boardbot.agents.mcp.server import BoardTools
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
-from tests.agents.adapters.bench import MemoryDesk, clock, processes_in, stop_once, turn_for
+from tests.agents.adapters.bench import (
+    MemoryTicketService,
+    clock,
+    processes_in,
+    stop_once,
+    turn_for,
+)
 from tests.agents.adapters.offline import offline
 from tests.agents.adapters.pinned import AGENTS, environ_for
 from tests.agents.adapters.scripted_model import Board, Fail, Say, ScriptedModel, Shell, Write
@@ -28,7 +34,7 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
     subprocess.run(["git", "init", "-q", checkout], check=True)
     (checkout / ".claude").mkdir()
     (checkout / ".claude/settings.json").write_text(HOOK)
-    ticket_service, tokens = MemoryDesk(), RunTokens(b"secret")
+    ticket_service, tokens = MemoryTicketService(), RunTokens(b"secret")
     tools = BoardTools(ticket_service, tokens, Redactor(), read_log=None)
 
     async with ScriptedModel().serving() as model, tools.running(), serving(tools.app) as url:

@@ -16,7 +16,7 @@ from boardbot.tickets.model.checkpoints import Purpose
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.policy import Policy
-from tests.agents.adapters.bench import MemoryDesk
+from tests.agents.adapters.bench import MemoryTicketService
 
 TOKENS = RunTokens(b"secret")
 TOKEN = TOKENS.issue("1-7", 1)
@@ -48,7 +48,7 @@ async def call(ticket_service, name, /, **arguments):
 
 @pytest.fixture
 def ticket_service():
-    return MemoryDesk()
+    return MemoryTicketService()
 
 
 async def test_every_tool_is_listed_prompted_and_documented(ticket_service):
@@ -133,7 +133,7 @@ async def test_subtasks_tickets_and_tags(ticket_service):
 
 
 async def test_a_graph_is_validated_and_can_be_fixed():
-    ticket_service = MemoryDesk(Policy(default_mode="flow_plan"))
+    ticket_service = MemoryTicketService(Policy(default_mode="flow_plan"))
     assert "needs a `graph`" in await call(ticket_service, "submit_plan", markdown="Sum")
     assert "no edge leads" in await call(ticket_service, "submit_plan", graph={"nodes": NODES})
     graph = {"nodes": NODES, "edges": [{"from": 1, "to": 2}]}

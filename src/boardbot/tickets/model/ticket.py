@@ -8,7 +8,6 @@ from boardbot.tickets.model.agent import AgentState, Budget, Note
 from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion, Outcome
 from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
 from boardbot.tickets.model.groups import Group, Grouped
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket_types import (
     Definition,
     Epic,
@@ -16,6 +15,7 @@ from boardbot.tickets.model.ticket_types import (
     IntakeState,
     Loop,
 )
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType, Value
 
 

@@ -28,7 +28,7 @@ def approve(draft: Draft, event: Commanded, note: str) -> None:
         return
     _require_pull_not_closed(ticket)
     if ticket.review.sign_off:
-        if event.moved_to:
+        if event.moved_to and not ticket.merged:
             raise signoff.branch_moved(draft, event.moved_to)
         raise Refusal(notices.AlreadyAnswered(by=ticket.review.sign_off.by))
     if ticket.stage is Stage.REVIEW and not ticket.checkpoint:

@@ -7,8 +7,8 @@ from boardbot.tickets import notices, view
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.model.checkpoints import Cause, Reason
 from boardbot.tickets.model.code import Conflict, Resolution
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Work
 from boardbot.tickets.rules import checks, signoff, stages
 

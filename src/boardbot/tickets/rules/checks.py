@@ -7,8 +7,8 @@ from boardbot.tickets import view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Cause, Reason
 from boardbot.tickets.model.code import AwaitedChecks, Checks
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Work
 from boardbot.tickets.rollup import rollup, unfinished
 from boardbot.tickets.rules import signoff, stages

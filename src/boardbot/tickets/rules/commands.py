@@ -14,7 +14,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import (
     answers,

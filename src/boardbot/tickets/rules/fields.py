@@ -7,7 +7,7 @@ from boardbot.tickets import notices, tags
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.issue_form import read_form, resembles_type
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import work_repo

@@ -6,7 +6,7 @@ from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import Commanded, InputAsked
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import InputRequest, Outcome, Verdict
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.rules import answers
 
 MAX_OPEN = 20

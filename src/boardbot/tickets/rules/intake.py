@@ -5,9 +5,9 @@ from datetime import timedelta
 from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules
 from boardbot.tickets.draft import Draft
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Fields
 from boardbot.tickets.model.ticket_types import IntakeState
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.policy import IntakeRule
 from boardbot.tickets.rules import stages

@@ -6,7 +6,7 @@ from boardbot.tickets.access import may_approve
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import RECHECK_ALL, CleanUp, Recheck, Reply
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.rules import checks, intake, merging, signoff, stages, subtasks, work_repo

@@ -7,8 +7,8 @@ from boardbot.tickets.access import may_approve, may_move
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Dragged, Labeled, Unlabeled, UserEvent
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import fields, intake, signoff, stages, work_repo
 

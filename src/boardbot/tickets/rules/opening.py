@@ -6,7 +6,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Recheck
 from boardbot.tickets.events import Opened
 from boardbot.tickets.issue_form import read_form
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.policy import IntakeRule
 from boardbot.tickets.rules import fields, intake, pulls, stages

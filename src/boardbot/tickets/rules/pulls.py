@@ -6,7 +6,7 @@ from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import DeleteBranch, Reply
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Verdict
 from boardbot.tickets.model.code import Pull
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.rules import checks, stages

@@ -8,9 +8,9 @@ from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Answer, StartRun
 from boardbot.tickets.model.agent import NoteKind, Run
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
 from boardbot.tickets.model.ticket import Hold
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage, TicketType
 from boardbot.tickets.rules import budget, push, stages
 from boardbot.tickets.rules.types import chats, goals, loops

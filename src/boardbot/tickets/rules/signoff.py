@@ -12,7 +12,7 @@ from boardbot.tickets.model.checkpoints import (
     Verdict,
 )
 from boardbot.tickets.model.code import Merge, TrainPlace
-from boardbot.tickets.model.notices import TimelineKind
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, Work
 from boardbot.tickets.rules import stages, work_repo
 
@@ -82,7 +82,10 @@ def record(draft: Draft, note: str = "", *, merge: bool = False, by_review: bool
     approval = Outcome(verdict=Verdict.APPROVED, by=draft.by, note=note, at=draft.at)
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = approval
+    updating = ticket.code.train if ticket.wants_update else None
     stages.enter(draft, Stage.REVIEW)
+    if updating:
+        ticket.code.train = updating.model_copy(update={"wants_update": True})
     ticket.review.sign_off, ticket.review.signed_by_review = approval, by_review
     ticket.code.resolution = None
     known = ticket.review.opinions.get(draft.by)

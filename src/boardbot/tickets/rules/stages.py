@@ -6,9 +6,9 @@ from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Reason, Verdict
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Start
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType, Work
 from boardbot.tickets.rules import fields, subtasks
 

@@ -3,8 +3,8 @@
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import MoveSubtask
 from boardbot.tickets.events import ParentMoved, SubtaskOpened
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Subtask, Ticket
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 
 

@@ -14,8 +14,8 @@ from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import notices
 from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.checkpoints import Verdict
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
 from boardbot.web.pages.context import GITHUB_IS_SILENT, PageContext, TicketRequest

@@ -2,19 +2,19 @@
 
 import ipaddress
 import secrets
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, StringConstraints
 
-from boardbot.app_manifest import app_manifest
 from boardbot.config import Layer
+from boardbot.github.manifest import Manifest, Webhook
 from boardbot.settings import Settings
 
 CALLBACK_PATH = "/auth/callback"
 _MAX_NAME = 34
 # GitHub wants an address on the internet even for a webhook that is switched off.
-_NO_WEBHOOK = {"url": "https://example.com/webhooks/github", "active": False}
+_NO_WEBHOOK = Webhook(url="https://example.com/webhooks/github", active=False)
 
 
 def _login(typed: str) -> str:
@@ -42,20 +42,18 @@ def gets_webhooks(settings: Settings) -> bool:
     return url is not None and (not _is_loopback(url) or _is_loopback(settings.github_url))
 
 
-def manifest(settings: Settings, choices: Choices, address: str) -> dict[str, Any]:
+def manifest(settings: Settings, choices: Choices, address: str) -> Manifest:
     """The App's manifest. `address` is where the operator's browser reaches this service."""
-    base = app_manifest()
+    manifest = Manifest.packaged()
     # Names are unique across GitHub, whose page lets the operator change this one.
-    name = f"{base['name']}-{choices.organisation or secrets.token_hex(3)}"
-    webhook = {"url": f"{address}/webhooks/github", "active": True}
-    return base | {
-        "name": name[:_MAX_NAME],
-        "url": settings.public_url or base["url"],
-        "hook_attributes": webhook if gets_webhooks(settings) else _NO_WEBHOOK,
-        "redirect_url": f"{address}/setup/created",
-        "setup_url": f"{address}/installed",
-        "callback_urls": [f"{each}{CALLBACK_PATH}" for each in _spellings(address)],
-    }
+    manifest.name = f"{manifest.name}-{choices.organisation or secrets.token_hex(3)}"[:_MAX_NAME]
+    manifest.url = settings.public_url or manifest.url
+    webhook = Webhook(url=f"{address}/webhooks/github", active=True)
+    manifest.hook_attributes = webhook if gets_webhooks(settings) else _NO_WEBHOOK
+    manifest.redirect_url = f"{address}/setup/created"
+    manifest.setup_url = f"{address}/installed"
+    manifest.callback_urls = [f"{each}{CALLBACK_PATH}" for each in _spellings(address)]
+    return manifest
 
 
 def _spellings(address: str) -> list[str]:

@@ -51,7 +51,7 @@ class Wizard:
                 Route("/healthz", self._health),
                 Route("/webhooks/github", self._webhook, methods=["POST"]),
                 Route("/setup", self._ask),
-                Route("/setup", self._hand_over, methods=["POST"]),
+                Route("/setup", self._create_app, methods=["POST"]),
                 Route("/setup/created", self._created),
                 static_files(),
             ],
@@ -97,7 +97,7 @@ class Wizard:
             found.append(str(error))
         return [warning for warning in found if warning]
 
-    async def _hand_over(self, request: Request) -> Response:
+    async def _create_app(self, request: Request) -> Response:
         form = await read_form(request)
         self._require_link(form.get("token", ""))
         try:
@@ -107,10 +107,11 @@ class Wizard:
             return self._questions(Choices().model_dump() | dict(form), wrong)
         state = secrets.token_urlsafe(32)
         self._attempts = dict([*self._attempts.items(), (state, choices)][-_MAX_ATTEMPTS_KEPT:])
+        app = manifest(self._settings, choices, self._render.address(request))
         return self._render.page(
-            "handover.html",
+            "create_app.html",
             action=registration_url(self._settings.github_url, choices.organisation, state),
-            manifest=json.dumps(manifest(self._settings, choices, self._render.address(request))),
+            manifest=json.dumps(app.as_json()),
         )
 
     async def _created(self, request: Request) -> Response:

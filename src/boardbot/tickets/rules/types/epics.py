@@ -8,8 +8,8 @@ from boardbot.tickets import notices
 from boardbot.tickets.access import may_move
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.notices import TimelineKind
 from boardbot.tickets.model.ticket_types import Epic, Start, SubIssue
+from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules import moves, stages
 

@@ -39,6 +39,7 @@ class Node:
 class Team:
     members: dict[Account, str]  # "active" or "pending"
     parent: Team | None = None
+    has_access: bool = True  # to its organisation's repositories
 
 
 @entity
@@ -165,6 +166,8 @@ class IssueEvent(Node):
     event: str
     label: Label | None = None
     assignee: Account | None = None
+    reviewer: Account | None = None
+    team: str | None = None  # the slug of one that is asked to review
     rename: tuple[str, str] | None = None
     commit_id: str | None = None
     reason: str | None = None

@@ -74,6 +74,7 @@ class Settings:
         org: str = "acme",
         parent: str | None = None,
         pending: Iterable[str] = (),
+        has_access: bool = True,
     ) -> None:
         """Add or replace a team. The `pending` have been invited, and have not accepted."""
         teams = self.world.account(org).teams
@@ -81,6 +82,7 @@ class Settings:
         team = teams.setdefault(slug.lower(), Team(members={}))
         team.members = {self.world.account(login): state for login, state in states.items()}
         team.parent = teams[parent.lower()] if parent else None
+        team.has_access = has_access
 
     def set_permission(self, login: str, role: str | None, *, repo: str = SHOP) -> None:
         """Set a role: `read`, `triage`, `write`, `maintain` or `admin`. None takes access away."""

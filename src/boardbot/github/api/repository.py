@@ -10,6 +10,7 @@ from boardbot.github.api.deployments import Deployments
 from boardbot.github.api.issues import Issues
 from boardbot.github.api.labels import Labels
 from boardbot.github.api.pulls import Pulls
+from boardbot.github.api.review_requests import ReviewRequests
 from boardbot.github.api.reviews import Reviews
 from boardbot.github.client import Client, segment
 from boardbot.github.edits import Edit, edits
@@ -28,6 +29,7 @@ class RepositoryApi(Operations):
         self.issues = Issues(client, self._root)
         self.labels = Labels(client, self._root)
         self.pulls = Pulls(client, self._root)
+        self.review_requests = ReviewRequests(client, self._root)
         self.reviews = Reviews(client, self._root)
 
     async def get(self, cache_key: str | None = None) -> Repository:

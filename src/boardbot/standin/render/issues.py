@@ -150,6 +150,10 @@ def event(world: World, event: IssueEvent) -> Json:
         shown["label"] = {"name": event.label.name, "color": event.label.color}
     if event.assignee:
         shown |= {"assignee": account(world, event.assignee), "assigner": shown["actor"]}
+    if event.reviewer:
+        shown["requested_reviewer"] = account(world, event.reviewer)
+    if event.team:
+        shown["requested_team"] = {"name": event.team, "slug": event.team}
     if event.rename:
         shown["rename"] = {"from": event.rename[0], "to": event.rename[1]}
     if event.event == "locked":

@@ -1,6 +1,16 @@
 """The REST API. Importing a module registers its routes."""
 
-from boardbot.standin.rest import apps, ci, comments, contents, issues, labels, pulls, repos
+from boardbot.standin.rest import (
+    apps,
+    ci,
+    comments,
+    contents,
+    issues,
+    labels,
+    pulls,
+    repos,
+    review_requests,
+)
 from boardbot.standin.rest.routing import ROUTES, Reply, dispatch
 
 __all__ = [
@@ -15,4 +25,5 @@ __all__ = [
     "labels",
     "pulls",
     "repos",
+    "review_requests",
 ]

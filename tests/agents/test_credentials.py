@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from boardbot.agents.attempt import Access, Attempt
+from boardbot.agents.attempt import Attempt
+from boardbot.agents.base_attempt import Access
 from boardbot.agents.git.command import GitError
 from boardbot.tickets import events as e
 from boardbot.tickets.model.checkpoints import Cause, ToolUse

@@ -3,7 +3,8 @@
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from boardbot.agents.attempt import Access, Attempt
+from boardbot.agents.attempt import Attempt
+from boardbot.agents.base_attempt import Access
 from boardbot.store import database
 from boardbot.tickets import events as e
 from boardbot.tickets.model.agent import Spend

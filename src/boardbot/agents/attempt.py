@@ -1,25 +1,20 @@
 """One attempt at a run: the checkout, `setup`, the turn, its commits and `verify`."""
 
-import asyncio
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 from boardbot.agents import goal_check, prompts, skills
-from boardbot.agents.adapters.turn import GENTLY, Turn, TurnResult
+from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent
 from boardbot.agents.git.checkout import Checkout
-from boardbot.agents.git.workspace import CannotStart, Prepared, TurnCommits, Workspace
+from boardbot.agents.git.workspace import CannotStart, Prepared, Workspace
 from boardbot.agents.git.workspace_manager import listed
 from boardbot.agents.prompts import untrusted
-from boardbot.agents.transcript import Transcript
-from boardbot.redaction import PLACEHOLDER, Redactor
-from boardbot.store import transcripts
-from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
+from boardbot.redaction import Redactor
+from boardbot.store.database import retry_on_db_outage
 from boardbot.ticket_service import TicketService
 from boardbot.tickets import tags
-from boardbot.tickets.events import Event, Raised, SessionOpened, Spent
-from boardbot.tickets.model.agent import Session, Spend
+from boardbot.tickets.events import Raised, SessionOpened
+from boardbot.tickets.model.agent import Session
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
@@ -29,19 +24,8 @@ _MAX_LOG = 6000
 _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
 
 
-@dataclass(frozen=True)
-class Access:
-    """The address and token with which the agent reaches the board tools."""
-
-    url: str
-    token: str
-
-
-class Attempt:
-    """Carries out one attempt, and is its turn's `Listener`.
-
-    `result` and `commits` hold the outcome so far.
-    """
+class Attempt(BaseAttempt):
+    """Carries out one attempt at a run, in the ticket's own checkout and conversation."""
 
     def __init__(
         self,
@@ -52,29 +36,11 @@ class Attempt:
         access: Access,
     ) -> None:
         assert ticket.agent.run
-        self.ticket = ticket
-        self.policy = policy
-        self.fence = ticket.agent.run.fence
+        super().__init__(ticket_service, redactor, ticket, policy, access, ticket.agent.run.fence)
         self.writes = ticket.agent.run.writes
-        self.transcript = Transcript(
-            self.redact,
-            lambda lines: ticket_service.database.write(
-                lambda tx: transcripts.add(tx, ticket.id, self.fence, ticket_service.clock(), lines)
-            ),
-        )
-        self.heard_at = time.monotonic()
-        self.turn: asyncio.Task[TurnResult] | None = None
-        self.result = TurnResult()
-        self.commits = TurnCommits()
-        self.agent_name = ""
-        self._tickets = ticket_service
-        self._redactor = redactor
-        self._access = access
-        self._cut_short = False
 
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
-        self.agent_name = agent.name
         command = await skills.instructions(self.ticket, checkout)
         setup_failure = await self._run_commands(checkout, self.policy.setup)
         if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
@@ -103,32 +69,10 @@ class Attempt:
         elif self.ticket.definition.check:
             await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
 
-    def end_turn(self, failure: tuple[Cause, str] | None = None) -> None:
-        """Cancel the agent's turn. The run goes on as if the turn had ended by itself."""
-        if self.turn and not self._cut_short:
-            self._cut_short = self.turn.cancel(GENTLY)
-            if self._cut_short and failure:
-                self.fail(*failure)
-
-    def fail(self, cause: Cause, detail: str) -> None:
-        self.result = replace(self.result, failure=cause, detail=detail)
-
-    def redact(self, text: str) -> str:
-        return self._redactor.redact(text).replace(self._access.token, PLACEHOLDER)
-
-    def said(self, kind: str, text: str) -> None:
-        self.heard_at = time.monotonic()
-        self.transcript.add(kind, text)
-
     async def session_opened(self, session_id: str, /) -> None:
         session = Session(agent=self.agent_name, id=session_id)
         event = SessionOpened(at=self._tickets.clock(), fence=self.fence, session=session)
         await self._tell(event)
-
-    async def spent(self, spend: Spend, /) -> None:
-        # TicketService fills in the day's total, in the same transaction.
-        event = Spent(at=self._tickets.clock(), fence=self.fence, spend=spend, spent_today=spend)
-        await asyncio.shield(self._tell(event))
 
     async def wants_permission(self, tool: ToolUse, /) -> None:
         tool = ToolUse(
@@ -138,10 +82,8 @@ class Attempt:
         event = Raised(at=self._tickets.clock(), fence=self.fence, checkpoint=checkpoint)
         await self._tell(event)
 
-    async def _tell(self, event: Event) -> None:
-        await retry_on_db_outage(
-            self._tickets.apply, self.ticket.id, event, seconds=RESTART_SECONDS
-        )
+    def _allowed_tools(self) -> list[ToolUse]:
+        return self.ticket.agent.allowed_tools
 
     async def _take_turn(self, prepared: Prepared, agent: Agent, remarks: str) -> None:
         ticket, policy, session = self.ticket, self.policy, self.ticket.agent.session
@@ -152,30 +94,8 @@ class Attempt:
             text = prompts.render(ticket, policy, resumed=resumed, base=base)
             return text + _remarks(prepared) + remarks
 
-        turn = Turn(
-            sandbox=prepared.checkout.sandbox(read_only=not self.writes, readable=agent.readable),
-            prompt=prompt,
-            session_id=session.id if session and resumable else None,
-            model=ticket.fields.model or policy.model,
-            thinking=ticket.fields.thinking or policy.thinking,
-            mcp_url=self._access.url,
-            run_token=self._access.token,
-            read_only=not self.writes,
-            ask_kinds=policy.tools.ask,
-            allowed_tools=ticket.agent.allowed_tools,
-            listener=self,
-        )
-        self.heard_at = time.monotonic()
-        self.turn = asyncio.create_task(agent.take_turn(turn))
-        try:
-            self.result = await self.turn
-        except asyncio.CancelledError:
-            task = asyncio.current_task()
-            if not self._cut_short or (task and task.cancelling()):
-                raise
-        finally:
-            self.turn = None
-            self.transcript.end_lines()
+        session_id = session.id if session and resumable else None
+        await self._converse(agent, prepared.checkout, prompt, session_id)
 
     async def _goes_to_review(self) -> bool:
         """Whether the turn's work goes to review, given the tools that the agent called."""

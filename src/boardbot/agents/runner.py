@@ -3,18 +3,20 @@
 import asyncio
 import errno
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from typing import Any, TypeVar
 
 import structlog
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from boardbot.agents.attempt import Access, Attempt
-from boardbot.agents.catalog import AgentUnavailable, Catalog
+from boardbot.agents.attempt import Attempt
+from boardbot.agents.base_attempt import Access, BaseAttempt
+from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
 from boardbot.agents.git.command import GitError, GitUnavailable
-from boardbot.agents.git.workspace import CannotStart, Prepared, Workspace
+from boardbot.agents.git.workspace import CannotStart, Workspace
 from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.sandbox.bubblewrap import Sandbox
@@ -31,6 +33,7 @@ from boardbot.tickets.model.ticket import Ticket
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
 _WATCH_SECONDS = 0.5
 _FETCH_TRIES = 4
 
@@ -69,7 +72,7 @@ class Runner:
             with structlog.contextvars.bound_contextvars(ticket=ticket_id, run=attempt.fence):
                 log.info("run_began")
                 try:
-                    live = await self._supervise(attempt, workspace)
+                    live = await self._supervise(attempt, self._work(attempt, workspace))
                     await _save(workspace)
                 except (asyncio.CancelledError, DatabaseError):
                     await self._save_for_resume(attempt, workspace)
@@ -120,9 +123,9 @@ class Runner:
         access = Access(self._mcp_url(), self._tokens.issue(ticket_id, run.fence))
         return Attempt(self._tickets, self._redactor, ticket, policy, access)
 
-    async def _supervise(self, attempt: Attempt, workspace: Workspace) -> bool:
+    async def _supervise(self, attempt: BaseAttempt, work: Coroutine[Any, Any, None]) -> bool:
         """Run the attempt until none of its processes is left. True if it is still the ticket's."""
-        working = asyncio.create_task(self._work(attempt, workspace))
+        working = asyncio.create_task(work)
         watching = asyncio.create_task(self._watch(attempt))
         try:
             await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
@@ -140,32 +143,42 @@ class Runner:
         return watched is not None
 
     async def _work(self, attempt: Attempt, workspace: Workspace) -> None:
+        ticket = attempt.ticket
+        agent = await self._agent(attempt, ticket.fields.agent or attempt.policy.agent)
+        remote = await self._workspaces.remote(ticket.work_repository_id)
+        base = await self._workspaces.base(ticket, attempt.policy)
+        prepare = partial(workspace.prepare, ticket, remote, base, attempt.writes)
+        await attempt.work(workspace, await self._from_github(prepare), agent)
+
+    async def _agent(self, attempt: BaseAttempt, name: str | None) -> Agent:
         if problem := await asyncio.to_thread(self._sandbox.problem):
             raise CannotStart(problem)
-        agent = self._catalog.choose(attempt.ticket.fields.agent or attempt.policy.agent)
+        agent = self._catalog.choose(name)
         for secret in agent.secrets:
             self._redactor.add(secret)
+        attempt.agent_name = agent.name
+        return agent
+
+    async def _from_github(self, fetch: Callable[[], Awaitable[T]]) -> T:
+        """Fetch something, through short outages. The attempt's time limit ends a long wait."""
+
+        async def patiently() -> T:
+            while True:
+                try:
+                    return await fetch()
+                except RetryLater as later:
+                    log.info("run_delayed", reason=str(later))
+                    await asyncio.sleep(later.seconds)
+
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(GitUnavailable),
             stop=stop_after_attempt(_FETCH_TRIES),
             wait=wait_exponential(self._retry_seconds),
             reraise=True,
         )
-        prepared: Prepared = await retrying(self._prepare, attempt, workspace)
-        await attempt.work(workspace, prepared, agent)
+        return await retrying(patiently)
 
-    async def _prepare(self, attempt: Attempt, workspace: Workspace) -> Prepared:
-        ticket = attempt.ticket
-        remote = await self._workspaces.remote(ticket.work_repository_id)
-        base = await self._workspaces.base(ticket, attempt.policy)
-        while True:
-            try:
-                return await workspace.prepare(ticket, remote, base, attempt.writes)
-            except RetryLater as later:  # no token for git yet; the run's time limit ends the wait
-                log.info("run_delayed", reason=str(later))
-                await asyncio.sleep(later.seconds)
-
-    async def _watch(self, attempt: Attempt) -> tuple[Cause, str] | None:
+    async def _watch(self, attempt: BaseAttempt) -> tuple[Cause, str] | None:
         """Returns the limit that the run has passed, or None once it is no longer the ticket's."""
         limits, began = attempt.policy.limits, time.monotonic()
         activity, raised_at = _tool_activity(attempt.ticket), None
@@ -200,7 +213,7 @@ class Runner:
             await _flush(attempt)
             await self._tickets.changed(ticket.id, _WATCH_SECONDS)
 
-    async def _report(self, attempt: Attempt, live: bool) -> None:
+    async def _report(self, attempt: BaseAttempt, live: bool) -> None:
         result, commits = attempt.result, attempt.commits
         detail = attempt.redact(result.detail)
         attempt.transcript.end_lines()
@@ -264,7 +277,7 @@ async def _save(workspace: Workspace) -> None:
         log.exception("work_not_saved")
 
 
-async def _flush(attempt: Attempt) -> None:
+async def _flush(attempt: BaseAttempt) -> None:
     try:
         await asyncio.shield(attempt.transcript.flush())
     except Exception:  # a lost transcript must not fail the run

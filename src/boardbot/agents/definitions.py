@@ -76,6 +76,7 @@ class Definition(Value):
     env: dict[Variable, Annotated[str, BeforeValidator(_flag_as_text)]] = {}
     files: dict[HomePath, Annotated[str, AfterValidator(_template)]] = {}
     readable: Annotated[tuple[Path, ...], Listed] = ()
+    loads: Annotated[tuple[str, ...], Listed] = ()  # the instruction files that it reads unasked
     model_flag: str = ""
     session_mode: str = ""
     session_meta: dict[str, JsonValue] = {}

@@ -28,6 +28,7 @@ codex:
   credentials: [OPENAI_API_KEY, CODEX_ACCESS_TOKEN]
   login: A ChatGPT Business or Enterprise workspace can issue a CODEX_ACCESS_TOKEN.
   pass_env: [OPENAI_BASE_URL, CODEX_MODEL]
+  loads: [AGENTS.md]
   env:
     NO_BROWSER: "1"
     INITIAL_AGENT_MODE: agent-full-access  # its own sandbox cannot commit; boardbot's holds it
@@ -79,6 +80,7 @@ copilot:
   needs: [COPILOT_PROVIDER_BASE_URL, COPILOT_MODEL]
   login: It runs only on a model provider of your own, because its usual login is a GitHub token.
   pass_env: [COPILOT_PROVIDER_TYPE]
+  loads: [AGENTS.md]
   error_pattern: 'Error: \S'
   model_flag: --model
   env:
@@ -92,6 +94,7 @@ opencode:
   credentials: [OPENCODE_API_KEY, OPENCODE_PROVIDER_API_KEY]
   login: For another provider, set OPENCODE_CONFIG_CONTENT and OPENCODE_PROVIDER_API_KEY.
   pass_env: [OPENCODE_CONFIG_CONTENT, npm_config_offline]
+  loads: [AGENTS.md]
   env:
     OPENCODE_PURE: "1"  # no plugins from the checkout
     # Asking lets a repository's `tools.ask` apply. The sandbox decides which paths there are.

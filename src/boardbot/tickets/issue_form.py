@@ -10,6 +10,7 @@ from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
+from boardbot.tickets.invisible import without_invisible
 from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model.values import TicketType
 
@@ -37,7 +38,6 @@ _KEYS = {squeeze(heading): key for key, headings in HEADINGS.items() for heading
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6})(?![#\d])(.*)|\*\*([^*]{1,40})\*\*:?\s*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_UNSEEN = re.compile(r"[\x00\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _ITEM = re.compile(r"(?:\d{1,3}[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?")
 _FORMS_END = re.compile(rf"\n### {HEADINGS['type'][0]}\s+\w+\s*\Z")
 _CODE = ("fence", "code_block")
@@ -156,7 +156,7 @@ def _first_code(value: str) -> tuple[str, str | None]:
 
 def _visible_lines(body: str) -> Iterator[tuple[str, bool]]:
     """Each visible line as typed (rendering drops a cron line's stars), and if it is code."""
-    text = re.sub(r"\r\n?", "\n", _UNSEEN.sub("", body)).replace("\xa0", " ")
+    text = without_invisible(re.sub(r"\r\n?", "\n", body)).replace("\xa0", " ")
     lines, end = text.split("\n"), 0
     for block in _MARKDOWN.parse(text):
         if block.level or block.map is None:

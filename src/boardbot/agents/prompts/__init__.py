@@ -1,5 +1,6 @@
 """Renders agents' prompts from the templates beside this file."""
 
+import re
 from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -7,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
 from boardbot.tickets.model.agent import Note, NoteKind
+from boardbot.tickets.model.checkpoints import Checkpoint, Verdict
+from boardbot.tickets.model.plans import MAX_MARKDOWN
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Step
 from boardbot.tickets.policy import Policy
@@ -18,6 +21,14 @@ MAX_HISTORY = 100_000
 _NOTE_OVERHEAD = 200  # its heading and marking
 _MOST_NOTES = MAX_HISTORY // _NOTE_OVERHEAD
 _LOGS = (NoteKind.FAILED, NoteKind.VERIFY, NoteKind.CHECKS, NoteKind.CONFLICT, NoteKind.UNMET)
+_ARGUMENTS = (
+    NoteKind.FEEDBACK,
+    NoteKind.APPROVED,
+    NoteKind.DENIED,
+    NoteKind.PLAN_APPROVED,
+    NoteKind.STOPPED,
+)
+_ANSWER = re.compile(r"(?<=^   Answer: ).*?(?=^\d+\. |\Z)", re.DOTALL | re.MULTILINE)
 _DECISIONS = (NoteKind.FEEDBACK, NoteKind.ANSWERS, NoteKind.INPUT, NoteKind.DENIED)
 
 _templates = Environment(
@@ -36,7 +47,7 @@ _templates.filters.update(
 )
 
 
-def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
+def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str, context: str = "") -> str:
     """The prompt for the run of a whole ticket. A resumed conversation is told only what is new."""
     run = ticket.agent.run
     notes = ticket.agent.notes[: run.notes_upto if run else None]
@@ -50,7 +61,10 @@ def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str) -> str:
         policy=policy,
         base=base,
         mode=run.mode if run else view.mode(ticket, policy),
+        context=context,
+        unsettled=_unsettled(ticket),
         history=history,
+        max_plan=MAX_MARKDOWN,
         left_out=len(notes) - len(history),
         max_whole=MAX_WHOLE,
         read_only=view.is_read_only(ticket),
@@ -63,6 +77,37 @@ def render_command(step: Step, path: str | None, text: str) -> str:
     """The prompt for a repository's command, whose file is at `path`, or for a built-in one."""
     template = _templates.get_template("command.md.j2")
     return template.render(step=step, path=path, text=text, max_whole=MAX_WHOLE)
+
+
+def fill(template: str, **values: object) -> str:
+    return _templates.get_template(template).render(**values)
+
+
+def visible_note(note: Note) -> str:
+    """A note's text as people saw it. GitHub hides HTML comments; boardbot shows them as typed."""
+    if note.on_page or note.kind in (*_LOGS, NoteKind.AGENT):
+        return untrusted.visible_text(note.text)
+    if note.kind in (NoteKind.ANSWERS, NoteKind.INPUT):  # the questions are boardbot's to show
+        answered = _ANSWER.sub(lambda answer: untrusted.visible_argument(answer[0]), note.text)
+        return untrusted.visible_text(answered)
+    if note.kind in _ARGUMENTS:
+        return untrusted.visible_argument(note.text)
+    return untrusted.visible_markdown(note.text)
+
+
+def _unsettled(ticket: Ticket) -> list[Checkpoint]:
+    """The agent's last plan and last questions, if they got no approval or answer.
+
+    Its notes hold neither, and a new conversation needs them to make sense of the feedback.
+    """
+    checkpoints = ticket.review.checkpoints
+    plans = [each for each in checkpoints if each.plan]
+    questions = [each for each in checkpoints if each.questions]
+    return [
+        each
+        for each in (*plans[-1:], *questions[-1:])
+        if each.outcome and each.outcome.verdict not in (Verdict.APPROVED, Verdict.ANSWERED)
+    ]
 
 
 def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
@@ -86,10 +131,9 @@ def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
 
 
 def _cleaned(note: Note, limit: int) -> Note:
-    visible = untrusted.visible_text if note.kind in _LOGS else untrusted.visible_markdown
     return note.model_copy(
         update={
-            "text": untrusted.clipped(visible(note.text), limit),
-            "about": untrusted.clipped(visible(note.about), MAX_NOTE),
+            "text": untrusted.clipped(visible_note(note), limit),
+            "about": untrusted.clipped(untrusted.visible_text(note.about), MAX_NOTE),
         }
     )

@@ -46,6 +46,7 @@ class Note(Value):
     by: str = ""
     text: str = ""
     about: str = ""  # what was asked, where this is an answer
+    on_page: bool = False  # typed on a web page, where nothing in it is hidden
 
 
 class Run(BaseModel):

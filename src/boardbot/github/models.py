@@ -175,10 +175,17 @@ class IssueEvent(BaseModel):
 
 
 class ReviewComment(BaseModel):
-    path: str
-    body: Text
-    line: int | None = None
-    original_line: int | None = None
+    id: int
+    node_id: str
+    body: Text = ""
+    user: AnyUser = User()
+    in_reply_to_id: int | None = None
+    pull_request_review_id: int | None = None
+
+    @property
+    def thread(self) -> int:
+        """The id of the first comment of its thread."""
+        return self.in_reply_to_id or self.id
 
 
 class ChangedFile(BaseModel):

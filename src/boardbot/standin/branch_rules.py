@@ -41,7 +41,9 @@ def is_behind(pull: Pull) -> bool:
 
 def opinions(pull: Pull, *, writers_only: bool) -> list[Review]:
     """Each reviewer's last approval or request for changes, unless that has been dismissed."""
-    latest = {each.author: each for each in pull.reviews if each.state != "COMMENTED"}
+    latest = {
+        each.author: each for each in pull.reviews if each.state not in ("COMMENTED", "PENDING")
+    }
     return [
         review
         for author, review in latest.items()

@@ -18,7 +18,9 @@ from boardbot.standin.rest import Reply, dispatch
 from boardbot.standin.rest.routing import Call
 from boardbot.standin.world import Caller, World
 
-_CREATES_CONTENT = re.compile(r"/(issues|comments|reactions|pulls|reviews|requested_reviewers)$")
+_CREATES_CONTENT = re.compile(
+    r"/(issues|comments|reactions|pulls|replies|reviews|requested_reviewers)$"
+)
 _FIRST_VERSION = "2022-11-28"
 _VERSIONS = (_FIRST_VERSION, "2026-03-10")
 

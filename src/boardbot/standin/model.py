@@ -203,12 +203,26 @@ class Comment(Writing):
 
 
 @entity
+class ReviewThread(Node):
+    prefix = "PRRT"
+    pull: Pull
+    path: str
+    commit_id: str
+    diff_hunk: str = ""
+    # As of `commit_id`. A thread on a whole file has no line, and one on a single line no start.
+    line: int | None = None
+    side: str = "RIGHT"
+    start_line: int | None = None
+    start_side: str | None = None
+    comments: list[ReviewComment] = field(default_factory=list)
+    is_resolved: bool = False
+
+
+@entity
 class ReviewComment(Writing):
     prefix = "PRRC"
     review: Review
-    path: str
-    line: int
-    diff_hunk: str
+    thread: ReviewThread
 
 
 @entity
@@ -217,7 +231,11 @@ class Review(Writing):
     pull: Pull
     state: str
     commit_id: str
+    submitted_at: datetime | None = None  # None while it is pending
     comments: list[ReviewComment] = field(default_factory=list)
+
+    def is_shown_to(self, account: Account) -> bool:
+        return self.state != "PENDING" or self.author is account
 
 
 @entity
@@ -256,6 +274,7 @@ class Pull(Issue):
     async_merges: dict[str, AsyncMerge] = field(default_factory=dict)
     mergeability_of: tuple[str, str] | None = None  # the base and head last worked out
     reviews: list[Review] = field(default_factory=list)
+    threads: list[ReviewThread] = field(default_factory=list)
 
     @property
     def merged(self) -> bool:

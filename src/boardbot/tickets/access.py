@@ -33,3 +33,8 @@ def is_approver(actor: Actor, policy: Policy) -> bool:
 def may_approve(actor: Actor, ticket: Ticket, policy: Policy) -> bool:
     is_author = actor.login.casefold() == ticket.issue.author.casefold()
     return is_approver(actor, policy) and not (policy.exclude_requester and is_author)
+
+
+def is_review_bot(actor: Actor, policy: Policy) -> bool:
+    names = {name.removesuffix("[bot]") for name in policy.review_bots}
+    return actor.is_bot and actor.login.casefold().removesuffix("[bot]") in names

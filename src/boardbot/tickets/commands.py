@@ -18,6 +18,7 @@ class Command(Value):
     name: str
     text: str = ""
     prefixed: bool = False  # typed as `/boardbot NAME`
+    from_verdict: bool = False  # not typed: a review's verdict stands for it
 
 
 class Misreading(Value):

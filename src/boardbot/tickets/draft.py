@@ -8,6 +8,7 @@ from typing import Self
 
 from boardbot.tickets import notices
 from boardbot.tickets.effects import Effect, Reply
+from boardbot.tickets.events import Source
 from boardbot.tickets.model.agent import Note, NoteKind
 from boardbot.tickets.model.ticket import Ticket, TimelineEntry
 from boardbot.tickets.model.timeline import TimelineKind
@@ -62,12 +63,12 @@ class Draft:
     def emit(self, effect: Effect) -> None:
         self.effects.append(effect)
 
-    def reply(self, notice: Notice, pull: int | None = None) -> None:
-        self.emit(Reply.of(notice, to=self.by, pull=pull))
+    def reply(self, notice: Notice, source: Source | None = None) -> None:
+        self.emit(Reply.of(notice, to=self.by, source=source))
 
-    def refuse(self, refusal: Refusal, pull: int | None = None, *, command: str = "") -> None:
+    def refuse(self, refusal: Refusal, source: Source | None = None, *, command: str = "") -> None:
         self.emit(
-            Reply.of(refusal.notice, to=self.by, pull=pull, column=self.column, command=command)
+            Reply.of(refusal.notice, to=self.by, source=source, column=self.column, command=command)
         )
 
     def log(self, what: TimelineKind, detail: str = "") -> None:

@@ -30,6 +30,7 @@ class Reply(Effect):
     about: dict[str, str] = {}
     faults: tuple[Fault, ...] = ()
     pull: int | None = None
+    thread: int | None = None
 
     @classmethod
     def of(
@@ -37,6 +38,7 @@ class Reply(Effect):
         notice: Notice,
         *,
         to: str = "",
+        source: Source | None = None,
         pull: int | None = None,
         column: str = "",
         command: str = "",
@@ -45,11 +47,18 @@ class Reply(Effect):
         about = {k: v for k, v in (("column", column), ("command", command)) if v}
         about |= notice.stored_parameters()
         faults = notice.faults if isinstance(notice, BadAnswers) else ()
-        return cls(notice=notice.kind, to=to, about=about, faults=faults, pull=pull)
+        reply = cls(notice=notice.kind, to=to, about=about, faults=faults, pull=pull)
+        return reply._placed(source)
 
     @classmethod
-    def to_misreading(cls, misreading: Misreading, *, to: str, pull: int | None = None) -> Self:
-        return cls(notice=misreading.notice, to=to, about=misreading.about, pull=pull)
+    def to_misreading(
+        cls, misreading: Misreading, *, to: str, source: Source | None = None
+    ) -> Self:
+        return cls(notice=misreading.notice, to=to, about=misreading.about)._placed(source)
+
+    def _placed(self, source: Source | None) -> Self:
+        place = {"pull": source.pull, "thread": source.thread} if source else {}
+        return self.model_copy(update=place)
 
 
 class Answer(Effect):
@@ -58,6 +67,8 @@ class Answer(Effect):
     kind = "Answer"
 
     text: str
+    pull: int | None = None
+    thread: int | None = None
 
 
 class React(Effect):

@@ -9,6 +9,7 @@ from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.model.agent import Session, Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
 from boardbot.tickets.model.code import Checks, MergeWait, Pull
+from boardbot.tickets.model.review_threads import ThreadText
 from boardbot.tickets.model.ticket import Fields, Issue
 from boardbot.tickets.model.ticket_types import (
     Changes,
@@ -124,13 +125,15 @@ class Edited(UserEvent):
 class Source(Value):
     """Where something was said, so that the reaction or reply goes there."""
 
-    kind: Literal["comment", "review", "page"]
+    kind: Literal["comment", "review", "thread", "page"]
     id: int = 0
     node_id: str = ""
     pull: int | None = None  # said on this pull request, not on the issue
+    thread: int | None = None  # said in the review thread whose first comment has this id
     commit: str | None = None  # the commit that a review was made on
     checkpoint: int | None = None  # the checkpoint that a page showed
     approves: bool = False  # it is a review that GitHub counts as an approval
+    inline: tuple[int, ...] = ()  # the ids of a review's comments in threads
 
 
 class Commanded(UserEvent):
@@ -140,6 +143,7 @@ class Commanded(UserEvent):
     commands: tuple[Command, ...] = ()
     misreading: Misreading | None = None
     implied: bool = False  # by a review's verdict: nobody typed it, so no refusal is owed
+    threads: tuple[ThreadText, ...] | None = None  # all that are open, if a command takes them
 
 
 class Remarked(UserEvent):
@@ -147,6 +151,7 @@ class Remarked(UserEvent):
 
     body: str
     source: Source | None = None
+    threads: tuple[ThreadText, ...] = ()  # those that a review wrote in
 
 
 class Box(Value):

@@ -231,6 +231,8 @@ class Policy(Section):
     """Put before every label that boardbot reads or writes, such as `bot:`."""
     approvers: Annotated[tuple[Account, ...], Names] = ()
     """Users and `ORG/TEAM`s who answer checkpoints. Default: everyone with write access."""
+    review_bots: Annotated[tuple[Account, ...], Names] = ()
+    """Bots whose reviews reach the agent, as untrusted text. They start nothing."""
     exclude_requester: bool = False
     """Bar a ticket's author from answering its checkpoints."""
     done_when: Annotated[Literal["signed_off", "merged"], Word] = "signed_off"

@@ -4,7 +4,7 @@ import contextlib
 
 from boardbot.tickets import events as e
 from boardbot.tickets import tags
-from boardbot.tickets.access import is_approver, may_move
+from boardbot.tickets.access import is_approver, is_review_bot, may_move
 from boardbot.tickets.decide import decide
 from boardbot.tickets.draft import Refusal
 from boardbot.tickets.issue_form import read_form
@@ -61,6 +61,14 @@ def pull_ticket(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     )
     is_read_only = bool(ticket.code.pull_ticket and ticket.code.pull_ticket.read_only)
     return starts and is_read_only and _is_authorised(event, policy)
+
+
+def threads(event: e.Commanded | e.Remarked, policy: Policy) -> bool:
+    """Whether to fetch review threads, because the event may pass them to the agent."""
+    if isinstance(event, e.Commanded):
+        return _command_needs(event, Fact.THREADS) and _is_authorised(event, policy)
+    is_heard = may_move(event.by) or is_review_bot(event.by, policy)
+    return bool(event.source and event.source.inline) and is_heard
 
 
 def repositories(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:

@@ -98,6 +98,24 @@ def commented(
     return IncomingEvent(ticket_id, event, f"comment:{comment.id}", polled=polled)
 
 
+def commanded_in_thread(
+    comment: models.ReviewComment, pull: int, at: datetime, policy: Policy
+) -> e.Commanded | None:
+    """The commands in a review thread's comment. `at` is when its review was submitted."""
+    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
+    if comment.user.actor.is_bot or not (parsed.commands or parsed.misreading):
+        return None
+    return e.Commanded(
+        at=at,
+        by=comment.user.actor,
+        source=e.Source(
+            kind="thread", id=comment.id, node_id=comment.node_id, pull=pull, thread=comment.thread
+        ),
+        commands=parsed.commands,
+        misreading=parsed.misreading,
+    )
+
+
 def as_edited(event: e.Commanded) -> e.Commanded:
     """Drop an edited comment's commands, and ask for them again: its first text is unknown."""
     prefixed = any(command.prefixed or spec_of(command).makes_ticket for command in event.commands)
@@ -138,12 +156,11 @@ def reviewed(
     common: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
     verdict = _VERDICTS.get(review.state.lower())
     commands, misreading = parsed.commands, parsed.misreading
-    if misreading and misreading.notice == notices.FeedbackRequired.kind:
-        # The feedback may be in the review's inline comments.
-        commands, misreading = (Command(name=REQUEST_CHANGES.name),), None
     event: e.UserEvent
-    if verdict and not misreading and not any(spec_of(c).decides for c in commands):
-        implied = Command(name=verdict, text=parsed.prose.strip())
+    if review.user.actor.is_bot:
+        event = e.Remarked(**common, body=review.body)
+    elif verdict and not misreading and not any(spec_of(c).decides for c in commands):
+        implied = Command(name=verdict, text=parsed.prose.strip(), from_verdict=True)
         event = e.Commanded(**common, commands=(*commands, implied), implied=not commands)
     elif commands or misreading:
         event = e.Commanded(**common, commands=commands, misreading=misreading)

@@ -51,7 +51,7 @@ def render(ticket: Ticket, policy: Policy, *, resumed: bool, base: str, context:
     """The prompt for the run of a whole ticket. A resumed conversation is told only what is new."""
     run = ticket.agent.run
     notes = ticket.agent.notes[: run.notes_upto if run else None]
-    heard = ticket.agent.notes_heard
+    notes, heard = _without_stale_threads(ticket, notes)
     if resumed:
         notes, heard = [note for note in notes[heard:] if note.kind is not NoteKind.AGENT], 0
     history = _within_bounds(notes, heard)
@@ -110,6 +110,13 @@ def _unsettled(ticket: Ticket) -> list[Checkpoint]:
     ]
 
 
+def _without_stale_threads(ticket: Ticket, notes: list[Note]) -> tuple[list[Note], int]:
+    """The notes with only the latest text of each open thread, and how many of them were heard."""
+    latest = {n.thread: i for i, n in enumerate(notes) if n.thread in ticket.review.threads}
+    kept = [i for i, note in enumerate(notes) if not note.thread or latest.get(note.thread) == i]
+    return [notes[i] for i in kept], sum(i < ticket.agent.notes_heard for i in kept)
+
+
 def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
     """As many notes as fit, in their order. The latest feedback is always there, and whole."""
     feedback = [index for index, note in enumerate(notes) if note.kind is NoteKind.FEEDBACK][-1:]
@@ -131,6 +138,8 @@ def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
 
 
 def _cleaned(note: Note, limit: int) -> Note:
+    if note.thread:  # it was cleaned, bounded and marked when it was read
+        return note
     return note.model_copy(
         update={
             "text": untrusted.clipped(visible_note(note), limit),

@@ -1,6 +1,7 @@
 """Operations on the reviews of pull requests."""
 
 from collections.abc import AsyncIterator
+from datetime import datetime
 from typing import Literal
 
 from boardbot.github.api.base import Operations
@@ -10,6 +11,7 @@ from boardbot.github.models import (
 )
 from boardbot.github.nodes import listed
 from boardbot.github.pacing import Urgency
+from boardbot.github.review_threads import ReviewThread, threads
 
 _DECISION = """
 query($id: ID!) {
@@ -24,6 +26,9 @@ _REACT = """
 mutation($subject: ID!, $content: ReactionContent!) {
   addReaction(input: {subjectId: $subject, content: $content}) { clientMutationId }
 }"""
+
+_RESOLVE = """
+mutation($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { clientMutationId } }"""
 
 
 class Reviews(Operations):
@@ -42,6 +47,23 @@ class Reviews(Operations):
     def comments(self, number: int, review_id: int) -> AsyncIterator[ReviewComment]:
         path = f"{self._root}/pulls/{number}/reviews/{review_id}/comments"
         return self._list(ReviewComment, path)
+
+    def comments_since(self, number: int, since: datetime) -> AsyncIterator[ReviewComment]:
+        path = f"{self._root}/pulls/{number}/comments"
+        return self._list(ReviewComment, path, since=since.replace(microsecond=0))
+
+    def threads(self, number: int) -> AsyncIterator[ReviewThread]:
+        return threads(self._client, self._root.removeprefix("/repos/"), number)
+
+    async def reply(self, number: int, thread: int, body: str, urgency: Urgency) -> ReviewComment:
+        """Reply in the thread whose first comment has the id `thread`."""
+        path = f"{self._root}/pulls/{number}/comments/{thread}/replies"
+        return ReviewComment.model_validate(
+            await self._client.post(path, {"body": body}, urgency=urgency)
+        )
+
+    async def resolve(self, thread_node_id: str) -> None:
+        await self._client.graphql(_RESOLVE, {"thread": thread_node_id}, idempotent=True)
 
     async def react(self, node_id: str, content: Literal["+1", "confused"]) -> None:
         variables = {"subject": node_id, "content": "THUMBS_UP" if content == "+1" else "CONFUSED"}

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from boardbot.standin import branch_rules, render
-from boardbot.standin.actions import issue_state, issues
+from boardbot.standin import access, branch_rules, render
+from boardbot.standin.actions import issue_state, issues, review_threads
 from boardbot.standin.errors import Json, Refusal, check_length, invalid
 from boardbot.standin.hooks import announce, announce_issue
-from boardbot.standin.model import Account, Pull, Repo, Review, ReviewComment
+from boardbot.standin.model import Account, Pull, Repo, Review, ReviewThread
 from boardbot.standin.world import World
 
 _VERDICTS = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
@@ -123,33 +123,62 @@ def review(
     world: World,
     author: Account,
     pull: Pull,
-    verdict: str,
+    verdict: str | None,
     body: str | None,
     commit: str | None,
     comments: Sequence[Json],
+    reply_in: ReviewThread | None = None,
 ) -> Review:
-    if verdict not in _VERDICTS:
-        raise Refusal(422, f"event must be one of {', '.join(_VERDICTS)}")
-    if author is pull.author and verdict != "COMMENT":
-        raise Refusal(422, "Can not approve or request changes on your own pull request")
-    if verdict != "APPROVE" and not body and not comments:
-        raise Refusal(422, "A review needs a body or comments")
+    """Review a pull request. With no verdict, the review stays pending."""
+    if verdict:
+        _check_verdict(author, pull, verdict, says_something=bool(body or comments))
+    if any(each.state == "PENDING" and each.author is author for each in pull.reviews):
+        raise Refusal(422, "User can only have one pending review per pull request")
+    if pull.locked and not access.has_role(author, pull.repo, "write"):
+        raise Refusal(422, "lock prevents review")
     check_length("PullRequestReview", "body", body, issues.BODY_LIMIT)
     sha = pull.repo.git.resolve(commit) if commit else pull.head_sha
     if sha is None:
         raise Refusal(422, "The commit is not part of the pull request")
     made = Review(
-        **world.fresh(),
-        pull=pull,
-        author=author,
-        body=body or None,
-        state=_VERDICTS[verdict],
-        commit_id=sha,
+        **world.fresh(), pull=pull, author=author, body=body or None, state="PENDING", commit_id=sha
     )
-    made.comments = [_inline_comment(world, made, each) for each in comments]
+    placed = [
+        (
+            reply_in or review_threads.place(world, made, each),
+            review_threads.check_body(each.get("body")),
+        )
+        for each in comments
+    ]
+    for thread, text in placed:
+        review_threads.add(world, made, thread, text)
     pull.reviews.append(world.add(made))
-    tell_review(world, "submitted", author, made)
+    if verdict:
+        submit(world, made, verdict, body)
     return made
+
+
+def submit(world: World, review: Review, verdict: str, body: str | None) -> None:
+    if review.state != "PENDING":
+        raise Refusal(422, "Can not submit a review that is not pending")
+    body = body or review.body
+    _check_verdict(
+        review.author, review.pull, verdict, says_something=bool(body or review.comments)
+    )
+    review.state, review.body, review.submitted_at = _VERDICTS[verdict], body, world.now()
+    for comment in review.comments:
+        comment.updated_at = world.now()  # so it differs from `created_at`, with no edit
+        review_threads.tell(world, "created", review.author, comment)
+    tell_review(world, "submitted", review.author, review)
+
+
+def _check_verdict(author: Account, pull: Pull, verdict: str, *, says_something: bool) -> None:
+    if verdict not in _VERDICTS:
+        raise Refusal(422, f"event must be one of {', '.join(_VERDICTS)}")
+    if author is pull.author and verdict != "COMMENT":
+        raise Refusal(422, "Can not approve or request changes on your own pull request")
+    if verdict != "APPROVE" and not says_something:
+        raise Refusal(422, "A review needs a body or comments")
 
 
 def dismiss(world: World, actor: Account, review: Review) -> None:
@@ -165,25 +194,6 @@ def dismiss_stale_approvals(world: World, actor: Account, pull: Pull) -> None:
         for each in pull.reviews:
             if each.state == "APPROVED":
                 dismiss(world, actor, each)
-
-
-def _inline_comment(world: World, review: Review, wanted: Json) -> ReviewComment:
-    changes = review.pull.repo.git.changes_since_fork(review.pull.base_sha, review.commit_id)
-    change = next((each for each in changes if each.path == wanted.get("path")), None)
-    line, body = wanted.get("line") or wanted.get("position"), wanted.get("body")
-    if change is None:
-        raise Refusal(422, "Path could not be resolved")
-    if not isinstance(line, int) or not isinstance(body, str):
-        raise Refusal(422, "A review comment needs a line and a body")
-    return ReviewComment(
-        **world.fresh(),
-        review=review,
-        author=review.author,
-        body=body,
-        path=change.path,
-        line=line,
-        diff_hunk=change.patch,
-    )
 
 
 def tell_review(

@@ -6,7 +6,17 @@ from typing import Any, TypeVar
 
 from boardbot.standin import access
 from boardbot.standin.errors import Refusal
-from boardbot.standin.model import Account, Comment, Issue, IssueEvent, Node, Repo, Review
+from boardbot.standin.model import (
+    Account,
+    Comment,
+    Issue,
+    IssueEvent,
+    Node,
+    Repo,
+    Review,
+    ReviewComment,
+    ReviewThread,
+)
 from boardbot.standin.model_projects import Field, Item, Project, StatusChange, View, Workflow
 from boardbot.standin.world import Caller, World
 
@@ -49,6 +59,10 @@ class Context:
             case Comment() | IssueEvent():
                 return self.can_see(node.issue)
             case Review():
+                return self.can_see(node.pull) and node.is_shown_to(self.actor)
+            case ReviewComment():
+                return self.can_see(node.review)
+            case ReviewThread():
                 return self.can_see(node.pull)
             case Project():
                 return access.can_see_board(self.caller, node)

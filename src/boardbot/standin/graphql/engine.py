@@ -13,7 +13,17 @@ from boardbot.standin import render
 from boardbot.standin.errors import Json, Refusal
 from boardbot.standin.graphql.context import RESOLVERS, Context
 from boardbot.standin.graphql.cost import price
-from boardbot.standin.model import Account, Comment, Issue, IssueEvent, Pull, Repo, Review
+from boardbot.standin.model import (
+    Account,
+    Comment,
+    Issue,
+    IssueEvent,
+    Pull,
+    Repo,
+    Review,
+    ReviewComment,
+    ReviewThread,
+)
 from boardbot.standin.model_projects import (
     Field,
     Item,
@@ -34,6 +44,8 @@ _TYPE_NAMES: dict[type, str] = {
     Pull: "PullRequest",
     Comment: "IssueComment",
     Review: "PullRequestReview",
+    ReviewComment: "PullRequestReviewComment",
+    ReviewThread: "PullRequestReviewThread",
     IssueEvent: "RenamedTitleEvent",
     Project: "ProjectV2",
     Item: "ProjectV2Item",
@@ -45,7 +57,7 @@ _TYPE_NAMES: dict[type, str] = {
 
 def sdl() -> str:
     folder = files("boardbot.standin.graphql")
-    parts = ("issues", "projects", "mutations")
+    parts = ("issues", "projects", "mutations", "review_threads")
     return "\n".join(folder.joinpath(f"{part}.graphql").read_text() for part in parts)
 
 

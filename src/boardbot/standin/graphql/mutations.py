@@ -5,7 +5,17 @@ from boardbot.standin.actions import comments, issue_state, merges, projects
 from boardbot.standin.errors import Json, Refusal
 from boardbot.standin.graphql.context import Context, resolves
 from boardbot.standin.hooks import announce_issue
-from boardbot.standin.model import Account, Comment, Issue, MergeOrder, Pull, Repo, Review, Writing
+from boardbot.standin.model import (
+    Account,
+    Comment,
+    Issue,
+    MergeOrder,
+    Pull,
+    Repo,
+    Review,
+    ReviewComment,
+    Writing,
+)
 from boardbot.standin.model_projects import Field, Item, Project, Workflow
 
 _THUMBS = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
@@ -181,6 +191,8 @@ def add_reaction(_: None, context: Context, subject_id: str, content: str) -> Js
             issue = subject.issue
         case Review():
             issue = subject.pull
+        case ReviewComment():
+            issue = subject.review.pull
         case _:
             issue = context.node(Issue, subject_id)
     access.require(context.caller, issue.repo, "issues:write|pull_requests:write")

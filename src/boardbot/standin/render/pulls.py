@@ -1,8 +1,9 @@
 """Pull requests, reviews and commits."""
 
+from boardbot.standin import diff_lines
 from boardbot.standin.errors import Json
 from boardbot.standin.git import Change, Commit, Signature
-from boardbot.standin.model import Pull, Repo, Review, ReviewComment
+from boardbot.standin.model import Pull, Repo, Review, ReviewComment, ReviewThread
 from boardbot.standin.render.accounts import (
     account,
     api_url,
@@ -65,30 +66,46 @@ def _side(world: World, home: Repo, ref: str, sha: str) -> Json:
 
 
 def review(world: World, review: Review) -> Json:
+    submitted = {"submitted_at": stamp(review.submitted_at or review.created_at)}
     return written(world, review.pull.repo, review) | {
+        **({} if review.state == "PENDING" else submitted),
         "body": review.body or "",
         "state": review.state,
         "commit_id": review.commit_id,
-        "submitted_at": stamp(review.created_at),
         "html_url": f"{issue_page(world, review.pull)}#pullrequestreview-{review.id}",
         "pull_request_url": pull_url(world, review.pull),
     }
 
 
 def review_comment(world: World, comment: ReviewComment) -> Json:
-    review = comment.review
+    review, thread = comment.review, comment.thread
+    first = thread.comments[0]
     return {
         **written(world, review.pull.repo, comment),
         **times(comment),
+        **({} if comment is first else {"in_reply_to_id": first.id}),
+        **_lines(thread),
         "pull_request_review_id": review.id,
-        "path": comment.path,
-        "line": comment.line,
-        "original_line": comment.line,
-        "diff_hunk": comment.diff_hunk,
-        "commit_id": review.commit_id,
-        "original_commit_id": review.commit_id,
+        "path": thread.path,
+        "diff_hunk": thread.diff_hunk,
+        "commit_id": thread.commit_id,
+        "original_commit_id": thread.commit_id,
         "html_url": f"{issue_page(world, review.pull)}#discussion_r{comment.id}",
         "pull_request_url": pull_url(world, review.pull),
+    }
+
+
+def _lines(thread: ReviewThread) -> Json:
+    if thread.line is None:
+        return {"subject_type": "file", "line": 1, "original_line": 1, "side": "RIGHT"}
+    now = diff_lines.line_now(thread)
+    return {
+        **({"line": now} if now else {}),
+        "subject_type": "line",
+        "side": thread.side,
+        "original_line": thread.line,
+        "start_side": thread.start_side,
+        "original_start_line": thread.start_line,
     }
 
 

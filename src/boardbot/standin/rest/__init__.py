@@ -10,6 +10,7 @@ from boardbot.standin.rest import (
     pulls,
     repos,
     review_requests,
+    review_threads,
 )
 from boardbot.standin.rest.routing import ROUTES, Reply, dispatch
 
@@ -26,4 +27,5 @@ __all__ = [
     "pulls",
     "repos",
     "review_requests",
+    "review_threads",
 ]

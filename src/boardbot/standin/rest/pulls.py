@@ -188,7 +188,7 @@ def create_review(call: Call) -> Json:
     comments = call.optional("comments", list) or []
     if not all(isinstance(each, dict) for each in comments):
         raise Refusal(422, "Invalid request.\n\ncomments must hold objects.")
-    verdict, body = call.required("event", str), call.optional("body", str)
+    verdict, body = call.optional("event", str), call.optional("body", str)
     commit = call.optional("commit_id", str)
     review = pulls.review(call.world, call.actor, call.pull, verdict, body, commit, comments)
     merges.run_auto_merges(call.world, call.repo)
@@ -197,12 +197,21 @@ def create_review(call: Call) -> Json:
 
 @route("GET", PULL + "/reviews", _READ)
 def list_reviews(call: Call) -> Reply:
-    return call.page(call.pull.reviews, lambda each: render.review(call.world, each))
+    shown = [each for each in call.pull.reviews if each.is_shown_to(call.actor)]
+    return call.page(shown, lambda each: render.review(call.world, each))
 
 
 def _review(call: Call) -> Review:
     review = call.world.find(Review, call.number("review_id"))
-    return found(review if review.pull is call.pull else None)
+    return found(review if review.pull is call.pull and review.is_shown_to(call.actor) else None)
+
+
+@route("POST", REVIEW + "/events", _WRITE)
+def submit_review(call: Call) -> Json:
+    review = _review(call)
+    pulls.submit(call.world, review, call.required("event", str), call.optional("body", str))
+    merges.run_auto_merges(call.world, call.repo)
+    return render.review(call.world, review)
 
 
 @route("GET", REVIEW, _READ)
@@ -233,5 +242,6 @@ def dismiss_review(call: Call) -> Json:
 @route("GET", REVIEW + "/comments", _READ)
 def list_review_comments(call: Call) -> Reply:
     reviews = [_review(call)] if "review_id" in call.params else call.pull.reviews
-    comments = call.since([comment for review in reviews for comment in review.comments])
+    shown = [review for review in reviews if review.is_shown_to(call.actor)]
+    comments = call.since([comment for review in shown for comment in review.comments])
     return call.page(comments, lambda each: render.review_comment(call.world, each))

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from boardbot.agents import skills
-from boardbot.github import RepositoryApi, RequestRejected, models
+from boardbot.github import RepositoryApi, RequestRejected
 from boardbot.store import repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
+from boardbot.sync.inbox.reviews import unfold_review, with_threads
 from boardbot.sync.read.access import can_write, with_access
 from boardbot.sync.read.issues import read_issue
 from boardbot.sync.read.pull_tickets import read_pull_ticket
@@ -17,12 +18,9 @@ from boardbot.tickets import required_facts
 from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Skills
-from boardbot.tickets.rules.commands import Fact, spec_of
 from boardbot.tickets.rules.moves import OPENING_ECHO
-from boardbot.webhooks import incoming
 
 A = TypeVar("A", bound=e.UserEvent)
-_MAX_INLINE_COMMENTS = 200
 
 
 @dataclass
@@ -45,6 +43,18 @@ class Facts:
             return [event]
         by = await with_access(self.context, self.repository, event.by)
         event = event.model_copy(update={"by": by, "agents": self.context.catalog.names})
+        if (
+            ticket
+            and isinstance(event, e.Commanded | e.Remarked)
+            and event.source
+            and event.source.kind == "review"
+        ):
+            parts = await unfold_review(self.context, ticket, policy, event, polled=self.polled)
+            return [found for part in parts for found in await self._with_facts(part)]
+        return await self._with_facts(event)
+
+    async def _with_facts(self, event: e.UserEvent) -> list[e.Event]:
+        policy, ticket, by = self.repository.policy, self.ticket, event.by
         earlier: list[e.Event] = []
         if ticket and required_facts.branch(event, ticket, policy):
             earlier, event = await self._with_branch(event, ticket)
@@ -58,12 +68,8 @@ class Facts:
             event = event.model_copy(update={"author_can_write": writes})
         if ticket and required_facts.text(event, ticket, policy):
             event = await self._with_text(event, ticket)
-        if (
-            isinstance(event, e.Commanded | e.Remarked)
-            and event.source
-            and event.source.kind == "review"
-        ):
-            event = await self._with_review(event, event.source)
+        if ticket and isinstance(event, e.Commanded | e.Remarked):
+            event = await with_threads(self.context, ticket, policy, event)
         work_repos = [
             await self._work_repo(n, by) for n in required_facts.repositories(event, ticket, policy)
         ]
@@ -132,39 +138,6 @@ class Facts:
                     doubted = login
         return event.model_copy(update={"text": issue.text, "edited_by": doubted})
 
-    async def _with_review(self, event: e.Commanded | e.Remarked, source: e.Source) -> e.UserEvent:
-        assert self.ticket
-        repository = await self.context.tickets.repository(self.ticket.work_repository_id)
-        api = self.context.api(repository)
-        typed = isinstance(event, e.Commanded) and not event.implied
-        if (
-            isinstance(event, e.Commanded)
-            and typed
-            and self.polled
-            and await api.edits(source.node_id)
-        ):
-            return incoming.as_edited(event)
-        if isinstance(event, e.Commanded) and all(
-            Fact.REVIEW_COMMENTS not in spec_of(c).facts for c in event.commands
-        ):
-            return event
-        inline = ""
-        count = 0
-        assert source.pull
-        async for comment in api.reviews.comments(source.pull, source.id):
-            inline += f"\n\n{_location(comment)}\n{comment.body}"
-            if (count := count + 1) == _MAX_INLINE_COMMENTS:
-                break
-        if isinstance(event, e.Remarked):
-            return event.model_copy(update={"body": (event.body + inline).strip()})
-        commands = tuple(
-            c.model_copy(update={"text": (c.text + inline).strip()})
-            if Fact.REVIEW_COMMENTS in spec_of(c).facts
-            else c
-            for c in event.commands
-        )
-        return event.model_copy(update={"commands": commands})
-
     async def _work_repo(self, name: str, by: Actor) -> e.WorkRepo | None:
         repository = await self.context.database.read(lambda tx: repositories.named(tx, name))
         if repository is None:
@@ -178,8 +151,3 @@ class Facts:
             can_write=writes,
             leaks=repository.private and not self.repository.private,
         )
-
-
-def _location(comment: models.ReviewComment) -> str:
-    line = comment.line or comment.original_line
-    return f"On `{comment.path}`" + (f", line {line}:" if line else ":")

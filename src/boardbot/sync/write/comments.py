@@ -130,11 +130,8 @@ def _headline(ticket: Ticket) -> str:
 
 async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
     for seq, effect in list(sync.effects.items()):
-        repository, number = sync.repository, sync.number
         if isinstance(effect, Reply):
             bodies = [ticket_comments.reply(effect, ticket, sync.policy, sync.site)]
-            if effect.pull:
-                repository, number = sync.work_repository, effect.pull
         elif isinstance(effect, Answer):
             bodies = ticket_comments.answer(effect, sync.site)
         else:
@@ -142,9 +139,7 @@ async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
         for index in range(sync.synced.parts_sent.get(seq, 0), len(bodies)):
             name = f"reply-{seq}-{index}"
             try:
-                await _create(
-                    sync, repository, number, name, sync.marked(name, bodies[index]), Urgency.REPLY
-                )
+                await post_reply(sync, name, bodies[index], effect.pull, effect.thread)
             except RequestRejected as rejection:
                 _warn_unless_missing(sync, rejection)
             if index + 1 < len(bodies):
@@ -152,6 +147,29 @@ async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:
                 await sync.save()
         sync.synced.parts_sent.pop(seq, None)
         await sync.save(seq)
+
+
+async def post_reply(
+    sync: TicketSync,
+    name: str,
+    body: str,
+    pull: int | None,
+    thread: int | None,
+    urgency: Urgency = Urgency.REPLY,
+) -> None:
+    """Post once in a review thread, on a pull request or on the issue. The caller saves.
+
+    What a thread cannot take, as when it was deleted, goes on its pull request.
+    """
+    # If the comment in its place was begun, the thread has already refused.
+    if pull and thread and name not in sync.synced.unclear:
+        reviews, key = sync.work_api.reviews, f"{name}-thread"
+        reply = partial(reviews.reply, pull, thread, sync.marked(key, body), urgency)
+        with contextlib.suppress(RequestRejected):
+            await sync.create_once(key, reply, partial(reviews.comments_since, pull))
+            return
+    repository, number = (sync.work_repository, pull) if pull else (sync.repository, sync.number)
+    await _create(sync, repository, number, name, sync.marked(name, body), urgency)
 
 
 async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
@@ -164,7 +182,7 @@ async def send_reactions(sync: TicketSync, ticket: Ticket | None) -> None:
         api = sync.context.api(repository)
         content: Literal["+1", "confused"] = "+1" if effect.accepted else "confused"
         try:
-            if source.kind == "review":
+            if source.kind in ("review", "thread"):
                 await api.reviews.react(source.node_id, content)
             else:
                 react = partial(api.comments.react, source.id, content)

@@ -25,7 +25,7 @@ from boardbot.tickets.events import Event
 from boardbot.tickets.model.ticket import number_of
 from boardbot.tickets.policy import Policy
 
-Marked = TypeVar("Marked", models.Issue, models.Comment, models.PullRequest)
+Marked = TypeVar("Marked", models.Issue, models.Comment, models.PullRequest, models.ReviewComment)
 _CLOCK_SKEW = timedelta(hours=1)
 _IN_FLIGHT = timedelta(seconds=15)  # GitHub gives a request ten, and it may be paced first
 

@@ -36,6 +36,8 @@ class NoteKind(StrEnum):
     CONFLICT = "conflict"
     UNMET = "unmet"
     AGENT = "agent"
+    THREAD = "thread"
+    BOT = "bot"
 
 
 class Note(Value):
@@ -46,6 +48,7 @@ class Note(Value):
     by: str = ""
     text: str = ""
     about: str = ""  # what was asked, where this is an answer
+    thread: int | None = None  # the review thread that it shows
     on_page: bool = False  # typed on a web page, where nothing in it is hidden
 
 

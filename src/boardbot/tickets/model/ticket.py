@@ -8,6 +8,7 @@ from boardbot.tickets.model.agent import AgentState, Budget, Note
 from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion, Outcome
 from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
 from boardbot.tickets.model.groups import Group, Grouped
+from boardbot.tickets.model.review_threads import KnownThread
 from boardbot.tickets.model.ticket_types import (
     Definition,
     Epic,
@@ -116,6 +117,7 @@ class ReviewState(Group):
     sign_off: Outcome | None = None  # it covers `code.work`
     signed_by_review: bool = False
     opinions: dict[str, Opinion] = {}  # by login
+    threads: dict[int, KnownThread] = {}  # by the id of the first comment
     reviews_missing: bool = False  # of those that GitHub requires, as last read
     rejection: Outcome | None = None
 

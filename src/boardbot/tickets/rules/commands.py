@@ -22,6 +22,7 @@ from boardbot.tickets.rules import (
     fields,
     inputs,
     moves,
+    review_threads,
     signoff,
     stages,
     subtasks,
@@ -38,7 +39,7 @@ class Fact(Flag):
     NONE = 0
     BRANCH = auto()  # the branch's head, so that a sign-off covers the commit that was shown
     REQUEST = auto()  # what an agent would read: the text, or a read-only pull request
-    REVIEW_COMMENTS = auto()  # a review's inline comments, which are added to the command's text
+    THREADS = auto()  # the pull request's open review threads
     FIELDS = auto()  # the repositories and skills that the text's `KEY=VALUE` pairs lead to
 
 
@@ -97,14 +98,24 @@ UPDATE = CommandSpec(
     decides=False,
     has_button=True,
 )
+
+
+def _request_changes(draft: Draft, event: Commanded, text: str) -> None:
+    is_bare = not text.strip()
+    if event.threads is not None:
+        review_threads.forget_all_but(draft, event.threads)
+    feedback = "See the open review threads." if is_bare and event.threads else text
+    answers.request_changes(draft, event, feedback)
+    review_threads.tell(draft, event.threads or (), again=is_bare)
+
+
 REQUEST_CHANGES = CommandSpec(
     "request-changes",
-    answers.request_changes,
-    "Send the work back to the agent, on the same branch and pull request.",
-    argument="FEEDBACK",
+    _request_changes,
+    "Send the work back to the agent, with the open review threads, on the same pull request.",
+    argument="[feedback]",
     access="approver",
-    facts=Fact.REQUEST | Fact.REVIEW_COMMENTS,
-    if_empty=notices.FeedbackRequired(),
+    facts=Fact.REQUEST | Fact.THREADS,
     has_button=True,
 )
 
@@ -280,7 +291,7 @@ ADD_TO_BOARD = CommandSpec(
 )
 STATUS = CommandSpec(
     "status",
-    lambda draft, event, _: draft.reply(notices.Status(), event.source.pull),
+    lambda draft, event, _: draft.reply(notices.Status(), event.source),
     "Say where the ticket stands.",
     access="either",
     checks_work_repo=False,
@@ -290,7 +301,7 @@ STATUS = CommandSpec(
 )
 HELP = CommandSpec(
     "help",
-    lambda draft, event, _: draft.reply(notices.Help(), event.source.pull),
+    lambda draft, event, _: draft.reply(notices.Help(), event.source),
     "List the commands.",
     access="either",
     checks_work_repo=False,

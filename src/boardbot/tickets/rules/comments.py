@@ -1,13 +1,13 @@
 """Comments: passing remarks to the agent, and checking and running slash commands."""
 
 from boardbot.tickets import notices
-from boardbot.tickets.access import is_approver, may_approve, may_move
+from boardbot.tickets.access import is_approver, is_review_bot, may_approve, may_move
 from boardbot.tickets.commands import Command
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React, Reply
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.rules import moves, reviews, work_repo
+from boardbot.tickets.rules import moves, review_threads, reviews, work_repo
 from boardbot.tickets.rules.commands import REQUEST_CHANGES, spec_of
 from boardbot.tickets.rules.types import chats
 
@@ -15,10 +15,14 @@ MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply eac
 
 
 def remarked(draft: Draft, event: Remarked) -> None:
-    if event.body.strip() and work_repo.reaches_agent(draft.ticket, event):
-        draft.tell_agent(NoteKind.COMMENT, event.body)
-        if not draft.is_late():
+    is_bot = is_review_bot(event.by, draft.policy) and not draft.ticket.review.rejection
+    if not is_bot and not work_repo.reaches_agent(draft.ticket, event):
+        return
+    if event.body.strip():
+        draft.tell_agent(NoteKind.BOT if is_bot else NoteKind.COMMENT, event.body)
+        if not is_bot and not draft.is_late():
             chats.message_received(draft)
+    review_threads.tell(draft, event.threads)
 
 
 def commanded(draft: Draft, event: Commanded) -> None:
@@ -28,7 +32,7 @@ def commanded(draft: Draft, event: Commanded) -> None:
     try:
         _require_access(draft, event)
         if event.misreading:
-            draft.emit(Reply.to_misreading(event.misreading, to=draft.by, pull=event.source.pull))
+            draft.emit(Reply.to_misreading(event.misreading, to=draft.by, source=event.source))
             return
         if event.source.approves and may_approve(event.by, draft.ticket, draft.policy):
             reviews.note_opinion(draft, event.source, approves=True)
@@ -75,7 +79,7 @@ def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None
             draft.emit(React(source=event.source, accepted=False))
             return
         told.append(draft.by)
-    draft.refuse(refusal, event.source.pull, command=name)
+    draft.refuse(refusal, event.source, command=name)
 
 
 def _run(draft: Draft, event: Commanded, command: Command) -> None:

@@ -148,8 +148,6 @@ def test_a_plain_comment(body):
 @pytest.mark.parametrize(
     ("body", "notice", "about"),
     [
-        ("/request-changes", notices.FeedbackRequired, {}),
-        ("/request-changes .\n\n", notices.FeedbackRequired, {}),
         ("/approve\n/reject", notices.TwoDecisions, {"first": "approve", "second": "reject"}),
         ("/approve cancel", notices.NotAnApproval, {}),
         ("/approve\n/Approve  CANCEL.", notices.NotAnApproval, {}),
@@ -194,7 +192,7 @@ def test_with_a_required_prefix_all_else_is_for_another_bot():
         assert parse(body, require_prefix=True) == Parsed(prose=body)
     parsed = parse("/approve\n/boardbot merge", require_prefix=True)
     assert parsed.commands == (Command(name="merge", prefixed=True),)
-    assert parse("/boardbot request-changes", require_prefix=True).misreading.prefixed
+    assert parse("/boardbot aprove", require_prefix=True).misreading.prefixed
 
 
 def test_only_commands_in_top_level_prose_are_heard_whatever_surrounds_them():

@@ -8,7 +8,7 @@ from boardbot.checkpoints.slash import email_replies, top_level
 from boardbot.markdown import escape
 from boardbot.tickets import notices
 from boardbot.tickets.commands import PREFIX, Command, Misreading
-from boardbot.tickets.rules.commands import COMMANDS, HELP, spec_of
+from boardbot.tickets.rules.commands import COMMANDS, HELP, Fact, spec_of
 
 MAX_COMMANDS = 20
 _GAP = r"[\s\u200b\u2060\ufeff]*"
@@ -173,6 +173,7 @@ def _objection(commands: list[Command]) -> Misreading | None:
         both = notices.TwoDecisions(first=decisions[0].name, second=decisions[1].name)
         return Misreading.of(both, prefixed=prefixed)
     for command in commands:
-        if not command.text and (notice := spec_of(command).if_empty):
+        is_empty = not command.text and Fact.THREADS not in spec_of(command).facts
+        if is_empty and (notice := spec_of(command).if_empty):
             return Misreading.of(notice, prefixed=prefixed)
     return None

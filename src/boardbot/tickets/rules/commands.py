@@ -113,9 +113,10 @@ REQUEST_CHANGES = CommandSpec(
     "request-changes",
     _request_changes,
     "Send the work back to the agent, with the open review threads, on the same pull request.",
-    argument="[feedback]",
+    argument="FEEDBACK",
     access="approver",
     facts=Fact.REQUEST | Fact.THREADS,
+    if_empty=notices.FeedbackRequired(),  # unless threads are open
     has_button=True,
 )
 

@@ -212,6 +212,35 @@ async def test_a_workflow_that_awaits_approval_asks_a_person_at_once(team):
     assert (place(issue), issue.pull.state) == (DONE, "merged")
 
 
+async def blocked_merge(team):
+    issue = await team.writer.opens()
+    team.github.check_run(issue.pull.model.head_sha, "test", "cancelled")
+    await team.writer.comments(issue, "/merge")
+    assert issue.labels == {"blocked"}
+    return issue
+
+
+@pytest.mark.parametrize("webhooks", [True, False])
+async def test_a_person_mends_a_blocked_merge_and_approves_their_commit(team, webhooks):
+    issue = await blocked_merge(team)
+    if not webhooks:
+        team.without_webhooks()
+    await team.writer.pushes({"fix.txt": "x"}, issue.pull.model.head_ref)
+    assert ("the branch has a new commit" in issue.checkpoint) == webhooks
+    await team.admin.reviews(issue.pull, "APPROVE")
+    await notices(team)
+    assert (place(issue), issue.pull.state) == (DONE, "open")
+    assert issue.pull.model.head_sha in issue.checkpoint
+
+
+async def test_a_check_that_blocked_a_merge_and_then_fails_is_repaired(team):
+    issue = await blocked_merge(team)
+    team.github.check_run(issue.pull.model.head_sha, "test", "failure")
+    await notices(team)
+    assert (place(issue), len(team.agent.turns)) == (IN_REVIEW, 2)
+    assert "a check failed after it was signed off" in issue.checkpoint
+
+
 async def test_a_status_that_always_fails_costs_one_run_and_can_be_ignored(team):
     issue = await team.writer.opens()
     team.agent.will("echo 'It fails on main too.'")

@@ -197,6 +197,18 @@ async def test_a_stacked_pull_request_lands_where_its_base_went(team, deleter, m
     assert len(left) == (0 if deleter else 2)
 
 
+@pytest.mark.parametrize("script", ["echo more > more.txt", "echo changed > file0.txt"])
+async def test_an_update_of_stacked_work_comes_from_where_its_base_went(team, script):
+    team.github.allow_merges("squash")
+    lower, upper = await stacked(team, script, "echo changed > file0.txt")
+    await team.writer.comments(lower, "/merge")
+    await team.writer.pushes({"later.txt": "x"})
+    team.without_webhooks()
+    await team.writer.comments(upper, "/update")
+    await team.polls()
+    assert (upper.pull.model.base_ref, upper.pull.file("later.txt")) == ("main", "x")
+
+
 async def test_stacked_work_still_under_way_outlives_its_base(team):
     await team.admin.configures("merge: {delete_branch: true}")
     lower, upper = await stacked(team, turn := Busy())

@@ -9,7 +9,6 @@ from boardbot.store import history
 from boardbot.store.database import Tx
 from boardbot.store.tables import inbox, tickets
 from boardbot.tickets import rollup, view
-from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
@@ -46,8 +45,7 @@ def gone_stage(stage: Stage) -> str:
 def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
     pull, work = ticket.code.pull, ticket.code.work
     is_present = not ticket.github.gone
-    could_not_merge = ticket.checkpoint and ticket.checkpoint.cause is Cause.MERGE_FAILED
-    watched = is_present and (view.is_finished(ticket) or ticket.wants_update or could_not_merge)
+    watched = is_present and (view.is_unmerged(ticket) or ticket.wants_update)
     is_landing = is_present and bool(ticket.code.train or ticket.code.merge)
     poll_for = _CHECKS_MAY_RUN if rollup.unfinished(ticket, policy) else _CHECKS_MAY_START
     row = {

@@ -5,6 +5,7 @@ import unicodedata
 from datetime import datetime
 from typing import Literal
 
+from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Step
 from boardbot.tickets.model.values import Mode, Stage, TicketType
@@ -72,6 +73,17 @@ def may_repair(ticket: Ticket) -> bool:
 def is_finished(ticket: Ticket) -> bool:
     """Whether finished work stands in an open pull request, under review or signed off."""
     return ticket.open_pull is not None and ticket.stage in (Stage.REVIEW, Stage.DONE)
+
+
+def could_not_merge(ticket: Ticket) -> bool:
+    """Whether finished work stands in an open pull request, blocked by a merge that failed."""
+    checkpoint = ticket.checkpoint
+    return bool(ticket.open_pull and checkpoint and checkpoint.cause is Cause.MERGE_FAILED)
+
+
+def is_unmerged(ticket: Ticket) -> bool:
+    """Whether finished work stands in an open pull request, blocked or not."""
+    return is_finished(ticket) or could_not_merge(ticket)
 
 
 def branch_name(ticket: Ticket) -> str:

@@ -11,6 +11,7 @@ from boardbot.sync.read.boards import board_of
 from boardbot.sync.read.checks import read_checks
 from boardbot.sync.read.pulls import read_changes, read_mergeability, read_reviews
 from boardbot.tickets import events as e
+from boardbot.tickets import view
 from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id
 from boardbot.tickets.model.values import Stage
@@ -60,7 +61,8 @@ async def watch_pull(context: Context, ticket_id: str) -> datetime | None:
         return None
     policy = (await context.tickets.repository(ticket.issue.repository_id)).policy
     # Until a sign-off, a new commit is looked at only when someone answers.
-    is_followed = bool(ticket.review.sign_off or ticket.code.train) and not ticket.agent_running
+    is_landing = ticket.review.sign_off or ticket.code.train or view.could_not_merge(ticket)
+    is_followed = bool(is_landing) and not ticket.agent_running
     changes = await read_changes(context, ticket, policy, follow_head=is_followed)
     if changes.state:
         # Through the inbox, so that it takes its turn among people's comments and reviews.

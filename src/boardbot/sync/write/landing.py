@@ -45,12 +45,8 @@ class _Landing:
     commit: str
 
     async def step(self) -> None:
-        sync, context = self.sync, self.sync.context
-        changes = await read_changes(context, self.ticket, sync.policy)
-        pull = changes.pull
-        for event in filter(None, [changes.state, *changes.events]):
-            await sync.report(event)
-        if changes.state or changes.events:
+        sync, pull = self.sync, await self._unchanged_pull()
+        if pull is None:
             return  # the ticket has changed, which asks for another pass
         if merge := self.ticket.code.merge:
             attempt = MergeAttempt(sync, self.ticket, merge, pull)
@@ -58,11 +54,12 @@ class _Landing:
                 await attempt.follow_queue()
             elif pull.head.sha != self.commit or pull.mergeable is None:
                 await self._wait("github")  # its API lags behind git
-            elif (base := await live_base(context, self.ticket, pull.base.ref)) != pull.base.ref:
-                await sync.work_api.pulls.retarget(pull.number, base)
+            elif await self._retargets(pull):
                 await self._wait("github")
             elif await self._is_ready(pull) and await self.take_turn():
                 await attempt.merge()
+        elif await self._retargets(pull):
+            await self._unchanged_pull()  # an update has no timer to bring it back
         elif await self.take_turn(updates=True):
             await self._update()
 
@@ -89,6 +86,20 @@ class _Landing:
             await sync.report(e.MergeFailed(at=sync.now, commit=commit, detail=detail))
         else:
             await sync.report(e.UpdateEnded(at=sync.now, commit=commit, failure=detail))
+
+    async def _unchanged_pull(self) -> models.PullRequest | None:
+        """The pull request, or None if it had changes to report."""
+        changes = await read_changes(self.sync.context, self.ticket, self.sync.policy)
+        for event in filter(None, [changes.state, *changes.events]):
+            await self.sync.report(event)
+        return None if changes.state or changes.events else changes.pull
+
+    async def _retargets(self, pull: models.PullRequest) -> bool:
+        """Move a stacked pull request to where its base has merged, if it has."""
+        base = await live_base(self.sync.context, self.ticket, pull.base.ref)
+        if base != pull.base.ref:
+            await self.sync.work_api.pulls.retarget(pull.number, base)
+        return base != pull.base.ref
 
     async def _is_ready(self, pull: models.PullRequest) -> bool:
         """Whether GitHub can be asked to merge. If not, this has done what comes first."""

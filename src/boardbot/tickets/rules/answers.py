@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from boardbot.tickets import notices, view
+from boardbot.tickets import notices
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded, Source
 from boardbot.tickets.model import questions
@@ -23,7 +23,7 @@ from boardbot.tickets.rules import budget, fields, pulls, reviews, signoff, stag
 
 def approve(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
-    if event.source.approves and view.is_finished(ticket):
+    if reviews.is_approval_of_work(ticket, event):
         reviews.approve_in_review(draft, event, note)
         return
     _require_pull_not_closed(ticket)
@@ -63,7 +63,7 @@ def merge(draft: Draft, event: Commanded, note: str) -> None:
     ticket = draft.ticket
     if ticket.merged:
         raise Refusal(notices.AlreadyMerged())
-    if event.source.approves and view.is_finished(ticket):
+    if reviews.is_approval_of_work(ticket, event):
         reviews.approve_in_review(draft, event, note, merge=True)
         return
     if ticket.code.merge:

@@ -14,11 +14,10 @@ from boardbot.tickets.rules import checks, signoff, stages
 
 
 def update(draft: Draft, event: e.Commanded, text: str) -> None:
-    ticket, checkpoint = draft.ticket, draft.ticket.checkpoint
+    ticket = draft.ticket
     if ticket.agent_running:
         raise Refusal(notices.AgentIsRunning())
-    could_not_merge = checkpoint and checkpoint.cause is Cause.MERGE_FAILED and ticket.open_pull
-    if not view.is_finished(ticket) and not could_not_merge:
+    if not view.is_unmerged(ticket):
         raise Refusal(notices.NothingToUpdate())
     if event.moved_to:
         stages.ask_for_review(draft, event.moved_to, Reason.NEW_COMMIT)
@@ -33,14 +32,20 @@ def head_moved(draft: Draft, event: e.HeadMoved) -> None:
         return
     if event.work.covers(event.commit):
         _carry_over(draft, event.work)
-    elif ticket.review.sign_off or ticket.wants_update:
-        place = ticket.code.train if ticket.wants_update and not ticket.review.sign_off else None
-        stages.ask_for_review(draft, event.work, Reason.NEW_COMMIT)
-        if place:
-            ticket.code.train = place.model_copy(update={"wants_update": True})
+    elif ticket.review.sign_off or ticket.wants_update or view.could_not_merge(ticket):
+        _show_change(draft, event.work, Reason.NEW_COMMIT)
         if merge:
             draft.by = merge.by
             draft.reply(notices.BranchMoved(commit=event.work.commit))
+
+
+def _show_change(draft: Draft, work: Work, reason: Reason) -> None:
+    """Ask for a fresh sign-off. An update is still owed, unless it may rest on the old one."""
+    ticket = draft.ticket
+    place = ticket.code.train if ticket.wants_update and not ticket.review.sign_off else None
+    stages.ask_for_review(draft, work, reason)
+    if place:
+        ticket.code.train = place.model_copy(update={"wants_update": True})
 
 
 def _carry_over(draft: Draft, update: Work) -> None:
@@ -71,13 +76,12 @@ def base_changed(draft: Draft, event: e.BaseChanged) -> None:
         code.pull_ticket = code.pull_ticket.model_copy(update={"base": event.base})
     if code.merge:
         code.merge.look_again_at = None
-    could_not_merge = ticket.checkpoint and ticket.checkpoint.cause is Cause.MERGE_FAILED
     if _is_same_change(ticket, code.work, work):
         code.work = work
-    elif view.is_finished(ticket) or could_not_merge:
+    elif view.is_unmerged(ticket):
         ticket.review.opinions = {w: o for w, o in ticket.review.opinions.items() if not o.approves}
         fresh = work.model_copy(update={"updated_from": ()})
-        stages.ask_for_review(draft, fresh, Reason.BASE_CHANGED)
+        _show_change(draft, fresh, Reason.BASE_CHANGED)
 
 
 def _is_same_change(ticket: Ticket, old: Work, new: Work) -> bool:

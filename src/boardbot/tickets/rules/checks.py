@@ -28,15 +28,16 @@ def checks_reported(draft: Draft, event: e.ChecksReported) -> None:
     fault = f"{Cause.CHECKS}:{checks.commit}"
     _update_excused(ticket, checks, is_repair=fault not in code.repaired)
     _end_wait_if_passed(draft)
-    if not view.is_finished(ticket):
+    if not view.is_unmerged(ticket):
         return
     failed = [check for check in checks.results if check.state == "failed"]
     fresh = [check for check in failed if check.name not in failed_before]
     # Whoever signed off over a failure knew of it.
-    is_owed = not ticket.review.sign_off and fault not in code.repaired
+    was_signed_off = ticket.review.sign_off or view.could_not_merge(ticket)
+    is_owed = not was_signed_off and fault not in code.repaired
     to_repair = [c for c in (failed if is_owed else fresh) if c.name not in code.excused]
     if to_repair and view.may_repair(ticket):
-        if ticket.review.sign_off:
+        if was_signed_off:
             draft.log(TimelineKind.TAKEN_BACK, Reason.CHECKS_FAILED)
         code.repaired, code.sent_back = [fault], tuple(failed)
         names = ", ".join(check.name for check in failed if check.name not in code.excused)

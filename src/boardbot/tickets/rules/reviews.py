@@ -24,6 +24,12 @@ def note_opinion(draft: Draft, source: e.Source, *, approves: bool) -> None:
         )
 
 
+def is_approval_of_work(ticket: Ticket, event: e.Commanded) -> bool:
+    """Whether a review approves finished work. A new commit puts a failed merge in the past."""
+    is_mended = event.moved_to is not None and view.could_not_merge(ticket)
+    return event.source.approves and (view.is_finished(ticket) or is_mended)
+
+
 def approve_in_review(draft: Draft, event: e.Commanded, note: str, *, merge: bool = False) -> None:
     """An approving review counts for the commit that it names, whether or not that was shown."""
     ticket, moved_to = draft.ticket, event.moved_to
@@ -37,7 +43,7 @@ def approve_in_review(draft: Draft, event: e.Commanded, note: str, *, merge: boo
     draft.require_current()
     signoff.require_base_shown(draft)
     waits = ticket.review.reviews_missing and not merge
-    if moved_to and ticket.checkpoint and not waits:
+    if moved_to and ticket.checkpoint and view.is_finished(ticket) and not waits:
         ticket.code.work = ticket.checkpoint.work = moved_to
     elif moved_to or not ticket.checkpoint:
         stages.ask_for_review(draft, moved_to, Reason.NEW_COMMIT if moved_to else None)

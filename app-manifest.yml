@@ -24,6 +24,7 @@ default_events:
   - issue_dependencies
   - pull_request
   - pull_request_review
+  - pull_request_review_comment
   - push
   - check_run
   - status

@@ -61,3 +61,9 @@ async def test_a_live_ticket_reports_each_assumption_that_fails(idle_team):
     ran = await operator_runs(idle_team, "doctor", "--live", "acme/shop")
     assert (ran.returncode, ran.stdout.count("Not so")) == (1, 3), ran.stdout + ran.stderr
     assert (idle_team.issue(1).state, list(idle_team.repo.branches)) == ("not_planned", ["main"])
+
+
+async def test_an_event_that_an_older_app_lacks_is_advice(idle_team, operator):
+    idle_team.github.world.events.remove("pull_request_review_comment")
+    ran = await operator("doctor")
+    assert (ran.code, "not subscribed to pull_request_review_comment" in ran.out) == (0, True)

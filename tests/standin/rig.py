@@ -24,15 +24,15 @@ class Client:
         self.rig = rig
         self.token = token
 
-    async def send(self, method, path, headers=None, **body):
+    async def send(self, method, path, /, headers=None, **body):
         url = self.rig.github.api_url + (path if path.startswith("/") else f"{SHOP}/{path}")
         headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         return await self.rig.http.request(method, url, json=body or None, headers=headers)
 
-    async def status(self, method, path, **body):
+    async def status(self, method, path, /, **body):
         return (await self.send(method, path, **body)).status_code
 
-    async def do(self, method, path, **body):
+    async def do(self, method, path, /, **body):
         reply = await self.send(method, path, **body)
         assert reply.is_success, reply.text
         return reply.json() if reply.content else None
@@ -40,7 +40,7 @@ class Client:
     async def get(self, path):
         return await self.do("GET", path)
 
-    async def post(self, path, **body):
+    async def post(self, path, /, **body):
         return await self.do("POST", path, **body)
 
     async def ask(self, query, **variables):

@@ -6,6 +6,7 @@ from boardbot.store.database import Tx
 from boardbot.store.tables import outbox
 from boardbot.tickets.effects import (
     Answer,
+    AnswerThread,
     CreateIssue,
     DeleteBranch,
     Effect,
@@ -15,7 +16,8 @@ from boardbot.tickets.effects import (
 )
 
 EFFECT_TYPES: dict[str, type[Effect]] = {
-    effect.kind: effect for effect in (Answer, CreateIssue, DeleteBranch, React, Recheck, Reply)
+    effect.kind: effect
+    for effect in (Answer, AnswerThread, CreateIssue, DeleteBranch, React, Recheck, Reply)
 }
 
 

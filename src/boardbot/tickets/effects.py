@@ -11,6 +11,7 @@ from pydantic import AwareDatetime
 from boardbot.tickets.commands import Misreading
 from boardbot.tickets.events import Source
 from boardbot.tickets.model.questions import Fault
+from boardbot.tickets.model.review_threads import ThreadReply
 from boardbot.tickets.model.ticket_types import Changes
 from boardbot.tickets.model.values import IssueText, Stage, Value
 from boardbot.tickets.notices import BadAnswers, Notice, NoticeKind
@@ -69,6 +70,18 @@ class Answer(Effect):
     text: str
     pull: int | None = None
     thread: int | None = None
+
+
+class AnswerThread(Effect):
+    """Post an agent's reply in a review thread, and perhaps resolve the thread."""
+
+    kind = "AnswerThread"
+
+    pull: int
+    thread: int
+    node_id: str
+    heard: tuple[int, ...]  # the comments that it had when the agent read it
+    reply: ThreadReply
 
 
 class React(Effect):

@@ -9,7 +9,7 @@ from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.model.agent import Session, Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
 from boardbot.tickets.model.code import Checks, MergeWait, Pull
-from boardbot.tickets.model.review_threads import ThreadText
+from boardbot.tickets.model.review_threads import ThreadReply, ThreadText
 from boardbot.tickets.model.ticket import Fields, Issue
 from boardbot.tickets.model.ticket_types import (
     Changes,
@@ -438,6 +438,13 @@ class Tagged(RunEvent):
 
     tag: str
     subtask: str | None = None
+
+
+class ThreadAnswered(RunEvent):
+    kind = "ThreadAnswered"
+
+    thread: int
+    reply: ThreadReply
 
 
 class Progressed(RunEvent):

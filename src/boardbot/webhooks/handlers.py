@@ -144,6 +144,9 @@ def _issue_comment(context: DeliveryContext, payload: p.CommentPayload) -> None:
     of_pull = tickets.with_pull(context.tx, repository.id, issue.number)
     ticket_id = of_pull or _ticket_of(context, repository, issue)
     if not context.is_own(comment.user):
+        if payload.action == "created" and of_pull and by.is_bot:
+            policy = repositories.policy_for(context.tx, of_pull)
+            context.receive(incoming.bot_commented(of_pull, comment, policy))
         if payload.action == "created" and not by.is_bot:
             commented = incoming.commented(
                 ticket_id or make_ticket_id(repository.id, issue.number),
@@ -201,11 +204,25 @@ def _pull_ticket_event(
 def _review(context: DeliveryContext, payload: p.ReviewPayload) -> None:
     repository, number = context.repository(payload), payload.pull_request.number
     ticket_id = repository and tickets.with_pull(context.tx, repository.id, number)
-    if ticket_id and payload.action == "submitted":
+    if ticket_id and payload.action == "submitted" and not context.is_own(payload.review.user):
         policy = repositories.policy_for(context.tx, ticket_id)
         context.receive(incoming.reviewed(ticket_id, number, payload.review, policy))
     if ticket_id and payload.review.state.lower() != "commented":
         context.request(Job.WATCH_PULL, ticket_id)  # anyone's may be the one that was missing
+
+
+def _review_comment(context: DeliveryContext, payload: p.ReviewCommentPayload) -> None:
+    """Poll at once for a command's review, since GitHub may not announce the one for a reply."""
+    repository, number = context.repository(payload), payload.pull_request.number
+    ticket_id = repository and tickets.with_pull(context.tx, repository.id, number)
+    if not (repository and ticket_id) or payload.action != "created":
+        return
+    comment, policy = payload.comment, repositories.policy_for(context.tx, ticket_id)
+    is_known = inbox.has(context.tx, ticket_id, incoming.review_key(comment.pull_request_review_id))
+    if not is_known and incoming.commanded_in_thread(
+        comment, number, context.delivery.received_at, policy
+    ):
+        context.request(Job.RECONCILE, repository.id)
 
 
 def _push(context: DeliveryContext, payload: p.PushPayload) -> None:
@@ -288,6 +305,7 @@ READERS: dict[str, tuple[type[p.Payload], Callable[[DeliveryContext, Any], None]
     "deployment_status": (p.Payload, _outcome),
     "pull_request": (p.PullPayload, _pull_request),
     "pull_request_review": (p.ReviewPayload, _review),
+    "pull_request_review_comment": (p.ReviewCommentPayload, _review_comment),
     "push": (p.PushPayload, _push),
     "check_run": (p.CheckPayload, _checks),
     "status": (p.CheckPayload, _checks),

@@ -10,7 +10,7 @@ from boardbot.markdown.checkboxes import box_changes, digest
 from boardbot.store.inbox import IncomingEvent
 from boardbot.tickets import events as e
 from boardbot.tickets import notices, tags
-from boardbot.tickets.access import Actor
+from boardbot.tickets.access import Actor, is_review_bot
 from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.layouts import squeeze
 from boardbot.tickets.model.code import Pull
@@ -98,6 +98,14 @@ def commented(
     return IncomingEvent(ticket_id, event, f"comment:{comment.id}", polled=polled)
 
 
+def bot_commented(ticket_id: str, comment: models.Comment, policy: Policy) -> IncomingEvent | None:
+    """A bot's comment on a ticket's pull request. Only a review bot's is kept, as plain text."""
+    if not is_review_bot(comment.user.actor, policy):
+        return None
+    event = e.Remarked(at=comment.created_at, by=comment.user.actor, body=comment.body)
+    return IncomingEvent(ticket_id, event, f"comment:{comment.id}")
+
+
 def commanded_in_thread(
     comment: models.ReviewComment, pull: int, at: datetime, policy: Policy
 ) -> e.Commanded | None:
@@ -166,7 +174,11 @@ def reviewed(
         event = e.Commanded(**common, commands=commands, misreading=misreading)
     else:
         event = e.Remarked(**common, body=parsed.prose)
-    return IncomingEvent(ticket_id, event, f"review:{review.id}", polled=polled)
+    return IncomingEvent(ticket_id, event, review_key(review.id), polled=polled)
+
+
+def review_key(review_id: int | None) -> str:
+    return f"review:{review_id}"
 
 
 def pull_changed(repository_id: int, pull: models.PullRequest) -> e.PullChanged:

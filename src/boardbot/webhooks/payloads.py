@@ -14,6 +14,7 @@ from boardbot.github.models import (
     PullRequest,
     Repository,
     Review,
+    ReviewComment,
     User,
 )
 
@@ -87,6 +88,11 @@ class Numbered(BaseModel):
 class ReviewPayload(Payload):
     pull_request: Numbered
     review: Review
+
+
+class ReviewCommentPayload(Payload):
+    pull_request: Numbered
+    comment: ReviewComment
 
 
 class PushPayload(Payload):

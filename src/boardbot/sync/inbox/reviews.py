@@ -23,7 +23,8 @@ async def unfold_review(
     source = review.source
     assert source
     assert source.pull
-    if review.by.is_bot and not is_review_bot(review.by, policy):
+    is_own = review.by.login == await context.own_login()
+    if is_own or (review.by.is_bot and not is_review_bot(review.by, policy)):
         return []
     api = await context.work_api(ticket)
     is_typed = isinstance(review, e.Commanded) and not review.implied

@@ -202,13 +202,18 @@ class _Poll:
         if comment.user.login == self.own_login:
             if ticket and (ticket.code.pull_ticket or not on_pull):
                 await self._own_comment(ticket, comment)
-        elif not comment.user.actor.is_bot and comment.created_at >= self.repository.since:
+        elif comment.created_at >= self.repository.since:
             ticket_id = ticket.id if ticket else make_ticket_id(self.repository.id, comment.number)
             policy = await self.context.database.read(
                 lambda tx: repositories.policy_for(tx, ticket_id)
             )
             pull = comment.number if on_pull else None
-            self.seen.append(incoming.commented(ticket_id, comment, policy, pull=pull, polled=True))
+            if not comment.user.actor.is_bot:
+                self.seen.append(
+                    incoming.commented(ticket_id, comment, policy, pull=pull, polled=True)
+                )
+            elif pull and (remark := incoming.bot_commented(ticket_id, comment, policy)):
+                self.seen.append(remark)
 
     async def _own_comment(self, ticket: Ticket, comment: models.Comment) -> None:
         """Report an edit to our comment. It has an actor only if one person made all new edits."""

@@ -21,6 +21,7 @@ class ThreadReply(Value):
 
 
 class KnownThread(BaseModel):
+    pull: int
     node_id: str
     comments: tuple[int, ...]
     digest: str

@@ -10,7 +10,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType, Work
-from boardbot.tickets.rules import fields, subtasks
+from boardbot.tickets.rules import fields, review_threads, subtasks
 
 _KEEPS_TRAIN_PLACE = (Stage.RUNNING, Stage.WAITING, Stage.REVIEW)
 _REPAIR_NOTES = {
@@ -32,6 +32,8 @@ def enter(draft: Draft, stage: Stage) -> None:
         place.wants_update, place.behind, place.stalled = False, None, False
     else:
         ticket.code.train = None
+    if stage.ended or stage is Stage.PARKED:
+        review_threads.drop_replies(draft)
     set_stage(draft, stage)
 
 
@@ -60,6 +62,8 @@ def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
     """Close the open checkpoint, if there is one."""
     if checkpoint := draft.ticket.checkpoint:
         checkpoint.outcome = Outcome(verdict=verdict, by=draft.by, note=note, at=draft.at)
+        if checkpoint.held and verdict is not Verdict.APPROVED:  # that work is not pushed
+            review_threads.drop_replies(draft)
         if verdict not in (Verdict.WITHDRAWN, Verdict.REJECTED):
             draft.log(TimelineKind.DECIDED, verdict)
 
@@ -76,6 +80,10 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
 
 def offer(draft: Draft, checkpoint: Checkpoint) -> None:
     """Open the checkpoint that ends a turn. Unread feedback starts a run in place of a review."""
+    run = draft.ticket.agent.run
+    if run and run.writes:  # it ended with no push, not even of the commit that GitHub has
+        review_threads.drop_replies(draft)
+    review_threads.send_replies(draft)
     if checkpoint.purpose is not Purpose.REVIEW:
         ask(draft, checkpoint)
     elif has_unheard_objection(draft.ticket):

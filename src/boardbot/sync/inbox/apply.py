@@ -121,7 +121,7 @@ async def _prepare(
             else ([], [])
         )
     events = await facts.complete(event) if isinstance(event, e.UserEvent) else [event]
-    return [] if _is_left_alone(events[-1], repository.policy) else events, []
+    return [] if any(_is_left_alone(each, repository.policy) for each in events) else events, []
 
 
 def _is_left_alone(event: e.Event, policy: Policy) -> bool:

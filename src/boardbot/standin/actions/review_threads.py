@@ -66,6 +66,10 @@ def delete(world: World, actor: Account, comment: ReviewComment) -> None:
     thread.comments.remove(comment)
     comment.review.comments.remove(comment)
     world.forget(comment)
+    review = comment.review
+    if review.state == "COMMENTED" and not review.body and not review.comments:
+        review.pull.reviews.remove(review)
+        world.forget(review)
     if not thread.comments:
         thread.pull.threads.remove(thread)
         world.forget(thread)

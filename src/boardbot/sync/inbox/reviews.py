@@ -1,6 +1,6 @@
 """Fetching what a review says in threads, and the threads that an event passes to the agent."""
 
-from boardbot.github import RepositoryApi, models
+from boardbot.github import RepositoryApi, RequestRejected, models
 from boardbot.store.inbox import IncomingEvent
 from boardbot.sync.context import Context
 from boardbot.sync.read.review_threads import ThreadReader
@@ -30,27 +30,41 @@ async def unfold_review(
     is_typed = isinstance(review, e.Commanded) and not review.implied
     if isinstance(review, e.Commanded) and is_typed and polled and await api.edits(source.node_id):
         review = incoming.as_edited(review)
-    comments: list[models.ReviewComment] = []
-    async for comment in api.reviews.comments(source.pull, source.id):
-        comments.append(comment)
-        if len(comments) == MAX_COMMENTS:
-            break
+    comments = await _comments(api, source.pull, source.id)
     found = (incoming.commanded_in_thread(c, source.pull, review.at, policy) for c in comments)
     facts = {"by": review.by, "agents": review.agents}
     typed = [
         await _unless_edited(api, event.model_copy(update=facts))
         for event in list(filter(None, found))[:MAX_COMMANDS]
     ]
-    unfolded = inline_comments.unfold(review, comments, typed)
+    unfolded = inline_comments.unfold(review, comments, list(filter(None, typed)))
     if unfolded.later:
         seen = [IncomingEvent(ticket.id, c, f"thread:{c.source.id}") for c in unfolded.later]
         await context.database.write(lambda tx: context.tickets.add_to_inbox(tx, seen))
     return unfolded.now
 
 
-async def _unless_edited(api: RepositoryApi, event: e.Commanded) -> e.Commanded:
+async def _comments(api: RepositoryApi, pull: int, review_id: int) -> list[models.ReviewComment]:
+    comments: list[models.ReviewComment] = []
+    try:
+        async for comment in api.reviews.comments(pull, review_id):
+            comments.append(comment)
+            if len(comments) == MAX_COMMENTS:
+                break
+    except RequestRejected as rejection:
+        if not rejection.missing:  # a reply's review is deleted with it
+            raise
+    return comments
+
+
+async def _unless_edited(api: RepositoryApi, event: e.Commanded) -> e.Commanded | None:
     """Edits count from when the review was submitted. Until then, only its author saw it."""
-    edits = await api.edits(event.source.node_id)
+    try:
+        edits = await api.edits(event.source.node_id)
+    except RequestRejected as rejection:
+        if not rejection.missing:
+            raise
+        return None
     return incoming.as_edited(event) if any(edit.at >= event.at for edit in edits) else event
 
 

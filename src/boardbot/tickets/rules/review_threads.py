@@ -14,12 +14,13 @@ MAX_KNOWN = 200
 def tell(draft: Draft, threads: Sequence[ThreadText], *, again: bool = False) -> None:
     """Give the agent each thread that has news. With `again`, also those that it has had."""
     ticket, known = draft.ticket, draft.ticket.review.threads
+    given = ticket.agent.run.notes_upto if ticket.agent.run else ticket.agent.notes_heard
     for thread in threads:
         assert ticket.code.pull
         before = known.get(thread.id)
         if before and before.digest == thread.digest:
             before.comments = thread.comments
-            if not again:
+            if not again or before.note >= given:
                 continue
         known[thread.id] = KnownThread(
             pull=ticket.code.pull.number,

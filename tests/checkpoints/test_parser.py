@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from boardbot.checkpoints.slash.parser import MAX_COMMANDS, Parsed, parse
+from boardbot.markdown.html_comments import without_comments
 from boardbot.tickets import notices
 from boardbot.tickets.commands import Command
 from boardbot.tickets.rules.commands import COMMANDS
@@ -142,7 +143,7 @@ def test_commands_that_decide_nothing_can_share_a_comment_with_one_that_does():
     ],
 )
 def test_a_plain_comment(body):
-    assert parse(body) == Parsed(prose=body.strip())
+    assert parse(body) == Parsed(prose=without_comments(body).strip())
 
 
 @pytest.mark.parametrize(
@@ -211,7 +212,7 @@ def test_only_commands_in_top_level_prose_are_heard_whatever_surrounds_them():
         newline = rng.choice(["\n", "\r\n"])
         assert heard("\n\n".join(above + below).replace("\n", newline)) == []
         body = "\n\n".join([*above, line, *below]).replace("\n", newline)
-        assert heard(body) == [(name, "\n\n".join(["why", *below]))]
+        assert heard(body) == [(name, without_comments("\n\n".join(["why", *below])).strip())]
 
 
 def test_no_jumble_of_markup_breaks_the_parser():
@@ -240,3 +241,8 @@ def test_twice_the_hostile_text_takes_twice_the_steps(unit):
 
 def test_a_command_is_found_at_the_end_of_the_longest_comment():
     assert heard("<a " * 21_842 + "\n\n/approve") == [("approve", "")]
+
+
+def test_an_open_html_comment_hides_the_rest_only_where_it_starts_a_line():
+    assert heard("/reject <!-- is open\n\nseen") == [("reject", "<!-- is open\n\nseen")]
+    assert heard("/reject\n<!-- is open\n\nunseen") == [("reject", "")]

@@ -4,13 +4,13 @@ import pytest
 from graphql import build_schema, parse, validate
 
 from boardbot.github import edits, review_threads
-from boardbot.github.api import pulls, reviews
+from boardbot.github.api import conversations, pulls, reviews
 from boardbot.github.projects import boards, cards, history
 from tests.needs import npm_modules
 
 
 def documents():
-    for module in (boards, cards, history, edits, pulls, reviews, review_threads):
+    for module in (boards, cards, conversations, history, edits, pulls, reviews, review_threads):
         texts = {name: text for name, text in vars(module).items() if isinstance(text, str)}
         fragments = [text for text in texts.values() if text.lstrip().startswith("fragment ")]
         for name, text in texts.items():

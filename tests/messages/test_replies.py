@@ -41,6 +41,7 @@ ABOUT = {
     notices.CouldNotCheck: {"cause": "Forbidden"},
     notices.CouldNotCreate: {"title": "Add tax", "cause": "Forbidden"},
     notices.StillInMergeQueue: {"cause": "Forbidden"},
+    notices.CannotInclude: {"given": "acme/api#3"},
     notices.SetUsage: {"valid": "mode, base"},
     notices.UnknownField: {"given": "colour", "valid": "mode, base"},
     notices.BadFieldValue: {"field": "mode", "given": "fast", "valid": "auto, spa_plan"},

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from boardbot.agents.adapters.turn import GENTLY, Turn, TurnResult
+from boardbot.agents.briefing import Briefing
 from boardbot.agents.catalog import Agent
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.workspace import TurnCommits
@@ -59,6 +60,7 @@ class BaseAttempt:
         self.result = TurnResult()
         self.commits = TurnCommits()
         self.agent_name = ""
+        self.briefing = Briefing()
         self.model = ticket.fields.model or policy.model
         self.thinking = ticket.fields.thinking or policy.thinking
         self._tickets = ticket_service
@@ -119,6 +121,7 @@ class BaseAttempt:
             ask_kinds=self.policy.tools.ask,
             allowed_tools=self._allowed_tools(),
             listener=self,
+            attach=self.briefing.attach,
         )
         self.heard_at = time.monotonic()
         self.turn = asyncio.create_task(agent.take_turn(turn))

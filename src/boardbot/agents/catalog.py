@@ -31,6 +31,7 @@ class Agent:
         self, name: str, definition: Definition, environ: Mapping[str, str], clock: Clock
     ) -> None:
         self.name = name
+        self.loads = definition.loads
         self._definition = definition
         self._clock = clock
         inherited = (*definition.credentials, *definition.needs, *definition.pass_env)

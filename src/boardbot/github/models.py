@@ -88,6 +88,14 @@ class Issue(BaseModel):
     repository_url: str = ""
     pull_request: PullLink | None = None
     issue_dependencies_summary: DependencyCounts | None = None
+    parent_issue_url: Text = ""
+    comments: int | None = None
+
+    @property
+    def parent(self) -> str:
+        """The parent issue as `owner/name#number`, if GitHub names one."""
+        repository, _, number = self.parent_issue_url.rpartition("/issues/")
+        return f"{'/'.join(repository.split('/')[-2:])}#{number}" if repository else ""
 
     @property
     def text(self) -> IssueText:

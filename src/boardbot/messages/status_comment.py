@@ -7,6 +7,7 @@ from boardbot.checkpoints.comment import input_subject
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, bullets, grouped
 from boardbot.messages import phrases, ticket_types
+from boardbot.messages.context import show_omissions
 from boardbot.messages.links import Site
 from boardbot.messages.status_line import status_line
 from boardbot.messages.timeline import timeline_line
@@ -59,6 +60,7 @@ def _summary(ticket: Ticket, policy: Policy, site: Site) -> Document:
 def _details(ticket: Ticket, policy: Policy, site: Site) -> Document:
     document = Document()
     document.say(facts(ticket, policy, site))
+    show_omissions(document, ticket, policy)
     ticket_types.show_progress(document, ticket, policy)
     _show_subtasks(document, ticket, policy)
     if ticket.code.other_pulls:

@@ -200,6 +200,7 @@ class Issue(Writing):
 class Comment(Writing):
     prefix = "IC"
     issue: Issue
+    is_minimized: bool = False
 
 
 @entity

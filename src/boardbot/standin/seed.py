@@ -38,6 +38,10 @@ class Seed(CiSeed, BranchSettings):
         author, subject = self.world.account(by), self.world.repo(repo)
         return issues.open_issue(self.world, author, subject, title, body, labels).number
 
+    def attach(self, data: bytes, *, repo: str = SHOP) -> str:
+        """Upload an image, as by dropping it on a comment. Returns its address."""
+        return self.world.attachments.upload(self.world.repo(repo), data)
+
     def advance_merge_queue(self, *, passes: bool = True, repo: str = SHOP) -> int:
         """Merge the first pull request in the queue, or throw it out. Returns its number."""
         return merges.advance_queue(self.world, self.world.repo(repo), passes).number

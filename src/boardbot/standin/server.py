@@ -158,6 +158,7 @@ class GitHubServer(Seed):
                 Route("/api/v3/_requests", self._list_requests),
                 Route("/_requests", self._list_requests),
                 Route("/_downloads/{key}", self._download),
+                *self.world.attachments.routes(),
                 Route("/api/graphql", api, methods=["POST"]),
                 Route(
                     "/api/v3/{path:path}", api, methods=["GET", "POST", "PUT", "PATCH", "DELETE"]

@@ -12,6 +12,7 @@ from typing import Any, TypedDict, TypeVar
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from boardbot.standin.attachments import Attachments
 from boardbot.standin.errors import found
 from boardbot.standin.faults import Faults
 from boardbot.standin.model import Account, Installation, Node, Pull, Repo
@@ -74,6 +75,7 @@ class World:
         self.installations: dict[int, Installation] = {}
         self.credentials: dict[str, Caller] = {}
         self.downloads: dict[str, str] = {}
+        self.attachments = Attachments(self)
         self.on_new_head: dict[Repo, Callable[[Pull], None]] = {}
 
         self.slug: str = manifest["name"]

@@ -15,6 +15,7 @@ from boardbot.tickets.rules import (
     checkboxes,
     checks,
     comments,
+    context,
     inputs,
     intake,
     issue_state,
@@ -44,6 +45,8 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.Reopened: issue_state.reopened,
     e.Edited: issue_state.edited,
     e.Assigned: issue_state.assigned,
+    e.IssueRead: context.issue_read,
+    e.ContextRead: context.context_read,
     e.Blockers: issue_state.blockers,
     e.Locked: issue_state.locked,
     e.Gone: issue_state.gone,
@@ -106,6 +109,7 @@ def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
         return Decision(ticket, [])
     else:
         draft = Draft(ticket.model_copy(deep=True), policy, event.at, by)
+        draft.source = event.source if isinstance(event, e.Commanded | e.Remarked) else None
         _RULES[type(event)](draft, event)
     return Decision(draft.ticket, draft.effects)
 

@@ -36,6 +36,7 @@ class Draft:
     at: datetime
     by: str = ""  # the person who sent the event
     effects: list[Effect] = field(default_factory=list)
+    source: Source | None = None  # where they said it
 
     @property
     def column(self) -> str:
@@ -76,7 +77,15 @@ class Draft:
 
     def tell_agent(self, kind: NoteKind, text: str = "", about: str = "") -> None:
         self.ticket.agent.notes.append(
-            Note(kind=kind, at=self.at, by=self.by, text=text, about=about)
+            Note(
+                kind=kind,
+                at=self.at,
+                by=self.by,
+                text=text,
+                about=about,
+                on_page=bool(self.source and self.source.kind == "page"),
+                on_pull=bool(self.source and self.source.pull),
+            )
         )
 
     def is_late(self) -> bool:

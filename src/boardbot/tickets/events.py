@@ -9,6 +9,7 @@ from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.model.agent import Session, Spend
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
 from boardbot.tickets.model.code import Checks, MergeWait, Pull
+from boardbot.tickets.model.context import Excerpt, Missed
 from boardbot.tickets.model.review_threads import ThreadReply, ThreadText
 from boardbot.tickets.model.ticket import Fields, Issue
 from boardbot.tickets.model.ticket_types import (
@@ -69,6 +70,8 @@ class Opened(UserEvent):
     assignees: tuple[str, ...] = ()
     origin: Literal["person", "import", "agent", "failure"] = "person"
     parent: int | None = None
+    parent_issue: str = ""
+    has_comments: bool | None = None
     depth: int = 0
     pull: PullRead | None = None  # if it is a pull request
     # If it is opened for a failure: the intake rule, and the duplicate key.
@@ -144,6 +147,8 @@ class Commanded(UserEvent):
     misreading: Misreading | None = None
     implied: bool = False  # by a review's verdict: nobody typed it, so no refusal is owed
     threads: tuple[ThreadText, ...] | None = None  # all that are open, if a command takes them
+    included: tuple[Excerpt, ...] = ()  # what `/include` names
+    unincluded: str = ""  # or the first such thing that cannot be read
 
 
 class Remarked(UserEvent):
@@ -179,6 +184,13 @@ class Assigned(Event):
     kind = "Assigned"
 
     assignees: tuple[str, ...]
+
+
+class IssueRead(Event):
+    kind = "IssueRead"
+
+    labels: tuple[str, ...]
+    parent_issue: str = ""
 
 
 class Blockers(Event):
@@ -365,6 +377,16 @@ class Admitted(Event):
 
     duplicate_of: int | None = None
     full_until: AwareDatetime | None = None
+
+
+class ContextRead(Event):
+    """Which links, images and earlier comments an agent's turn got, and which it did not."""
+
+    kind = "ContextRead"
+
+    given: tuple[str, ...] = ()
+    missed: tuple[Missed, ...] = ()
+    left_out: tuple[int, ...] = ()
 
 
 class InputAsked(Event):

@@ -303,6 +303,21 @@ class EditedCommand(Notice, kind="edited_command"):
 # Fields
 
 
+class IncludeUsage(Notice, kind="include_usage"):
+    words = (
+        "`/include` takes the addresses of 1 to 10 comments. Choose **Copy link** in a comment’s "
+        "menu, and paste it after the command."
+    )
+
+
+class CannotInclude(Notice, kind="cannot_include"):
+    words = (
+        "Nothing was included: {given} does not exist, or is not open to everyone who can read "
+        "this ticket."
+    )
+    given: str
+
+
 class SetUsage(Notice, kind="set_usage"):
     words = "`/set` takes `KEY=VALUE`, as in `/set mode=plan_required`. The keys are: {valid}."
     valid: str

@@ -71,6 +71,11 @@ def threads(event: e.Commanded | e.Remarked, policy: Policy) -> bool:
     return bool(event.source and event.source.inline) and is_heard
 
 
+def included(event: e.Commanded) -> bool:
+    """Whether to fetch the comments that a command names."""
+    return _command_needs(event, Fact.INCLUDED) and may_move(event.by)
+
+
 def repositories(event: e.UserEvent, ticket: Ticket | None, policy: Policy) -> set[str]:
     """The repositories to check access to: any that a `repo` field names, now or already."""
     labels = event.labels if isinstance(event, e.Opened) else ()

@@ -38,6 +38,8 @@ def opened_event(repository_id: int, issue: models.Issue, **details: Any) -> e.O
         text=issue.text,
         labels=tuple(label.name for label in issue.labels),
         assignees=issue.people_assigned,
+        parent_issue=issue.parent,
+        has_comments=issue.comments != 0,
         **{"at": issue.created_at, "by": issue.user.actor} | details,
     )
 
@@ -87,9 +89,9 @@ def commented(
 ) -> IncomingEvent:
     parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
     common: dict[str, Any] = {"at": comment.created_at, "by": comment.user.actor, "text": text}
-    event: e.UserEvent = e.Remarked(**common, body=parsed.prose)
+    source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id, pull=pull)
+    event: e.UserEvent = e.Remarked(**common, body=parsed.prose, source=source)
     if parsed.commands or parsed.misreading:
-        source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id, pull=pull)
         event = e.Commanded(
             **common, source=source, commands=parsed.commands, misreading=parsed.misreading
         )

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from base64 import b64decode
 from pathlib import Path
 
 BEHAVIOUR, ARGUMENT = sys.argv[1], json.loads(sys.argv[2])
@@ -56,6 +57,9 @@ def prompt():
     match BEHAVIOUR:
         case "say":
             say(ARGUMENT)
+        case "images":
+            images = [each for each in seen["session/prompt"]["prompt"] if each["type"] == "image"]
+            say(f"Saw {', '.join(b64decode(each['data'])[8:].decode() for each in images)}.")
         case "work":
             say("Let me look.")
             update("tool_call", toolCallId="c1", title="Read cart.py", kind="read")
@@ -102,6 +106,7 @@ def answer(method, params):
     seen[method] = params
     if method == "initialize":
         can = {"loadSession": BEHAVIOUR != "forgetful", "mcpCapabilities": {"http": True}}
+        can["promptCapabilities"] = {"image": BEHAVIOUR == "images"}
         return {"result": {"protocolVersion": 1, "agentCapabilities": can}}
     if method == "session/prompt":
         return prompt()

@@ -21,8 +21,9 @@ async def take_turn(launch: Launch, turn: Turn) -> TurnResult:
     def on_output(stream: str, text: str) -> None:
         output.write("message" if stream == "stdout" else stream, text)
 
+    prompt = turn.prompt(False) + (await turn.attach(False, False)).text
     try:
-        finished = await turn.sandbox.run(launch.argv, env, turn.prompt(False).encode(), on_output)
+        finished = await turn.sandbox.run(launch.argv, env, prompt.encode(), on_output)
     except AgentFault as fault:
         return TurnResult(failure=Cause.FAILED, detail=str(fault))
     finally:

@@ -1,11 +1,12 @@
 """One turn of an agent: what the runner hands to an adapter, and what it gets back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
 from boardbot.agents.sandbox.bubblewrap import TicketSandbox
+from boardbot.github.attachments import Image
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause, ToolUse
 
@@ -32,6 +33,18 @@ class Listener(Protocol):
 
 
 @dataclass(frozen=True)
+class Attached:
+    """A turn's images, and the end of the prompt, which names them and any that are missing."""
+
+    text: str = ""
+    images: Sequence[Image] = ()
+
+
+async def _nothing_attached(resumed: bool, accepted: bool) -> Attached:
+    return Attached()
+
+
+@dataclass(frozen=True)
 class Turn:
     sandbox: TicketSandbox
     prompt: Callable[[bool], str]  # told whether the conversation was resumed
@@ -44,6 +57,8 @@ class Turn:
     ask_kinds: Sequence[str]
     allowed_tools: Sequence[ToolUse]
     listener: Listener
+    # Told whether the conversation was resumed, and whether the agent accepts images.
+    attach: Callable[[bool, bool], Awaitable[Attached]] = _nothing_attached
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Answers `read_check_log`, with a reader of GitHub that the service passes in."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from boardbot.agents.mcp.call_limit import CallLimit
 from boardbot.agents.mcp.tools import ReadCheckLog
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets.effects import ToolResult
@@ -11,7 +11,6 @@ from boardbot.tickets.model.ticket import Ticket
 
 MAX_CALLS = 30  # in one run: each downloads a whole log
 PAGE_CHARACTERS = 20_000
-_RUNS_REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,11 @@ LogReader = Callable[[Ticket, ReadCheckLog], Awaitable[LogPage]]
 class CheckLogs:
     def __init__(self, read: LogReader) -> None:
         self._read = read
-        self._calls: Counter[tuple[str, int]] = Counter()  # a run calls only its own process
+        self._limit = CallLimit(MAX_CALLS)
 
     async def answer(self, ticket: Ticket, fence: int, call: ReadCheckLog) -> ToolResult:
-        self._calls[ticket.id, fence] += 1
-        if self._calls[ticket.id, fence] > MAX_CALLS:
-            text = f"A run may call this {MAX_CALLS} times. Go on with what you have read."
-            return ToolResult(text=text, is_error=True)
-        if len(self._calls) > _RUNS_REMEMBERED:
-            del self._calls[next(iter(self._calls))]
+        if refusal := self._limit.count(ticket.id, fence):
+            return refusal
         try:
             page = await self._read(ticket, call)
         except LogUnavailable as error:

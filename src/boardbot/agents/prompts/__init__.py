@@ -29,7 +29,13 @@ _ARGUMENTS = (
     NoteKind.STOPPED,
 )
 _ANSWER = re.compile(r"(?<=^   Answer: ).*?(?=^\d+\. |\Z)", re.DOTALL | re.MULTILINE)
-_DECISIONS = (NoteKind.FEEDBACK, NoteKind.ANSWERS, NoteKind.INPUT, NoteKind.DENIED)
+_DECISIONS = (
+    NoteKind.INCLUDED,
+    NoteKind.FEEDBACK,
+    NoteKind.ANSWERS,
+    NoteKind.INPUT,
+    NoteKind.DENIED,
+)
 
 _templates = Environment(
     loader=PackageLoader(__name__, "."),

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from boardbot.checkpoints.slash import email_replies, top_level
 from boardbot.markdown import escape
+from boardbot.markdown.html_comments import without_comments, without_comments_mid_line
 from boardbot.tickets import notices
 from boardbot.tickets.commands import PREFIX, Command, Misreading
 from boardbot.tickets.rules.commands import COMMANDS, HELP, Fact, spec_of
@@ -38,13 +39,13 @@ class Parsed:
 
     commands: tuple[Command, ...] = ()
     misreading: Misreading | None = None
-    prose: str = ""  # the comment, less any mail that it quotes
+    prose: str = ""  # the comment, less any mail that it quotes and what GitHub hides
 
 
 def parse(body: str, *, require_prefix: bool = False) -> Parsed:
     lines = escape.unix_lines(body).removeprefix("\ufeff").split("\n")
     lines = email_replies.without_quoted_mail(lines, top_level.code_lines(lines))
-    prose = "\n".join(lines).strip()
+    prose = without_comments("\n".join(lines)).strip()
     readings = {
         number: reading
         for number, line in enumerate(lines)
@@ -147,7 +148,10 @@ def _gather(lines: list[str], heard: dict[int, _Reading]) -> list[Command] | Mis
         prefixed = any(command.prefixed for command, _ in found)
         return Misreading.of(notices.TooManyCommands(limit=MAX_COMMANDS), prefixed=prefixed)
     return _without_repeats(
-        [command.model_copy(update={"text": "\n".join(text).strip()}) for command, text in found]
+        [
+            command.model_copy(update={"text": without_comments_mid_line("\n".join(text)).strip()})
+            for command, text in found
+        ]
     )
 
 

@@ -6,6 +6,7 @@ from boardbot.github.api.branches import Branches
 from boardbot.github.api.checks import Checks
 from boardbot.github.api.comments import Comments
 from boardbot.github.api.contents import Contents
+from boardbot.github.api.conversations import Conversations
 from boardbot.github.api.deployments import Deployments
 from boardbot.github.api.issues import Issues
 from boardbot.github.api.labels import Labels
@@ -25,6 +26,7 @@ class RepositoryApi(Operations):
         self.checks = Checks(client, self._root)
         self.comments = Comments(client, self._root)
         self.contents = Contents(client, self._root)
+        self.conversations = Conversations(client)
         self.deployments = Deployments(client, self._root)
         self.issues = Issues(client, self._root)
         self.labels = Labels(client, self._root)

@@ -57,7 +57,7 @@ _TYPE_NAMES: dict[type, str] = {
 
 def sdl() -> str:
     folder = files("boardbot.standin.graphql")
-    parts = ("issues", "projects", "mutations", "review_threads")
+    parts = ("issues", "conversations", "projects", "mutations", "review_threads")
     return "\n".join(folder.joinpath(f"{part}.graphql").read_text() for part in parts)
 
 

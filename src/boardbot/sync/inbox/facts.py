@@ -8,6 +8,7 @@ from boardbot.github import RepositoryApi, RequestRejected
 from boardbot.store import repositories
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
+from boardbot.sync.inbox.included import with_included
 from boardbot.sync.inbox.reviews import unfold_review, with_threads
 from boardbot.sync.read.access import can_write, with_access
 from boardbot.sync.read.issues import read_issue
@@ -70,6 +71,8 @@ class Facts:
             event = await self._with_text(event, ticket)
         if ticket and isinstance(event, e.Commanded | e.Remarked):
             event = await with_threads(self.context, ticket, policy, event)
+        if ticket and isinstance(event, e.Commanded) and required_facts.included(event):
+            event = await with_included(self.context, ticket, event)
         work_repos = [
             await self._work_repo(n, by) for n in required_facts.repositories(event, ticket, policy)
         ]

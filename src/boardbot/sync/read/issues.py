@@ -7,6 +7,7 @@ from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.tickets import events as e
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.rules.context import is_news
 
 
 async def read_issue(
@@ -26,10 +27,22 @@ async def read_issue(
         gone = e.Gone(at=context.clock(), how=how)
     else:
         if found.node_id == ticket.issue.node_id or found.id == ticket.issue.id:
+            await _note_surroundings(context, repository, ticket, found)
             return found
         gone = e.Gone(at=context.clock(), how="transferred")
     await context.tickets.apply(ticket.id, gone)
     return None
+
+
+async def _note_surroundings(
+    context: Context, repository: Repository, ticket: Ticket, issue: models.Issue
+) -> None:
+    """Keep the labels and the parent, so that a run need not read the issue again."""
+    labels = tuple(label.name for label in issue.labels)
+    read = e.IssueRead(at=context.clock(), labels=labels, parent_issue=issue.parent)
+    # An issue that is being imported has no stored ticket yet.
+    if is_news(read, ticket, repository.policy) and await context.tickets.ticket(ticket.id):
+        await context.tickets.apply(ticket.id, read)
 
 
 async def last_event(

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 from boardbot.agents.prompts import review_threads
 from boardbot.agents.prompts.review_threads import Said
+from boardbot.github.references import images_in, references_in
 from boardbot.github.review_threads import ReviewThread
 from boardbot.markdown.checkboxes import digest
+from boardbot.markdown.html_comments import without_comments
 from boardbot.sync.context import Context
 from boardbot.sync.read.access import can_write
 from boardbot.tickets.access import Actor, is_review_bot
@@ -43,7 +45,7 @@ class ThreadReader:
 
     async def _text(self, thread: ReviewThread) -> ThreadText | None:
         own_login = await self.context.own_login()
-        said, theirs, withheld = [], [], []
+        said, theirs, linking, withheld = [], [], [], []
         for comment in thread.comments:
             login = comment.by.login
             if login == own_login:
@@ -54,6 +56,8 @@ class ThreadReader:
                 )
                 said.append(Said(f"{lead} wrote", comment.body))
                 theirs.append(comment.body)
+                if not comment.by.is_bot and self._links(shown := without_comments(comment.body)):
+                    linking.append(shown)
             else:
                 withheld.append(comment.id)
         if not theirs:
@@ -64,7 +68,11 @@ class ThreadReader:
             comments=tuple(comment.id for comment in thread.comments),
             digest=digest("\n".join(theirs)),
             text=review_threads.render(thread, said, len(withheld)),
+            writers_words="\n\n".join(linking)[: review_threads.MAX_THREAD],
         )
+
+    def _links(self, text: str) -> bool:
+        return bool(images_in(text) or references_in(text, self.context.settings.github_url, ""))
 
     async def _is_heard(self, by: Actor) -> bool:
         """Whether this is a review bot, or someone who can write to the issue and to the code."""

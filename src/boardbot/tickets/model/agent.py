@@ -36,6 +36,7 @@ class NoteKind(StrEnum):
     CONFLICT = "conflict"
     UNMET = "unmet"
     AGENT = "agent"
+    INCLUDED = "included"
     THREAD = "thread"
     BOT = "bot"
 
@@ -49,6 +50,8 @@ class Note(Value):
     text: str = ""
     about: str = ""  # what was asked, where this is an answer
     thread: int | None = None  # the review thread that it shows
+    writers_words: str = ""  # those in its thread, whose links and images are followed
+    on_pull: bool = False  # where `#1` may be another repository's
     on_page: bool = False  # typed on a web page, where nothing in it is hidden
 
 

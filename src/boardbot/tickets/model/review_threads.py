@@ -13,6 +13,7 @@ class ThreadText(Value):
     comments: tuple[int, ...]
     digest: str  # of what reviewers wrote in it
     text: str  # ready for a prompt
+    writers_words: str = ""  # those of its comments that hold a link or an image
 
 
 class ThreadReply(Value):

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from boardbot.tickets.model.agent import AgentState, Budget, Note
 from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion, Outcome
 from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
+from boardbot.tickets.model.context import ContextState
 from boardbot.tickets.model.groups import Group, Grouped
 from boardbot.tickets.model.review_threads import KnownThread
 from boardbot.tickets.model.ticket_types import (
@@ -165,6 +166,7 @@ class Ticket(Grouped):
     moves: MoveState = MoveState()
     queue: QueueState = QueueState()
     agent: AgentState = AgentState()
+    context: ContextState = ContextState()
     code: CodeState = CodeState()
     review: ReviewState = ReviewState()
     family: Family = Family()

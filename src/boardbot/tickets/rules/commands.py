@@ -19,6 +19,7 @@ from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import (
     answers,
     branch,
+    context,
     fields,
     inputs,
     moves,
@@ -40,6 +41,7 @@ class Fact(Flag):
     BRANCH = auto()  # the branch's head, so that a sign-off covers the commit that was shown
     REQUEST = auto()  # what an agent would read: the issue's text, or a read-only pull request
     THREADS = auto()  # the pull request's open review threads
+    INCLUDED = auto()  # the comments and issues that the text names
     FIELDS = auto()  # the repositories and skills that the text's `KEY=VALUE` pairs lead to
 
 
@@ -279,6 +281,15 @@ SET = CommandSpec(
     access="write",
     checks_work_repo=False,  # the handler does, against the fields that it leaves
     facts=Fact.BRANCH | Fact.REQUEST | Fact.FIELDS,
+    decides=False,
+)
+INCLUDE = CommandSpec(
+    "include",
+    context.include,
+    "Pass an outsider’s comment, as it stands now, to the agent’s next turn.",
+    argument="COMMENT_URL",
+    access="write",
+    facts=Fact.INCLUDED,
     decides=False,
 )
 ADD_TO_BOARD = CommandSpec(

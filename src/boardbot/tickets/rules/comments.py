@@ -7,7 +7,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React, Reply
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.rules import moves, review_threads, reviews, work_repo
+from boardbot.tickets.rules import context, moves, review_threads, reviews, work_repo
 from boardbot.tickets.rules.commands import REQUEST_CHANGES, spec_of
 from boardbot.tickets.rules.types import chats
 
@@ -17,6 +17,7 @@ MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply eac
 def remarked(draft: Draft, event: Remarked) -> None:
     is_bot = is_review_bot(event.by, draft.policy) and not draft.ticket.review.rejection
     if not is_bot and not work_repo.reaches_agent(draft.ticket, event):
+        context.remark_left_out(draft, event)
         return
     if event.body.strip():
         draft.tell_agent(NoteKind.BOT if is_bot else NoteKind.COMMENT, event.body)

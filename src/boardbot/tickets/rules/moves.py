@@ -10,7 +10,7 @@ from boardbot.tickets.events import Dragged, Labeled, Unlabeled, UserEvent
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
-from boardbot.tickets.rules import fields, intake, signoff, stages, work_repo
+from boardbot.tickets.rules import context, fields, intake, signoff, stages, work_repo
 
 PUT_BACK_WINDOW = timedelta(minutes=10)
 MAX_PUT_BACKS = 3
@@ -21,6 +21,7 @@ _LABELS = Recheck(what="labels")
 
 
 def labeled(draft: Draft, event: Labeled) -> None:
+    context.label_changed(draft, event)
     ticket, policy = draft.ticket, draft.policy
     name = tags.normalise(event.label)
     is_echo = draft.by == ticket.issue.author and event.at - ticket.issue.created_at <= OPENING_ECHO
@@ -50,6 +51,7 @@ def is_settling(ticket: Ticket) -> bool:
 
 
 def unlabeled(draft: Draft, event: Unlabeled) -> None:
+    context.label_changed(draft, event)
     ticket = draft.ticket
     ticket.github.unread_labels = [
         label for label in ticket.github.unread_labels if label != event.label

@@ -9,7 +9,7 @@ from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.policy import IntakeRule
-from boardbot.tickets.rules import fields, intake, pulls, stages
+from boardbot.tickets.rules import context, fields, intake, pulls, stages
 from boardbot.tickets.rules.types import from_form, loops
 
 # Of opening labels that disagree, the first here wins. A new ticket is never signed off.
@@ -29,6 +29,7 @@ def opened(draft: Draft, event: Opened) -> None:
     ticket.github.opening_labels = [tags.normalise(label) for label in event.labels]
     ticket.github.unread_labels = [name for name in event.labels if fields.from_label(name, policy)]
     ticket.github.assignees = event.assignees
+    context.opened(draft, event)
     ticket.family.parent, ticket.family.depth = event.parent, event.depth
     if any(tags.is_managed(label, policy) for label in event.labels):
         draft.emit(Recheck(what="labels"))

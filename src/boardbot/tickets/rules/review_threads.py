@@ -31,7 +31,14 @@ def tell(draft: Draft, threads: Sequence[ThreadText], *, again: bool = False) ->
             reply=_leaving_open(before.reply) if before and before.reply else None,
         )
         ticket.agent.notes.append(
-            Note(kind=NoteKind.THREAD, at=draft.at, by=draft.by, text=thread.text, thread=thread.id)
+            Note(
+                kind=NoteKind.THREAD,
+                at=draft.at,
+                by=draft.by,
+                text=thread.text,
+                thread=thread.id,
+                writers_words=thread.writers_words,
+            )
         )
     for oldest in sorted(known, key=lambda thread: known[thread].note)[:-MAX_KNOWN]:
         del known[oldest]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from asyncio.subprocess import Process
+from base64 import b64encode
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -70,6 +71,7 @@ class _Conversation:
             cast(acp.Client, self._client), self._transport, use_unstable_protocol=True
         )
         self._usage: s.Usage | None = None
+        self._accepts_images = False
         self._stderr = asyncio.create_task(self._transport.follow_stderr())
 
     async def run(self) -> TurnResult:
@@ -108,6 +110,7 @@ class _Conversation:
         turn, definition = self._turn, self._launch.definition
         hello = await self._agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
         can = hello.agent_capabilities or s.AgentCapabilities()
+        self._accepts_images = bool(can.prompt_capabilities and can.prompt_capabilities.image)
         bearer = s.HttpHeader(name="Authorization", value=f"Bearer {turn.run_token}")
         board = s.HttpMcpServer(type="http", name=SERVER_NAME, url=turn.mcp_url, headers=[bearer])
         place: dict[str, Any] = {"cwd": str(turn.sandbox.checkout), "mcp_servers": [board]}
@@ -137,10 +140,18 @@ class _Conversation:
 
     async def _prompt(self, session_id: str, resumed: bool) -> s.PromptResponse | None:
         """The agent's response, or None if the turn was ended for a person's permission."""
-        client, text = self._client, self._turn.prompt(resumed)
+        client, attached = self._client, await self._turn.attach(resumed, self._accepts_images)
         client.begin(session_id)
-        block = s.TextContentBlock(type="text", text=text)
-        prompting = asyncio.create_task(self._agent.prompt(session_id=session_id, prompt=[block]))
+        text = s.TextContentBlock(type="text", text=self._turn.prompt(resumed) + attached.text)
+        images = (
+            s.ImageContentBlock(
+                type="image", mime_type=each.media_type, data=b64encode(each.data).decode()
+            )
+            for each in attached.images
+        )
+        prompting = asyncio.create_task(
+            self._agent.prompt(session_id=session_id, prompt=[text, *images])
+        )
         try:
             either: list[asyncio.Future[Any]] = [prompting, client.wanted]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)

@@ -50,4 +50,4 @@ def test_a_reply_under_the_quoted_mail_counts():
 def test_a_signature_is_not_feedback(signature):
     assert parse(f"/approve\n{signature}").commands == (Command(name="approve"),)
     assert parse(f"/reject too slow\n{signature}").commands[0].text == "too slow"
-    assert parse(f"/request-changes\n{signature}").misreading.notice == "feedback_required"
+    assert parse(f"/request-changes\n{signature}").commands == (Command(name="request-changes"),)

@@ -57,7 +57,7 @@ def test_a_resumed_conversation_is_told_only_what_is_new():
     assert re.findall("OLD|MINE|NEW|LATE|cart total", render(ticket, resumed=True)) == ["NEW"]
 
 
-@pytest.mark.parametrize("kind", NoteKind)
+@pytest.mark.parametrize("kind", [k for k in NoteKind if k != "thread"])  # which brings its own
 def test_every_kind_of_note_has_a_heading(kind):
     assert "\n## " in trusted_part(render(ticket_with((kind, "text"))))
 

@@ -33,7 +33,7 @@ from boardbot.sync import dispatch
 from boardbot.sync.context import Context
 from boardbot.sync.inbox import apply
 from boardbot.sync.poll import board, epics, failures, installations, refresh, repository
-from boardbot.sync.read import check_logs, config
+from boardbot.sync.read import check_logs, config, identities
 from boardbot.sync.write import converge
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
@@ -231,4 +231,6 @@ class Service:
             url=f"{self.settings.github_url}/{found.full_name}.git",
             default_branch=found.default_branch,
             token=partial(self.context.github.git_token, found.installation_id),
+            app=partial(identities.of_app, self.context, found.installation_id),
+            person=partial(identities.of_person, self.context, found.installation_id),
         )

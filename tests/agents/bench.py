@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from boardbot.agents.catalog import Catalog
+from boardbot.agents.git.authorship import Identity
 from boardbot.agents.git.mirror import Remote
 from boardbot.agents.git.workspace_manager import PushFailed, WorkspaceManager
 from boardbot.agents.mcp.run_tokens import RunTokens
@@ -25,6 +26,7 @@ from boardbot.tickets.model.values import IssueText, Posted
 SECRET = "made-up-secret-for-tests"
 TOKEN = "made-up-installation-token"
 KEY = "1-7"
+APP = Identity("shop-bot[bot]", "1+shop-bot[bot]@users.noreply.github.com")
 BRANCH = "boardbot/7-add-a-total"
 WRITER = Actor(login="write", can_write=True)
 _PERSON = {
@@ -214,4 +216,10 @@ class Bench:
             self.tokens_given += 1
             return TOKEN
 
-        return Remote(repository_id, self.url, "main", token)
+        async def app():
+            return APP
+
+        async def person(login):
+            return Identity(login, f"2+{login}@users.noreply.github.com")
+
+        return Remote(repository_id, self.url, "main", token, app, person)

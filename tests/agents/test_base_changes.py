@@ -30,7 +30,8 @@ async def with_pull(bench, base, *, told_of_conflict=False):
 async def prepare(bench, ticket):
     base = await bench.workspaces.base(ticket, await bench.policy())
     async with bench.workspaces.open(KEY) as workspace:
-        return await workspace.prepare(ticket, await bench.workspaces.remote(1), base, writes=True)
+        remote = await bench.workspaces.remote(1)
+        return await workspace.prepare(ticket, await bench.policy(), remote, base, writes=True)
 
 
 async def as_release_0_1_0_left_it(bench):
@@ -102,7 +103,7 @@ async def test_a_conflict_with_a_squash_merged_base_is_resolved_on_the_new_base(
     assert prepared.conflicts == ["cart.txt"]
     (bench.checkout / "cart.txt").write_text("second\n")
     async with bench.workspaces.open(KEY) as workspace:
-        turn = await workspace.collect_commits(ticket, prepared)
+        turn = await workspace.collect_commits(ticket, prepared, "")
     assert ([file.path for file in turn.work.files], turn.unresolved) == (["cart.txt"], ())
     shown = await bench.workspaces.resolution(ticket, policy, old, turn.work.commit)
     assert "-<<<<<<< HEAD\n second\n-=======\n-first\n" in shown

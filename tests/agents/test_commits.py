@@ -31,7 +31,7 @@ async def test_pushed_messages_close_and_ping_nothing(bench):
     await bench.deliver(f"touch a; {COMMIT} 'Fixes #12 for @pat'; touch b; {COMMIT} Second")
     await bench.rework("touch c")
     assert bench.origin.git("log", "--format=%s", f"main..{BRANCH}").split("\n") == [
-        *("Add a total", "Second", "Fixes issue #12 for @\u200bpat")
+        *("Address review feedback", "Second", "Fixes issue #12 for @\u200bpat")
     ]
 
 

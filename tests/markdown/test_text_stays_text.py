@@ -5,7 +5,7 @@ import pytest
 
 from boardbot.markdown.sanitize import prose
 from boardbot.messages.links import Site
-from boardbot.messages.pull_body import issue_text, pull_body, pull_title
+from boardbot.messages.pull_body import issue_text, pull_description, pull_title
 from boardbot.messages.ticket_comments import answer, managed_comments, reply
 from boardbot.tickets import notices
 from boardbot.tickets.effects import Answer, Reply
@@ -96,18 +96,18 @@ def test_no_text_does_harm_anywhere_in_a_comment():
 def test_a_pull_request_closes_only_its_own_issue():
     for text in jumbles(3, 120):
         request = IssueText(title=text, body=text)
-        worked = ticket(request=request, summary=text)
-        closes, rest = pull_body(worked, SITE).split("\n", 1)
+        worked = ticket(request=request, summary=text, title=text)
+        closes, _, rest = pull_description(worked, SITE).partition("\n")
         issue = issue_text(request, 7, as_subtask=False)
         assert closes == "Closes #7"
         assert not any(map(CLOSING.search, (rest, pull_title(worked), issue.title, issue.body)))
         assert not re.search(r"(?<![A-Za-z0-9])@\w|\n", pull_title(worked))
-        assert_harmless(rest)
+        assert_harmless(re.sub(r"(?<= )\[[ x]\] ", "box ", rest))  # its own boxes are kept
 
 
 def test_a_pull_request_elsewhere_names_the_issues_repository():
     elsewhere = Site("https://github.com", "acme/shop", "acme/api")
-    assert pull_body(ticket(), elsewhere).startswith("Closes acme/shop#7\n")
+    assert pull_description(ticket(), elsewhere).startswith("Closes acme/shop#7")
     assert pull_title(ticket(text=IssueText(title="Edited later"))) == "Add a cart total"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from boardbot.agents import goal_check, prompts, skills
+from boardbot.agents import goal_check, prompts, pull_template, skills
 from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent
 from boardbot.agents.git.checkout import Checkout
@@ -19,6 +19,7 @@ from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolU
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import description
 
 _MAX_LOG = 6000
 _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
@@ -48,6 +49,7 @@ class Attempt(BaseAttempt):
         changed = await checkout.note_setup() if self.policy.setup and not prepared.unsaved else []
         checks = (*(self.policy.setup if setup_failure else ()), *self.policy.verify)
         if self.writes:
+            command += await pull_template.instructions(self.ticket, checkout)
             workspace.expect_work(checkout)
         await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed) + command)
         if not self.writes:
@@ -55,7 +57,7 @@ class Attempt(BaseAttempt):
         if self.result.failure or self.result.paused_until or not await self._goes_to_review():
             await workspace.save()
             return
-        self.commits = await workspace.collect_commits(self.ticket, prepared)
+        self.commits = await workspace.collect_commits(self.ticket, prepared, await self._subject())
         if self.commits.secret:
             self.fail(
                 Cause.SECRET,
@@ -96,6 +98,12 @@ class Attempt(BaseAttempt):
 
         session_id = session.id if session and resumable else None
         await self._converse(agent, prepared.checkout, prompt, session_id)
+
+    async def _subject(self) -> str:
+        """The subject for what the agent left uncommitted."""
+        ticket = await retry_on_db_outage(self._tickets.ticket, self.ticket.id)
+        raised = ticket.agent.run.raised if ticket and ticket.agent.run else None
+        return description.commit_subject(self.ticket, raised, self.redact(self.result.summary))
 
     async def _goes_to_review(self) -> bool:
         """Whether the turn's work goes to review, given the tools that the agent called."""

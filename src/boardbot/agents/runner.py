@@ -147,7 +147,7 @@ class Runner:
         agent = await self._agent(attempt, ticket.fields.agent or attempt.policy.agent)
         remote = await self._workspaces.remote(ticket.work_repository_id)
         base = await self._workspaces.base(ticket, attempt.policy)
-        prepare = partial(workspace.prepare, ticket, remote, base, attempt.writes)
+        prepare = partial(workspace.prepare, ticket, attempt.policy, remote, base, attempt.writes)
         await attempt.work(workspace, await self._from_github(prepare), agent)
 
     async def _agent(self, attempt: BaseAttempt, name: str | None) -> Agent:

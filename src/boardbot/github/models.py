@@ -162,6 +162,7 @@ class PullRequest(BaseModel):
     updated_at: AwareDatetime
     merged_at: AwareDatetime | None = None
     merged_by: User | None = None
+    draft: bool = False
     mergeable: bool | None = None
     mergeable_state: str = "unknown"
 

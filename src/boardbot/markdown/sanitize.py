@@ -1,7 +1,8 @@
 """Other people's Markdown, parsed and written out again with only its harmless formatting.
 
 The result is a series of blocks. Each is complete in itself and small, so a comment can be
-split between any two. HTML is shown as typed, and an image becomes a link.
+split between any two. HTML is shown as typed, and an image becomes a link. Text that is a
+`whole_page`, and not a quotation in a comment of boardbot's, keeps its headings and task boxes.
 """
 
 import re
@@ -13,6 +14,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from boardbot.markdown import escape
+from boardbot.markdown.html_comments import without_comments
 
 MAX_BLOCK = 12_000
 MAX_SOURCE = 500_000  # more than all the parts of a comment can hold
@@ -23,15 +25,37 @@ _DRAWN = ("mermaid", "geojson", "topojson", "stl", "math", "suggestion")  # not 
 _EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
 _ALIGNMENT = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 _TASK = re.compile(r"\\\[([ xX])\\\] ")
+_SKIP_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
+_FOLD = re.compile(
+    r"(?P<code>^[ \t]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*+(?P=fence)|\Z)"
+    r"|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`))"
+    r"|<summary>(?P<summary>[^<\n]{1,200})</summary>|</?details(?: open)?>",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=256)  # every sync renders all of a ticket's comments again
-def blocks(text: str) -> tuple[str, ...]:
-    return tuple(_bounded(escape.unix_lines(text[:MAX_SOURCE])))
+def blocks(text: str, *, whole_page: bool = False) -> tuple[str, ...]:
+    source = escape.unix_lines(text[:MAX_SOURCE])
+    return tuple(_bounded(without_html_layout(source) if whole_page else source, whole_page))
 
 
 def prose(text: str) -> str:
     return "\n\n".join(blocks(text))
+
+
+def without_html_layout(text: str) -> str:
+    """Drop a template's HTML comments and open its folds, except in code."""
+
+    def kept(found: re.Match[str]) -> str:
+        return f"\n**{found['summary'].strip()}**\n" if found["summary"] else found["code"] or ""
+
+    return _FOLD.sub(kept, without_comments(escape.unix_lines(text)))
+
+
+def without_ci_skips(text: str) -> str:
+    """Break `[skip ci]` and its kin, in text that may become a commit's message."""
+    return _SKIP_CI.sub(r"(\1)", text)
 
 
 def fences(text: str, language: str = "") -> list[str]:
@@ -45,7 +69,7 @@ def quoted(markdown: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n"))
 
 
-def _bounded(source: str) -> Iterator[str]:
+def _bounded(source: str, whole_page: bool) -> Iterator[str]:
     tokens = _MARKDOWN.parse(source) if source.count("[") <= _MAX_BRACKETS else None
     if tokens is None or any(token.level > _MAX_DEPTH for token in tokens):
         yield from fences(source)
@@ -58,10 +82,10 @@ def _bounded(source: str) -> Iterator[str]:
     for node in SyntaxTreeNode(tokens).children:
         if node.type in ("fence", "code_block"):
             yield from fences(node.content, _language(node))
-        elif len(block := _block(node)) > MAX_BLOCK:
+        elif len(block := _block(node, whole_page)) > MAX_BLOCK:
             start, end = node.map or (0, len(lines))
             for piece in _pieces("\n".join(lines[start:end])):
-                yield from _bounded(piece)
+                yield from _bounded(piece, whole_page)
         elif block:
             yield block
 
@@ -77,41 +101,43 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _block(node: SyntaxTreeNode) -> str:
+def _block(node: SyntaxTreeNode, whole_page: bool) -> str:
     match node.type:
         case "paragraph":
             lines = map(escape.as_paragraph_line, node.children[0].content.split("\n"))
             return "\n".join(filter(None, lines))
-        case "heading":  # always smaller than boardbot's own
-            level = min(int(node.tag[1]) + 3, 6)
+        case "heading":  # in a comment, always smaller than boardbot's own
+            level = min(int(node.tag[1]) + (0 if whole_page else 3), 6)
             return f"{'#' * level} {' '.join(node.children[0].content.split())}".rstrip()
         case "fence" | "code_block":
             return escape.fence(node.content, _language(node))
         case "blockquote":
-            return quoted(_contents(node))
+            return quoted(_contents(node, whole_page))
         case "bullet_list" | "ordered_list":
-            return _list(node)
+            return _list(node, whole_page)
         case "table":
             return _table(node)
     return "___"
 
 
-def _contents(node: SyntaxTreeNode) -> str:
+def _contents(node: SyntaxTreeNode, whole_page: bool) -> str:
     text, after_paragraph = "", False
     for child in node.children:
-        if block := _block(child):
+        if block := _block(child, whole_page):
             is_tight = after_paragraph and child.type == "bullet_list"
             text += ("" if not text else "\n" if is_tight else "\n\n") + block
             after_paragraph = child.type == "paragraph"
     return text
 
 
-def _list(node: SyntaxTreeNode) -> str:
+def _list(node: SyntaxTreeNode, whole_page: bool) -> str:
     start = min(int(node.attrs.get("start", 1)), 10**8)
     lines = []
-    for number, item in enumerate(filter(None, map(_contents, node.children)), start):
+    items = (_contents(child, whole_page) for child in node.children)
+    for number, item in enumerate(filter(None, items), start):
         if task := _TASK.match(item):
-            item = ("☐ " if task[1] == " " else "☑ ") + item[task.end() :]
+            box = f"[{task[1].lower()}]" if whole_page else "☐" if task[1] == " " else "☑"
+            item = f"{box} {item[task.end() :]}"
         bullet = f"{number}. " if node.type == "ordered_list" else "- "
         first, *rest = item.split("\n")
         lines += [bullet + first, *(" " * len(bullet) + line if line else "" for line in rest)]

@@ -30,6 +30,20 @@ class SyncedCard(BaseModel):
     moving: bool = False  # a move was sent, so the card may have left `column`
 
 
+class PullText(BaseModel):
+    """boardbot's parts of a pull request, as it wrote them."""
+
+    title: str = ""
+    description: str = ""
+    status: str = ""
+
+
+class SyncedPull(BaseModel):
+    texts: list[PullText] = []  # GitHub has one of these: several while a write is unconfirmed
+    digest: str = ""  # of the text that was last dealt with, whether or not all could be written
+    is_held_as_draft: bool = False  # boardbot opened it as a draft, and has yet to mark it ready
+
+
 class LastSynced(BaseModel):
     """What GitHub is known to show for a ticket. None means unknown: read or write it again."""
 
@@ -42,6 +56,7 @@ class LastSynced(BaseModel):
     unclear: dict[str, AwareDatetime] = {}
     parts_sent: dict[int, int] = {}  # of a reply that takes several comments
     unlocked: bool = False  # a tool's lock was lifted for a comment, and has to be put back
+    pull: SyncedPull = SyncedPull()
     pull_base: str | None = None  # the branch that the pull request was opened against
     queued: str | None = None  # the node id of a pull request that may be in a merge queue
     joining: bool = False  # our request to put it there has had no answer

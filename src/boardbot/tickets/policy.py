@@ -118,6 +118,11 @@ class MergePolicy(Section):
     """How long a merge may wait for checks and reviews."""
 
 
+class CommitPolicy(Section):
+    sign_off: bool = False
+    """Add a `Signed-off-by` line to boardbot's commits, for a DCO check."""
+
+
 class CheckPolicy(Section):
     ignore: Annotated[tuple[str, ...], Listed] = Field(default=(), max_length=200)
     """Names of checks to disregard, in any letter case. `*` stands for any text."""
@@ -262,6 +267,9 @@ class Policy(Section):
     """Changes here are pushed only after a Confirmation."""
     push: Annotated[Literal["auto", "after_approval"], Word] = "auto"
     """`after_approval` holds every push for a Confirmation that shows the diff."""
+    draft: bool = False
+    """Keep a new pull request a draft until a sign-off is offered."""
+    commits: CommitPolicy = CommitPolicy()
     prompts: Prompts = Prompts()
     tools: ToolPolicy = ToolPolicy()
     merge: MergePolicy = MergePolicy()

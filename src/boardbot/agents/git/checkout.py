@@ -32,6 +32,7 @@ class StartPoint(Value):
     start: str
     shown: str | None = None  # the commit last shown to people; the branch may have lost it
     message: str = ""  # for what the agent leaves uncommitted
+    own_email: str = ""  # of boardbot's pushed commits
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,7 @@ class Checkout:
             "START": start_point.start,
             "BASE": start_point.base,
             "PUSHED": start_point.pushed or "",
+            "OWN_EMAIL": start_point.own_email,
         }
 
 

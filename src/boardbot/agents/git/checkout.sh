@@ -3,7 +3,7 @@
 #
 # OBJECTS  the mirror's object folder       BRANCH, BASE_BRANCH  their names
 # START    the commit that the turn began at    BASE  the base's commit
-# PUSHED   the branch's commit on GitHub, if any
+# PUSHED   the branch's commit on GitHub, if any    OWN_EMAIL  of boardbot's commits there
 set -eu
 export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
 ref="refs/heads/$BRANCH"
@@ -140,8 +140,9 @@ collect() {
     fi
     if [ -n "$PUSHED" ] && anchor=$(git merge-base "$START" "$PUSHED") && ! contains "$anchor"; then
         # Pushed commits were rewritten. The agent may undo its own changes, but no person's.
-        authors=$(git log --format=%ae "HEAD..$anchor" "^$BASE" | sort -u)
-        if [ "$head" = "ref: $ref" ] && [ "$authors" = "$GIT_AUTHOR_EMAIL" ]; then
+        authors=$(git log --format='<%ae>' "HEAD..$anchor" "^$BASE")
+        others=$(printf '%s\n' "$authors" | grep -cvxF -e "<$GIT_AUTHOR_EMAIL>" -e "<$OWN_EMAIL>") || true
+        if [ "$head" = "ref: $ref" ] && [ "$others" = 0 ]; then
             strategy=--strategy=ours
         fi
         rejoin "$anchor" "$strategy"

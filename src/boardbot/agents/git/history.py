@@ -1,10 +1,12 @@
-"""Reading an agent's commits in the mirror, and making their messages harmless."""
+"""Reading an agent's commits in the mirror, and rewriting them for a push."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
+from boardbot.agents.git.authorship import Authorship, Identity
 from boardbot.agents.git.command import Git, checked
+from boardbot.markdown.sanitize import without_ci_skips
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.values import FileChange, Work
 
@@ -17,8 +19,7 @@ _CLOSING = re.compile(
     r"(?=(?:[\w.-]+/[\w.-]+|[\w-]+)?#\d|GH-\d|https?://\S+/(?:issues|pull)/\d)",
     re.IGNORECASE,
 )
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=[A-Za-z0-9])")
-_SKIP_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=[A-Za-z0-9])(?!users\.noreply\.\w)")  # `x[bot]@…`
 _NUMSTAT = re.compile(r"(\d+|-)\t(\d+|-)\t(?:\0[^\0]+\0)?([^\0]+)\0")
 _SIGNATURE = [
     f"GIT_{who}_{what}" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL", "DATE")
@@ -34,14 +35,23 @@ class Commit:
     message: str
 
     @property
-    def author_email(self) -> str:
-        return self.signature[1]
+    def author(self) -> Identity:
+        return Identity(*self.signature[:2])
+
+    def by(self, authorship: Authorship) -> "Commit":
+        """This commit as boardbot's, yet to be written. Any other author becomes a co-author."""
+        who, dates = (authorship.author.name, authorship.author.email), self.signature[2::3]
+        return replace(
+            self,
+            signature=(*who, dates[0], *who, dates[1]),
+            message=authorship.credited(defused(self.message), self.author),
+        )
 
 
 def defused(message: str) -> str:
     """Rewrite a commit message so that it closes no issue, pings nobody and skips no CI."""
     message = _CLOSING.sub(lambda found: f"{found[1]}{found[2] or ' '}issue ", message)
-    return _SKIP_CI.sub(r"(\1)", _MENTION.sub("@\N{ZERO WIDTH SPACE}", message))
+    return without_ci_skips(_MENTION.sub("@\N{ZERO WIDTH SPACE}", message))
 
 
 async def unpushed(git: Git, tip: str, published: Sequence[str]) -> list[Commit]:
@@ -62,17 +72,23 @@ async def _log(git: Git, tip: str, *excluded: str) -> list[Commit]:
     return [Commit(r[0], r[1], tuple(r[2].split()), tuple(r[3:9]), r[9]) for r in records]
 
 
-async def defuse(git: Git, commits: Sequence[Commit]) -> list[Commit]:
-    """The same commits, rewritten where a message needs it. Dates stay, so the result repeats."""
+async def rewrite(
+    git: Git, commits: Sequence[Commit], change: Callable[[Commit], Commit]
+) -> list[Commit]:
+    """The same commits with other names or messages. Dates stay, so the result repeats."""
     rewritten: dict[str, Commit] = {}
     for old in commits:
         parents = tuple(rewritten[p].id if p in rewritten else p for p in old.parents)
-        message = defused(old.message)
-        if (parents, message) == (old.parents, old.message):
-            rewritten[old.id] = old
-        else:
-            rewritten[old.id] = await _write(git, old, parents, message)
+        new = replace(change(old), parents=parents)
+        rewritten[old.id] = old if new == old else await _write(git, new, parents, new.message)
     return list(rewritten.values())
+
+
+async def attribute(git: Git, tip: str, since: str, authorship: Authorship) -> str:
+    """Make the merges that lead from `since` to `tip` boardbot's, and return the new tip."""
+    merges = await unpushed(git, tip, [since])
+    rewritten = await rewrite(git, merges, lambda commit: commit.by(authorship))
+    return rewritten[-1].id if rewritten else tip
 
 
 async def squash(git: Git, commits: Sequence[Commit], message: str) -> list[Commit]:

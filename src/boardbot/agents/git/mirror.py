@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from boardbot.agents.git.authorship import Authorship, Identity
 from boardbot.agents.git.command import Git, GitError, GitRefused, GitUnavailable, configured
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.sandbox.processes import Finished
 from boardbot.redaction import PLACEHOLDER
+from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.policy import Policy
 
 _REFUSAL = re.compile(
     r"returned error: 4(?!08|29)\d\d|HTTP 4(?!08|29)\d\d|Authentication failed|could not read User"
@@ -29,6 +32,13 @@ class Remote:
     url: str
     default_branch: str
     token: Callable[[], Awaitable[str]]  # asked before each use: tokens last an hour
+    app: Callable[[], Awaitable[Identity]]
+    person: Callable[[str], Awaitable[Identity | None]]  # by login; None if it is no person's
+
+    async def authorship(self, ticket: Ticket, policy: Policy) -> Authorship:
+        requester = await self.person(ticket.issue.author)
+        co_authors = (requester,) if requester else ()
+        return Authorship(await self.app(), co_authors, policy.commits.sign_off)
 
 
 class Mirror:

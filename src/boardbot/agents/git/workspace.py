@@ -10,8 +10,10 @@ import structlog
 from pydantic import AliasChoices, Field
 
 from boardbot.agents.git import history
+from boardbot.agents.git.authorship import LOCAL, Authorship
 from boardbot.agents.git.checkout import MAX_PACK_BYTES, Checkout, StartPoint, remove
 from boardbot.agents.git.command import Git, GitError, GitRefused
+from boardbot.agents.git.commit_messages import worded
 from boardbot.agents.git.history import Commit
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
@@ -22,10 +24,12 @@ from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Purpose, Verdict
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Value, Work
+from boardbot.tickets.policy import Policy
 
 log = structlog.get_logger()
 
 _LOOP_HOME_SECONDS = 7 * 24 * 3600
+_UNPUBLISHED = Authorship(LOCAL)
 
 
 class CannotStart(Exception):
@@ -38,6 +42,7 @@ class Prepared:
     conflicts: Sequence[str] = ()
     unsaved: str = ""  # why the last turn's work could not be taken out; it is still in place
     moved: bool = False  # the last turn was on another machine, and its conversation is there
+    authorship: Authorship = _UNPUBLISHED  # looked up only for a turn that writes
 
     @property
     def is_the_base(self) -> bool:
@@ -87,8 +92,11 @@ class Workspace:
         self._state_file = self._folder / "state.json"
         self._turn = state.turn if (state := self._load()) else ""
 
-    async def prepare(self, ticket: Ticket, remote: Remote, base: str, writes: bool) -> Prepared:
+    async def prepare(
+        self, ticket: Ticket, policy: Policy, remote: Remote, base: str, writes: bool
+    ) -> Prepared:
         assert ticket.code.branch
+        authorship = await remote.authorship(ticket, policy) if writes else _UNPUBLISHED
         state = self._load()
         old = state.start_point if state else None
         same = old is not None and _continues(old, ticket, remote.repository_id, base)
@@ -97,7 +105,7 @@ class Workspace:
             await self.save()
         except GitError as error:
             if old and same and not moved:  # only the agent can put it right
-                return Prepared(self._checkout(old), unsaved=str(error))
+                return Prepared(self._checkout(old), unsaved=str(error), authorship=authorship)
             aside = Path(mkdtemp(prefix="unsaved-", dir=self._folder))
             (self._folder / "checkout").rename(aside)
             log.warning("unsaved_work_set_aside", folder=str(aside), error=str(error))
@@ -117,6 +125,7 @@ class Workspace:
             await self._pack_store.restore(mirror, ref)
         refs = await mirror.refs()
         start_point = await self._start_point(ticket, mirror, refs, remote.repository_id, base)
+        start_point = start_point.model_copy(update={"own_email": authorship.author.email})
         merge = [ticket.code.branch] if start_point.pushed not in (None, start_point.start) else []
         resolving = _has_new_note(ticket, NoteKind.CONFLICT)
         merge += [base] if resolving else []
@@ -128,7 +137,7 @@ class Workspace:
             commits = await self._unpushed(start_point, start_point.start)
             conflicts = await _unresolved(checkout, commits, frozenset())
         self._store(start_point)
-        return Prepared(checkout, conflicts, moved=moved)
+        return Prepared(checkout, conflicts, moved=moved, authorship=authorship)
 
     def expect_work(self, checkout: Checkout) -> None:
         """From here on the checkout's files count as work, even after a crash."""
@@ -149,22 +158,34 @@ class Workspace:
                     await self._save_commits(checkout, await self._unpushed(state.start_point, tip))
             self._store(state.start_point)
 
-    async def collect_commits(self, ticket: Ticket, prepared: Prepared) -> TurnCommits:
-        """Save the turn's work, and say what pushing it would do."""
+    async def collect_commits(
+        self, ticket: Ticket, prepared: Prepared, subject: str
+    ) -> TurnCommits:
+        """Save the turn's work, and say what pushing it would do.
+
+        Commits without a message of their own get `subject`, or else the ticket's title.
+        """
         checkout = prepared.checkout
         start_point, git = checkout.start_point, checkout.mirror.git
         collected = await checkout.collect()
-        commits = await history.defuse(git, await self._unpushed(start_point, collected.tip))
+        subject = self._redactor.redact(subject) or start_point.message
+
+        def finished(commit: Commit) -> Commit:
+            return worded(commit, start_point, subject).by(prepared.authorship)
+
+        commits = await self._unpushed(start_point, collected.tip)
         tip = collected.tip
         if len(commits) > 1 and await _holds_refused_work(git, ticket, commits):
             # Taking a change back in a further commit would still push it, in the history.
-            commits = await history.squash(git, commits, start_point.message)
+            commits = await history.squash(git, commits, subject)
             if await history.changes_nothing(git, commits[0]):
                 tip, commits = commits[0].parents[0], []
+        commits = await history.rewrite(git, commits, finished)
         secret = await history.find_secret(git, commits, self._redactor) if commits else None
         if secret and _has_new_note(ticket, NoteKind.FAILED, Cause.SECRET):
             # An agent that deletes a secret in a further commit leaves it in the history.
-            squashed = await history.squash(git, commits, start_point.message)
+            squashed = await history.squash(git, commits, subject)
+            squashed = await history.rewrite(git, squashed, finished)
             if not await history.find_secret(git, squashed, self._redactor):
                 commits, secret = squashed, None
         await self._save_commits(checkout, commits)

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from boardbot.agents.git import history, resolutions, retargeting, updates
+from boardbot.agents.git.authorship import Authorship
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
 from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
 from boardbot.agents.git.file_lock import file_lock
@@ -104,13 +105,21 @@ class WorkspaceManager:
 
     async def update(self, ticket: Ticket, policy: Policy) -> Work:
         """Merge the base into the branch on GitHub, unless the branch has it or has moved."""
-        return await self._move(ticket, policy, updates.merge_base_into)
+
+        async def make(mirror: Mirror, base: str, tip: str) -> str | None:
+            if (merge := await updates.merge_base_into(mirror, base, tip)) is None:
+                return None
+            return await history.attribute(mirror.git, merge, tip, await self._by(ticket, policy))
+
+        return await self._move(ticket, policy, make)
 
     async def flatten(self, ticket: Ticket, policy: Policy) -> Work:
         """Replace the branch on GitHub with one commit, unless it has moved or is a person's."""
 
         async def make(mirror: Mirror, base: str, tip: str) -> str | None:
-            return None if ticket.code.pull_ticket else await flattened(mirror.git, base, tip)
+            if ticket.code.pull_ticket:
+                return None
+            return await flattened(mirror.git, base, tip, await self._by(ticket, policy))
 
         return await self._move(ticket, policy, make)
 
@@ -131,7 +140,7 @@ class WorkspaceManager:
             if self._pack_store and not await mirror.has(work.commit):
                 await mirror.fetch(remote)
                 await self._pack_store.restore(mirror, ref)
-            tip = await self._push(ticket, mirror, remote, base, work.commit)
+            tip = await self._push(ticket, policy, mirror, remote, base, work.commit)
             if self._pack_store:
                 await self._pack_store.settle(ref, work.commit)
             await mirror.forget(ref, only_at=work.commit)
@@ -148,6 +157,9 @@ class WorkspaceManager:
         """Remove the checkout and the agent's home. Unpushed work stays in the mirror."""
         async with self.open(ticket.id) as workspace:
             await workspace.discard()
+
+    async def _by(self, ticket: Ticket, policy: Policy) -> Authorship:
+        return await (await self.remote(ticket.work_repository_id)).authorship(ticket, policy)
 
     async def _fetch(self, ticket: Ticket) -> tuple[Mirror, dict[str, str]]:
         remote = await self.remote(ticket.work_repository_id)
@@ -183,7 +195,7 @@ class WorkspaceManager:
         return await _describe(mirror, base, ticket, tip)
 
     async def _push(
-        self, ticket: Ticket, mirror: Mirror, remote: Remote, base: str, commit: str
+        self, ticket: Ticket, policy: Policy, mirror: Mirror, remote: Remote, base: str, commit: str
     ) -> str:
         assert ticket.code.branch
         if not await mirror.has(commit):
@@ -211,7 +223,9 @@ class WorkspaceManager:
                 start=commit,
                 message="Merge",
             )
-            commit = await self._merge(ticket.id, mirror, start_point)
+            merge = await self._merge(ticket.id, mirror, start_point)
+            authorship = await remote.authorship(ticket, policy)
+            commit = await history.attribute(mirror.git, merge, commit, authorship)
         raise GitUnavailable("The branch keeps moving on GitHub.")
 
     async def _merge(self, ticket_id: str, mirror: Mirror, start_point: StartPoint) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from boardbot.ids import new_input_id
+from boardbot.markdown.sanitize import without_html_layout
 from boardbot.tickets import events as e
 from boardbot.tickets.input_spec import Buttons, InputSpec, LenientQuestions
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
@@ -71,14 +72,30 @@ class CheckpointCall(ToolCall):
 class RequestApproval(CheckpointCall):
     """Show your work to a reviewer. End your turn after calling this."""
 
-    summary: Text
-    """What you changed and how you checked it, in Markdown."""
+    title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=250)] = ""
+    """The pull request's title, for the whole change. It may become the commit on the base."""
+    description: OptionalText = ""
+    """The pull request's description, in Markdown: the whole change as it now stands, and how you
+    checked it. Follow the repository's template. Leave it out to keep the last one."""
+    summary: OptionalText = ""
+    """What this turn changed, starting with one line that can be a commit's subject."""
     finished: bool = True
     """False to have work so far looked at, and then carry on."""
 
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.description or self.summary):
+            raise ValueError("give a `description` or a `summary`")
+        return self
+
     def checkpoint(self) -> Checkpoint:
-        purpose = Purpose.REVIEW if self.finished else Purpose.INTERIM
-        return Checkpoint(purpose=purpose, text=self.summary)
+        description = without_html_layout(self.description).strip()
+        return Checkpoint(
+            purpose=Purpose.REVIEW if self.finished else Purpose.INTERIM,
+            text=self.summary or description,
+            title=self.title,
+            description=description,
+        )
 
 
 class AskQuestions(CheckpointCall):

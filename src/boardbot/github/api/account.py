@@ -8,6 +8,7 @@ from boardbot.github.api.repository import RepositoryApi
 from boardbot.github.client import segment
 from boardbot.github.errors import RequestRejected
 from boardbot.github.models import (
+    Identified,
     Repository,
 )
 
@@ -27,6 +28,9 @@ class AccountApi(Operations):
     async def login(self) -> str:
         """The login of a personal token's holder."""
         return str((await self._client.get("/user"))["login"])
+
+    async def account_id(self, login: str) -> int:
+        return (await self._get(Identified, f"/users/{segment(login)}")).id
 
     async def is_in_team(self, organisation: str, slug: str, login: str) -> bool:
         path = f"/orgs/{organisation}/teams/{slug}/memberships/{segment(login)}"

@@ -13,6 +13,9 @@ from boardbot.github.models import (
 
 _IS_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
 _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+_MARK_READY = """mutation($id: ID!) {
+  markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId }
+}"""
 
 
 Obstacle = Literal["queue", "method", "rebase", "moving", "reviews", "protection", "lasting"]
@@ -51,9 +54,30 @@ class Pulls(Operations):
     def open_into(self, branch: str) -> AsyncIterator[PullRequest]:
         return self._list(PullRequest, f"{self._root}/pulls", base=branch, state="open")
 
-    async def create(self, title: str, body: str, *, head: str, base: str) -> PullRequest:
+    async def create(
+        self, title: str, body: str, *, head: str, base: str, draft: bool = False
+    ) -> PullRequest:
+        """Where the repository's plan has no drafts, this opens an ordinary pull request."""
+        path = f"{self._root}/pulls"
         request = {"title": title, "body": body, "head": head, "base": base}
-        return PullRequest.model_validate(await self._client.post(f"{self._root}/pulls", request))
+        if draft:
+            try:
+                made = await self._client.post(path, {**request, "draft": True})
+                return PullRequest.model_validate(made)
+            except RequestRejected as rejection:
+                if rejection.status != 422 or "draft pull" not in rejection.message.lower():
+                    raise
+        return PullRequest.model_validate(await self._client.post(path, request))
+
+    async def edit(self, number: int, *, title: str | None, body: str | None) -> None:
+        """What is None stays as it is."""
+        changes = {"title": title, "body": body}
+        await self._client.patch(
+            self._path(number), {key: text for key, text in changes.items() if text is not None}
+        )
+
+    async def mark_ready(self, node_id: str) -> None:
+        await self._client.graphql(_MARK_READY, {"id": node_id}, idempotent=True)
 
     async def close(self, number: int) -> None:
         await self._client.patch(self._path(number), {"state": "closed"})
@@ -61,9 +85,16 @@ class Pulls(Operations):
     async def retarget(self, number: int, base: str) -> None:
         await self._client.patch(self._path(number), {"base": base})
 
-    async def merge(self, number: int, sha: str, method: str | None = None) -> None:
-        """GitHub rejects this with 409 unless `sha` is still the head."""
+    async def merge(
+        self, number: int, sha: str, method: str | None = None, title: str = ""
+    ) -> None:
+        """GitHub rejects this with 409 unless `sha` is still the head.
+
+        A squash gets `title`. Left to itself, GitHub takes a lone commit's subject instead.
+        """
         request = {"sha": sha} | ({"merge_method": method} if method else {})
+        if method == "squash" and title:
+            request["commit_title"] = f"{title} (#{number})"
         await self._client.put(f"{self._path(number)}/merge", request)
 
     async def request_merge(self, number: int, sha: str) -> MergeRequest:

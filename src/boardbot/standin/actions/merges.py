@@ -83,8 +83,9 @@ def update_branch(world: World, actor: Account, pull: Pull) -> None:
 def _join(world: World, pull: Pull, order: MergeOrder, tree: str) -> str:
     git, who = pull.repo.git, pushes.signature(world, order.actor)
     if order.method == "squash":
-        parents, title = [pull.base_sha], f"{pull.title} (#{pull.number})"
-        commits = git.log(f"{pull.base_sha}..{pull.head_sha}")
+        commits = git.log("--no-merges", f"{pull.base_sha}..{pull.head_sha}")
+        subject = commits[0].message.partition("\n")[0] if len(commits) == 1 else pull.title
+        parents, title = [pull.base_sha], f"{subject} (#{pull.number})"
         body = "\n\n".join(f"* {commit.message}" for commit in commits)
     else:
         parents, body = [pull.base_sha, pull.head_sha], pull.title

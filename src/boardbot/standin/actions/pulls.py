@@ -103,6 +103,15 @@ def reopen(world: World, actor: Account, pull: Pull) -> None:
     issue_state.reopen(world, actor, pull)
 
 
+def set_draft(world: World, actor: Account, pull: Pull, draft: bool) -> None:
+    if draft and not pull.repo.allow_drafts:
+        raise _refused("draft", "Draft pull requests are not supported in this repository.")
+    if pull.draft != draft:
+        pull.draft = draft
+        issues.record(world, actor, pull, "convert_to_draft" if draft else "ready_for_review")
+        announce_issue(world, "converted_to_draft" if draft else "ready_for_review", actor, pull)
+
+
 def retarget(world: World, actor: Account, pull: Pull, base: str) -> None:
     if base == pull.base_ref:
         return

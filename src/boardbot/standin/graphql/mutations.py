@@ -1,7 +1,7 @@
 """Mutations. Each gets the fields of its `input`."""
 
 from boardbot.standin import access
-from boardbot.standin.actions import comments, issue_state, merges, projects
+from boardbot.standin.actions import comments, issue_state, merges, projects, pulls
 from boardbot.standin.errors import Json, Refusal
 from boardbot.standin.graphql.context import Context, resolves
 from boardbot.standin.hooks import announce_issue
@@ -272,3 +272,19 @@ def dequeue(_: None, context: Context, id: str) -> Json:
     pull = _mergeable(context, id)
     merges.dequeue(context.world, context.actor, pull, "MANUAL")
     return {"mergeQueueEntry": {"pullRequest": pull}}
+
+
+def _set_draft(context: Context, pull_request_id: str, draft: bool) -> Json:
+    pull = _mergeable(context, pull_request_id)  # GitHub asks for `contents: write` here too
+    pulls.set_draft(context.world, context.actor, pull, draft)
+    return {"pullRequest": pull}
+
+
+@resolves("Mutation.markPullRequestReadyForReview")
+def mark_ready(_: None, context: Context, pull_request_id: str) -> Json:
+    return _set_draft(context, pull_request_id, False)
+
+
+@resolves("Mutation.convertPullRequestToDraft")
+def convert_to_draft(_: None, context: Context, pull_request_id: str) -> Json:
+    return _set_draft(context, pull_request_id, True)

@@ -13,12 +13,14 @@ from boardbot.sync.read.issues import read_issue
 from boardbot.sync.write import (
     cards,
     comments,
+    drafts,
     intake,
     issue_locks,
     issues,
     labels,
     landing,
     parents,
+    pull_text,
     pulls,
 )
 from boardbot.sync.write.ticket_sync import TicketSync
@@ -30,6 +32,7 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     intake.admit_when_due,
     comments.send_reactions,
     pulls.publish,
+    drafts.mark_ready,
     landing.land,
     pulls.delete_branches,
     pulls.close_rejected,
@@ -37,6 +40,7 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     comments.sync_comments,
     comments.send_replies,
     issue_locks.lock_again,
+    pull_text.sync_pull_text,
     labels.sync_labels,
     labels.sync_state,
     cards.sync_card,

@@ -9,7 +9,7 @@ from boardbot.github.api.pulls import obstacle
 from boardbot.messages import landing as words
 from boardbot.sync.read.pull_tickets import read_branch
 from boardbot.sync.read.pulls import read_pull, read_rules
-from boardbot.sync.write import merge_queue
+from boardbot.sync.write import drafts, merge_queue, pull_text
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import events as e
 from boardbot.tickets import notices
@@ -25,6 +25,8 @@ class MergeAttempt:
     pull: models.PullRequest
 
     async def merge(self) -> None:
+        if drafts.is_due(self.sync, self.ticket):
+            raise RetryLater(5, "the draft has yet to be marked ready")
         rules = await read_rules(self.sync.context, self.ticket, self.pull)
         if rules.has_merge_queue:
             if await self._is_still_wanted():
@@ -32,11 +34,14 @@ class MergeAttempt:
             return
         # Classic branch protection cannot be read, so GitHub may yet refuse a method.
         refusal = words.no_method(self.sync.policy.merge.method, self.pull.base.ref)
+        title = pull_text.current_title(self.sync, self.ticket, self.pull)
         for method in await self._methods(rules):
             if not await self._is_still_wanted():
                 return
             try:
-                await self.sync.work_api.pulls.merge(self.pull.number, self.wanted.commit, method)
+                await self.sync.work_api.pulls.merge(
+                    self.pull.number, self.wanted.commit, method, title
+                )
             except RequestRejected as rejection:
                 if obstacle(rejection) != "method":
                     await self._rejected(rejection)

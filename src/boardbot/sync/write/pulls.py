@@ -6,9 +6,12 @@ from functools import partial
 
 from boardbot.agents.git.workspace_manager import PushFailed
 from boardbot.github import RequestRejected, models
-from boardbot.messages.pull_body import pull_body, pull_title
+from boardbot.markdown.document import paragraphs
 from boardbot.sync.read.stacks import live_base
+from boardbot.sync.write import pull_text
 from boardbot.sync.write.ticket_sync import TicketSync
+from boardbot.tickets import view
+from boardbot.tickets.decide import decide
 from boardbot.tickets.effects import DeleteBranch
 from boardbot.tickets.events import Published, PublishFailed, PullChanged
 from boardbot.tickets.model.checkpoints import Cause
@@ -62,21 +65,46 @@ def _open_on_branch(
 async def _open_pull(sync: TicketSync, ticket: Ticket) -> Pull:
     repository, name = sync.work_repository, _name(ticket)
     assert ticket.code.branch
-    title = sync.context.redactor.redact(pull_title(ticket))
-    body = sync.marked(name, pull_body(ticket, sync.site))
+    then = _once_published(sync, ticket)
+    text = pull_text.wanted_text(sync, then)
+    body = sync.marked(name, paragraphs(text.description, text.status))
+    as_draft = sync.policy.draft and not view.is_finished(then)
     sync.synced.pull_base = await sync.context.workspaces.base(ticket, sync.policy)
     # If this is another branch, the ticket learns of it as it does of any retargeting.
     base = await live_base(sync.context, ticket, sync.synced.pull_base)
-    create = partial(sync.work_api.pulls.create, title, body, head=ticket.code.branch, base=base)
+    create = partial(
+        sync.work_api.pulls.create,
+        text.title,
+        body,
+        head=ticket.code.branch,
+        base=base,
+        draft=as_draft,
+    )
+    pull_text.expect(sync, text)
+    sync.synced.pull.is_held_as_draft = as_draft or (
+        name in sync.synced.unclear and sync.synced.pull.is_held_as_draft
+    )
     try:
-        return _pull(
-            sync, await sync.create_once(name, create, partial(_open_on_branch, sync, ticket))
-        )
+        made = await sync.create_once(name, create, partial(_open_on_branch, sync, ticket))
     except RequestRejected:
+        sync.synced.pull.is_held_as_draft = False
         async for existing in _open_on_branch(sync, ticket):  # someone has opened one by hand
             if existing.head.repository_id == repository.id:
                 return _pull(sync, existing)
         raise
+    if (made.title, made.body) == (text.title, body):
+        pull_text.confirm(sync, text, text)
+    sync.synced.pull.is_held_as_draft &= made.draft
+    return _pull(sync, made)
+
+
+def _once_published(sync: TicketSync, ticket: Ticket) -> Ticket:
+    """The ticket as it will be in a moment, so that its new pull request needs no edit."""
+    assert ticket.code.pending_push
+    work = ticket.code.pending_push.work
+    pull = Pull(repository_id=sync.work_repository.id, number=0, url="")
+    published = Published(at=sync.now, commit=work.commit, work=work, pull=pull)
+    return decide(ticket, published, sync.policy).ticket
 
 
 async def _adopt_stray_pull(sync: TicketSync, ticket: Ticket) -> None:

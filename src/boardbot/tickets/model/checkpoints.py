@@ -115,6 +115,8 @@ class Checkpoint(Ask):
     purpose: Purpose
     id: int = 0
     label: str = "needs-input"
+    title: str = ""  # with `description`, for the pull request: as the agent's call gave them
+    description: str = ""
     work: Work | None = None
     cause: Cause | None = None
     plan: Plan | None = None

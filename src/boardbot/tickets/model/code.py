@@ -97,7 +97,10 @@ class CodeState(Group):
     branch: str | None = None
     base: str | None = None  # the branch that `pull` goes into
     pending_push: PendingPush | None = Field(default=None, alias="handover")
-    summary: str = ""  # the agent's account of the changes
+    title: str = ""  # the agent's, for the pull request
+    summary: str = ""  # the agent's account of the whole change
+    is_described: bool = False  # `summary` began as a `description`, not as a plain summary
+    summary_is_pushed: bool | None = None  # whether GitHub has the work that these describe
     work: Work | None = None  # as last pushed or shown
     pull: Pull | None = None
     other_pulls: list[Pull] = []

@@ -49,7 +49,7 @@ def published(draft: Draft, event: e.Published) -> None:
             ticket.code.pull, ticket.code.base = event.pull, event.base
             ticket.review.opinions, ticket.review.reviews_missing = {}, False
     if ticket.code.pending_push and ticket.code.pending_push.work.commit == event.commit:
-        resolution = ticket.code.resolution
+        resolution, ticket.code.summary_is_pushed = ticket.code.resolution, True
         shown = {
             "work": event.work,
             "resolution": event.resolution,

@@ -12,7 +12,7 @@ from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
 from boardbot.tickets.model.ticket import Hold
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage, TicketType
-from boardbot.tickets.rules import budget, push, stages
+from boardbot.tickets.rules import budget, description, push, stages
 from boardbot.tickets.rules.types import chats, goals, loops
 
 MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
@@ -46,6 +46,7 @@ def _begin(draft: Draft) -> None:
         ticket.code.other_pulls.append(ticket.code.pull)
         ticket.code.pull = ticket.code.work = ticket.code.checks = None
         ticket.code.branch = f"{view.branch_name(ticket)}-{ticket.agent.fences + 1}"
+        description.forget(ticket)
     ticket.code.branch = ticket.code.branch or view.branch_name(ticket)
     ticket.agent.fences += 1
     ticket.budget.runs += 1
@@ -101,6 +102,7 @@ def run_ended(draft: Draft, event: e.RunEnded) -> None:
         _pause(draft, event.paused_until, event.detail or event.summary)
         return
     ticket.budget.pauses = 0
+    repairs = description.is_repair(ticket)
     if event.failure in (None, Cause.VERIFY, Cause.CONFLICT):
         ticket.agent.notes_heard = run.notes_upto
         ticket.agent.allowed_tools = (
@@ -112,10 +114,13 @@ def run_ended(draft: Draft, event: e.RunEnded) -> None:
         ticket.budget.failures = 0
         stages.ask(draft, run.raised)  # whatever became of the process, the question stands
     elif event.failure:
+        if event.failure in (Cause.VERIFY, Cause.CONFLICT) and not ticket.loop:
+            # The next turn will speak only of its repair.
+            description.record(ticket, run.raised, event.summary, None, repairs=repairs)
         _failed(draft, event.failure, event.detail)
     else:
         ticket.budget.failures = 0
-        _finished(draft, run, event)
+        _finished(draft, run, event, repairs=repairs)
 
 
 def _pause(draft: Draft, until: datetime, providers_words: str) -> None:
@@ -146,7 +151,7 @@ def _failed(draft: Draft, cause: Cause, detail: str) -> None:
         stages.block(draft, cause, detail)
 
 
-def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
+def _finished(draft: Draft, run: Run, event: e.RunEnded, *, repairs: bool) -> None:
     summary = run.raised.text if run.raised else event.summary
     target = tags.tag_table(draft.policy).get(run.tag or "")
     if target is Stage.PARKED:
@@ -171,11 +176,13 @@ def _finished(draft: Draft, run: Run, event: e.RunEnded) -> None:
             if not goals.end_round(draft, goal, run, summary, claimed=claimed):
                 return
             checkpoint.evidence = run.check.output if run.check else None
-        code = draft.ticket.code
-        if code.resolution is None:
-            code.summary = summary
-        elif not code.resolution.was_signed_off:  # the whole change has yet to be judged
-            checkpoint.text = f"{code.summary}\n\n{summary}"
+        if event.work:
+            checkpoint.text = description.record(
+                draft.ticket, run.raised, event.summary, event.work, repairs=repairs
+            )
+        else:
+            description.record_answer(draft.ticket, checkpoint.text)
+        checkpoint.description = ""  # it is kept once, with the code
         _hand_over(draft, checkpoint, event)
 
 

@@ -100,7 +100,13 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
     """Run the whole service for as long as the block lasts. Gives its local URL."""
     url = local_url(listener)
     service.mcp_url = f"{url}/mcp"
-    tools = BoardTools(service.tickets, service.tokens, service.redactor, service.read_check_log)
+    tools = BoardTools(
+        service.tickets,
+        service.tokens,
+        service.redactor,
+        service.read_check_log,
+        service.read_issue,
+    )
     routes = [] if service.runs_only else _routes(service)
     server = _server(Starlette(routes=[*routes, Route("/mcp", tools.app)]))
 

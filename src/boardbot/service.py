@@ -14,8 +14,9 @@ from boardbot.agents.git.mirror import Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.agents.mcp.check_logs import LogPage
+from boardbot.agents.mcp.issues import IssuePage
 from boardbot.agents.mcp.run_tokens import RunTokens
-from boardbot.agents.mcp.tools import ReadCheckLog
+from boardbot.agents.mcp.tools import ReadCheckLog, ReadIssue
 from boardbot.agents.runner import Runner
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.bootstrap import open_github, open_ticket_service, sole_use
@@ -33,7 +34,8 @@ from boardbot.sync import dispatch
 from boardbot.sync.context import Context
 from boardbot.sync.inbox import apply
 from boardbot.sync.poll import board, epics, failures, installations, refresh, repository
-from boardbot.sync.read import check_logs, config, identities
+from boardbot.sync.read import check_logs, config, identities, issue_pages
+from boardbot.sync.read.surroundings import TicketSurroundings
 from boardbot.sync.write import converge
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
@@ -118,6 +120,7 @@ class Service:
             self.redactor,
             self.tokens,
             lambda: self.mcp_url,
+            surroundings=partial(TicketSurroundings.of, self.context),
         )
         self.worker = Worker(
             ticket_service.database,
@@ -145,6 +148,9 @@ class Service:
 
     async def read_check_log(self, ticket: Ticket, call: ReadCheckLog) -> LogPage:
         return await check_logs.read_log_page(self.context, ticket, call)
+
+    async def read_issue(self, ticket: Ticket, call: ReadIssue) -> IssuePage:
+        return await issue_pages.read_page(self.context, ticket, call)
 
     async def _sweep(self) -> None:
         while True:

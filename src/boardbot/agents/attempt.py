@@ -93,7 +93,9 @@ class Attempt(BaseAttempt):
         resumable = session and session.agent == agent.name and not prepared.moved
 
         def prompt(resumed: bool) -> str:
-            text = prompts.render(ticket, policy, resumed=resumed, base=base)
+            text = prompts.render(
+                ticket, policy, resumed=resumed, base=base, context=self.briefing.text(resumed)
+            )
             return text + _remarks(prepared) + remarks
 
         session_id = session.id if session and resumable else None

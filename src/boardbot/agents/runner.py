@@ -12,9 +12,11 @@ from typing import Any, TypeVar
 import structlog
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from boardbot.agents import briefing
 from boardbot.agents.attempt import Attempt
 from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
+from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.command import GitError, GitUnavailable
 from boardbot.agents.git.workspace import CannotStart, Workspace
 from boardbot.agents.git.workspace_manager import WorkspaceManager
@@ -49,6 +51,7 @@ class Runner:
         tokens: RunTokens,
         mcp_url: Callable[[], str],
         *,
+        surroundings: briefing.OpenSurroundings | None = None,
         grace_seconds: float = 10,
         retry_seconds: float = 1,
     ) -> None:
@@ -59,6 +62,7 @@ class Runner:
         self._redactor = redactor
         self._tokens = tokens
         self._mcp_url = mcp_url
+        self._surroundings = surroundings
         self._grace_seconds = grace_seconds
         self._retry_seconds = retry_seconds
         self._cleaned_up: dict[str, datetime] = {}
@@ -148,7 +152,13 @@ class Runner:
         remote = await self._workspaces.remote(ticket.work_repository_id)
         base = await self._workspaces.base(ticket, attempt.policy)
         prepare = partial(workspace.prepare, ticket, attempt.policy, remote, base, attempt.writes)
-        await attempt.work(workspace, await self._from_github(prepare), agent)
+        prepared = await self._from_github(prepare)
+        await self._brief(attempt, prepared.checkout, agent)
+        await attempt.work(workspace, prepared, agent)
+
+    async def _brief(self, attempt: BaseAttempt, checkout: Checkout, agent: Agent) -> None:
+        gather = partial(briefing.gather, attempt.ticket, checkout, agent, self._surroundings)
+        attempt.briefing = await self._from_github(gather)
 
     async def _agent(self, attempt: BaseAttempt, name: str | None) -> Agent:
         if problem := await asyncio.to_thread(self._sandbox.problem):

@@ -1,12 +1,15 @@
 """The real agents, each in the sandbox, against the scripted model and the real board tools."""
 
 import subprocess
+from base64 import b64decode
 
 import pytest
 
+from boardbot.agents.adapters.turn import Attached
 from boardbot.agents.catalog import Catalog
 from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.mcp.server import BoardTools
+from boardbot.github.attachments import Image
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
@@ -23,6 +26,14 @@ from tests.agents.adapters.scripted_model import Board, Fail, Say, ScriptedModel
 from tests.agents.adapters.serving import serving
 
 HOOK = '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}'
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAA"
+    "DUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+async def attach_pixel(resumed, accepted):
+    return Attached(images=[Image("image/png", b64decode(PIXEL))] if accepted else [])
 
 
 @pytest.mark.slow
@@ -34,8 +45,11 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
     subprocess.run(["git", "init", "-q", checkout], check=True)
     (checkout / ".claude").mkdir()
     (checkout / ".claude/settings.json").write_text(HOOK)
+    instructions = ("AGENTS.md", "CLAUDE.md")
+    for file in instructions:
+        (checkout / file).write_text(f"The words of {file}")
     ticket_service, tokens = MemoryTicketService(), RunTokens(b"secret")
-    tools = BoardTools(ticket_service, tokens, Redactor(), read_log=None)
+    tools = BoardTools(ticket_service, tokens, Redactor(), read_log=None, read_issue=None)
 
     async with ScriptedModel().serving() as model, tools.running(), serving(tools.app) as url:
         environ = environ_for(name, model.url)
@@ -56,7 +70,13 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
             Shell("touch /tmp/scratch && git add cart.py && git commit -m Total"),
             Board("ask_questions", {"questions": [{"text": "Which currency?"}]}),
             Say("I have asked."),
+            attach=attach_pixel,
         )
+        loaded = {file for file in instructions if f"The words of {file}" in model.last_request}
+        assert loaded >= set(agent.loads)
+        assert bool(loaded) == bool(agent.loads)
+        if name in ("claude", "codex"):  # the others' scripted model is not known to see
+            assert PIXEL[:12] in model.last_request
         assert (result.summary, result.failure, heard.wanted) == ("I have asked.", None, [])
         assert (checkout / "cart.py").read_text() == "TOTAL = 0\n"
         assert list((checkout / ".git/refs/heads").iterdir())

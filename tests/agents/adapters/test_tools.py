@@ -25,7 +25,9 @@ NODES = [{"id": 1, "label": "Open"}, {"id": 2, "label": "Pay"}]
 
 @asynccontextmanager
 async def client_of(ticket_service):
-    tools = BoardTools(ticket_service, TOKENS, Redactor(["sk-model-key"]), read_log=None)
+    tools = BoardTools(
+        ticket_service, TOKENS, Redactor(["sk-model-key"]), read_log=None, read_issue=None
+    )
     transport = httpx.ASGITransport(Starlette(routes=[Route("/mcp", tools.app)]))
     async with tools.running(), httpx.AsyncClient(transport=transport) as client:
         del client.headers["accept"]

@@ -16,8 +16,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from boardbot.agents.mcp.check_logs import CheckLogs, LogReader
+from boardbot.agents.mcp.issues import IssueReader, Issues
 from boardbot.agents.mcp.run_tokens import RunTokens
-from boardbot.agents.mcp.tools import CALLS, SERVER_NAME, ReadCheckLog
+from boardbot.agents.mcp.tools import CALLS, SERVER_NAME, ReadCheckLog, ReadIssue
 from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
 from boardbot.tickets.effects import ToolResult
@@ -40,11 +41,13 @@ class BoardTools:
         tokens: RunTokens,
         redactor: Redactor,
         read_log: LogReader,
+        read_issue: IssueReader,
     ) -> None:
         self._tickets = ticket_service
         self._tokens = tokens
         self._redactor = redactor
         self._check_logs = CheckLogs(read_log)
+        self._issues = Issues(read_issue)
         self._sessions = StreamableHTTPSessionManager(
             Server(SERVER_NAME, on_list_tools=_list_tools, on_call_tool=self._call_tool),
             stateless=True,
@@ -106,6 +109,9 @@ class BoardTools:
             return _error(_explain(name, error))
         except RecursionError:
             return _error("The arguments are nested too deeply.")
+        if isinstance(call, ReadIssue):
+            ticket = await self._tickets.ticket(ticket_id)
+            return await self._issues.answer(ticket, fence, call) if ticket else _error(_GONE)
         if isinstance(call, ReadCheckLog):
             ticket = await self._tickets.ticket(ticket_id)
             return await self._check_logs.answer(ticket, fence, call) if ticket else _error(_GONE)

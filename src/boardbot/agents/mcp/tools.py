@@ -217,7 +217,15 @@ class ReadCheckLog(Arguments):
         return self
 
 
-CALLS: dict[str, type[ToolCall | ReadCheckLog]] = {
+class ReadIssue(Arguments):
+    """Read an issue or a pull request with writers' comments, or one comment, a page at a time."""
+
+    issue: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+    """Such as 12, owner/name#12 or an address on GitHub. A bare number is beside your ticket."""
+    page: Annotated[int, Field(ge=1)] = 1
+
+
+CALLS: dict[str, type[ToolCall | ReadCheckLog | ReadIssue]] = {
     "request_approval": RequestApproval,
     "ask_questions": AskQuestions,
     "request_confirmation": RequestConfirmation,
@@ -229,4 +237,5 @@ CALLS: dict[str, type[ToolCall | ReadCheckLog]] = {
     "create_ticket": CreateTicket,
     "report_progress": ReportProgress,
     "read_check_log": ReadCheckLog,
+    "read_issue": ReadIssue,
 }

@@ -32,7 +32,7 @@ async def test_a_conflict_is_only_named_until_someone_asks_for_an_update(team):
         True,
     )
     await team.writer.comments(second, "/update")
-    assert "up to date" in second.reply()
+    assert "already has everything" in second.reply()
 
 
 @pytest.mark.parametrize("webhooks", [True, False])
@@ -113,8 +113,8 @@ async def test_an_approval_has_a_conflict_resolved_and_merges_nothing(team):
 
 
 async def test_a_conflict_made_in_the_merge_queue_is_resolved(team):
-    team.github.add_ruleset(merge_queue=True)
     issues = _, second = await on_one_file(team, 2)
+    team.github.add_ruleset(merge_queue=True)
     for issue in issues:
         await team.writer.comments(issue, "/merge")
     while team.repo.merge_queue:

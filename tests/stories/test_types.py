@@ -100,7 +100,7 @@ async def test_an_epic_runs_its_sub_issues_side_by_side_in_order(any_team):
     for turn in busy:
         turn.finish(EDIT)
     await team.settle()
-    await team.writer.comments(one, "/approve")
+    await team.writer.comments(one, "/merge")
     await team.hears()
     await team.polls()
     assert last.column == team.review and "1 of 4 done" in epic.status

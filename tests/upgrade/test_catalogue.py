@@ -13,6 +13,8 @@ from tests.upgrade.restore import restore
 from tests.upgrade.save import FIXTURES
 
 SAVED = sorted(FIXTURES.glob("*-catalogue*.tar.xz"))
+# Version 0.1.0 showed these as Done. They go back to review until they have merged.
+MID_MERGE = ("Merge after checks", "Merge in the queue")
 
 
 def test_there_is_a_catalogue_for_each_database():
@@ -27,13 +29,14 @@ async def test_every_saved_ticket_is_read_whole_and_carried_on(archive, tmp_path
         issues = by_title(team)
         for issue in issues.values():
             issue.replies()  # the saved ones count as read
-        at_rest = [issue for title, issue in issues.items() if title not in saved["interrupted"]]
+        moving = {*saved["interrupted"], *MID_MERGE}
+        at_rest = [issue for title, issue in issues.items() if title not in moving]
         before = {issue.model.title: shown(issue) for issue in at_rest}
 
         await team.start(**catalogue.settings(tmp_path))
 
         assert {issue.model.title: shown(issue) for issue in at_rest} == before
-        await check_records(team, saved)
+        await check_records(team, saved, moving)
         for carry_on in (
             interrupted_work,
             merges,
@@ -68,10 +71,10 @@ def shown(issue):
     }
 
 
-async def check_records(team, saved):
+async def check_records(team, saved, moving):
     records = await catalogue.records(team)
     for ticket_id, record in saved["records"].items():
-        if record["title"] not in saved["interrupted"]:
+        if record["title"] not in moving:
             check_keeps(record, records[ticket_id])
     check_keeps(saved["interactions"], (await catalogue.api(team, "interactions"))["interactions"])
 
@@ -121,14 +124,13 @@ async def interrupted_work(team, issues):
 
 
 async def merges(team, issues):
-    checked, queued = issues["Merge after checks"], issues["Merge in the queue"]
-    assert [(each.column, each.pull.state) for each in (checked, queued)] == [("Done", "open")] * 2
+    checked, queued = map(issues.get, MID_MERGE)
+    await team.waits(minutes=5)
+    assert {(each.column, each.pull.state) for each in (checked, queued)} == {("In Review", "open")}
     team.github.check_run(checked.pull.model.head_sha, "tests", "success")
     team.github.advance_merge_queue()
     await team.settle()
-    assert [(each.column, each.pull.state) for each in (checked, queued)] == [
-        ("Done", "merged")
-    ] * 2
+    assert {(each.column, each.pull.state) for each in (checked, queued)} == {("Done", "merged")}
 
 
 async def endings(team, issues):
@@ -188,13 +190,14 @@ async def inputs(team, issues):
 async def origins(team, issues):
     team.github.tokens["acme-alerts"] = team.github.add_classic_token("acme-alerts")
     await team.person("acme-alerts").closes(issues["Alert"])
-    assert issues["Alert"].stands == ("Discarded", "alert", "discarded")
+    assert "still open" in issues["Alert"].pull.reply()
     async with team.at_once():
-        for title in ("Parent", "Pull request", "Another repository"):
+        for title in ("Alert", "Parent", "Pull request", "Another repository"):
             await team.admin.comments(issues[title], "/merge")
         await team.admin.comments(issues["Five columns"], "/approve")
     assert (issues["Subtask to do"].column, issues["Subtask to do"].state) == ("Done", "completed")
     assert (issues["Pull request"].state, issues["Five columns"].column) == ("merged", "Done")
+    assert issues["Alert"].pull.state == "merged"
     docs = team.github.world.repo("acme/docs")
     assert team.git(docs, "show", "main:elsewhere.txt") == "work\n"
 
@@ -215,7 +218,7 @@ async def types(team, issues):
     await prompt_after(team, issues["Goal"], "/approve", "echo work >> notes.txt")
     assert "The objective is met" in issues["Goal"].checkpoint
 
-    await prompt_after(team, issues["Part 1"], "/approve")
+    await prompt_after(team, issues["Part 1"], "/merge")
     await team.admin.comments(issues["Part 2"], "/approve")
     assert "2 of 2 done" in issues["Epic"].checkpoint
 

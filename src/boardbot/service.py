@@ -24,7 +24,7 @@ from boardbot.clock import Clock, system_clock
 from boardbot.errors import OperatorError
 from boardbot.github import RetryLater, Uninstalled
 from boardbot.jobs.heartbeat import executor_id
-from boardbot.jobs.job_types import Job
+from boardbot.jobs.job_types import AGENT_JOBS, Job
 from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
@@ -35,6 +35,7 @@ from boardbot.sync.context import Context
 from boardbot.sync.inbox import apply
 from boardbot.sync.poll import board, epics, failures, installations, refresh, repository
 from boardbot.sync.read import check_logs, config, identities, issue_pages
+from boardbot.sync.read.review_threads import thread_text
 from boardbot.sync.read.surroundings import TicketSurroundings
 from boardbot.sync.write import converge
 from boardbot.tickets import view
@@ -172,6 +173,7 @@ class Service:
             Job.DIGEST: self._digest,
             Job.WAKE: self._wake,
             Job.RUN: self._run,
+            Job.ANSWER: partial(self._runner.answer, read_thread=partial(thread_text, context)),
             Job.TIDY: self._tidy,
             Job.DISPATCH: partial(dispatch.dispatch, context),
             Job.DISCOVER: partial(installations.discover, context),
@@ -186,7 +188,7 @@ class Service:
             Job.RECONCILE: partial(repository.reconcile, context),
             Job.WATCH_BOARD: partial(board.watch_board, context),
         }
-        kinds = [Job.RUN] if self.runs_only else list(handlers)
+        kinds = AGENT_JOBS if self.runs_only else tuple(handlers)
         return {kind: partial(self._reschedule_on_limit, handlers[kind]) for kind in kinds}
 
     async def _reschedule_on_limit(self, handler: Handler, key: str) -> datetime | None:

@@ -23,7 +23,7 @@ from boardbot.store.inbox import IncomingEvent
 from boardbot.store.repositories import Repository
 from boardbot.tickets import train, view
 from boardbot.tickets.decide import Decision, decide
-from boardbot.tickets.effects import CleanUp, Effect, MoveSubtask, StartRun, ToolResult
+from boardbot.tickets.effects import CleanUp, Effect, MoveSubtask, StartAnswer, StartRun, ToolResult
 from boardbot.tickets.events import Event, ParentMoved, RunEnded, Spent
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
@@ -85,9 +85,11 @@ class TicketService:
         for request in ticket.review.inputs[len(before.review.inputs) if before else 0 :]:
             interactions.add(tx, request.id, ticket.id)
         self.queue.request(tx, Job.SYNC, ticket.id)
-        if view.wants_slot(ticket, policy) or (
-            before and before.agent.run and not ticket.agent.run
-        ):
+        frees_slot = before and (
+            (before.agent.run and not ticket.agent.run)
+            or (before.inquiries.answering and not ticket.inquiries.answering)
+        )
+        if frees_slot or ticket.inquiries.waiting or view.wants_slot(ticket, policy):
             self.queue.request(tx, Job.DISPATCH)
         if wake_at := view.wake_at(ticket):
             self.queue.request(tx, Job.WAKE, ticket.id, wake_at)
@@ -100,6 +102,8 @@ class TicketService:
             match effect:
                 case StartRun() | CleanUp():  # one job, so that they never overlap
                     self.queue.request(tx, Job.RUN, ticket_id)
+                case StartAnswer():
+                    self.queue.request(tx, Job.ANSWER, ticket_id)
                 case MoveSubtask(number=number, stage=stage):
                     moved = ParentMoved(at=self.clock(), stage=stage)
                     self.apply_in(tx, make_ticket_id(repository_of(ticket_id), number), moved)

@@ -37,7 +37,7 @@ async def test_a_secret_in_a_commits_author_stops_the_push(bench):
 async def test_a_tool_request_shows_no_secret_and_no_run_token(bench):
     ticket = await bench.apply(e.Claimed)
     access = Access("unused", "the-run-token")
-    attempt = Attempt(bench.tickets, bench.redactor, ticket, await bench.policy(), access)
+    attempt = Attempt(bench.tickets, bench.redactor, ticket, await bench.policy(), access, 1)
     await attempt.wants_permission(ToolUse(kind="fetch", title=SECRET, detail=access.token))
     tool = (await bench.ticket()).agent.run.raised.tool
     assert (tool.title, tool.detail) == ("[redacted]", "[redacted]")

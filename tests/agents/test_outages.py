@@ -39,7 +39,7 @@ async def test_a_board_tool_waits(away_once):
 async def test_no_spend_and_no_line_is_lost(bench, away_once):
     ticket = await bench.apply(e.Claimed)
     attempt = Attempt(
-        bench.tickets, bench.redactor, ticket, await bench.policy(), Access("", "token")
+        bench.tickets, bench.redactor, ticket, await bench.policy(), Access("", "token"), 1
     )
     away_once(bench.tickets, "apply")
     await attempt.spent(Spend(usd=1))

@@ -50,6 +50,8 @@ ABOUT = {
     notices.RepoNotInstalled: {"repo": "acme/api"},
     notices.RepoNeedsWrite: {"repo": "acme/api"},
     notices.RepoIsPrivate: {"repo": "acme/api"},
+    notices.TooManyQuestions: {"limit": "20"},
+    notices.QuestionFailed: {"text": "No sign of life"},
     notices.AnsweredOnPage: {"command": "reject", "text": "too slow"},
 }
 

@@ -12,11 +12,11 @@ import sqlalchemy as sa
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.clock import system_clock
 from boardbot.demo.github import StandIn
-from boardbot.jobs.job_types import Job
+from boardbot.jobs.job_types import AGENT_JOBS, Job
 from boardbot.server import listen, serving
 from boardbot.service import Service
 from boardbot.settings import Settings
-from boardbot.store import tables
+from boardbot.store import tables, tickets
 from boardbot.tickets.model.ticket import make_ticket_id
 from tests.contract.checker import violations
 from tests.stories.databases import POSTGRES, fresh_database
@@ -135,7 +135,7 @@ class Team:
             jobs = await self.rows(tables.jobs)
             assert not self.agent.errors, self.agent.errors
             active = [job for job in jobs if job.job_id]
-            runs = [job for job in active if job.kind == Job.RUN]
+            runs = [job for job in active if job.kind in AGENT_JOBS]
             if len(active) > len(runs) or len(runs) > await self._busy_runs():
                 await asyncio.sleep(0.02)
                 continue
@@ -151,7 +151,8 @@ class Team:
     async def _busy_runs(self):
         if not self.agent.busy:
             return 0
-        return min(self.agent.busy, len(await self.rows(tables.tickets, tables.tickets.c.running)))
+        slots = await self.service.tickets.database.read(tickets.running_by_repository)
+        return min(self.agent.busy, sum(slots.values()))
 
     async def rows(self, table, *conditions):
         query = _whole(table).where(*conditions) if conditions else _whole(table)

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from boardbot.agents.git.workspace import _State
 from boardbot.jobs.job_types import Job
+from boardbot.store.hints import Hint
 from boardbot.store.last_synced import ArchivedComment, LastSynced
 from boardbot.store.outbox import EFFECT_TYPES
 from boardbot.store.repositories import Repository
@@ -40,6 +41,7 @@ STORED = {
     "record:cursors": Cursors,
     "record:failures": _Handled,
     "record:intake": RuleHistory,
+    "record:hint": Hint,
     "record:spend": Spend,
     "record:page-session": Session,
     **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},

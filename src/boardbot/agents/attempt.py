@@ -35,9 +35,10 @@ class Attempt(BaseAttempt):
         ticket: Ticket,
         policy: Policy,
         access: Access,
+        fence: int,
     ) -> None:
         assert ticket.agent.run
-        super().__init__(ticket_service, redactor, ticket, policy, access, ticket.agent.run.fence)
+        super().__init__(ticket_service, redactor, ticket, policy, access, fence)
         self.writes = ticket.agent.run.writes
 
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:

@@ -1,4 +1,4 @@
-"""The job that carries out a ticket's run and enforces its time limits."""
+"""The jobs that carry out a ticket's run and answer its questions, within their time limits."""
 
 import asyncio
 import errno
@@ -18,9 +18,12 @@ from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.command import GitError, GitUnavailable
+from boardbot.agents.git.scratch import Scratch, Snapshot
 from boardbot.agents.git.workspace import CannotStart, Workspace
 from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.agents.mcp.run_tokens import RunTokens
+from boardbot.agents.prompts import read_only_turns
+from boardbot.agents.read_only_attempt import ReadOnlyAttempt
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.github import GitHubError, RetryLater
 from boardbot.redaction import Redactor
@@ -28,14 +31,18 @@ from boardbot.store import agent_pauses, history, tickets
 from boardbot.store.database import DatabaseError, is_outage, retry_on_db_outage
 from boardbot.store.leases import LeaseLost
 from boardbot.ticket_service import TicketService
+from boardbot.tickets import view
 from boardbot.tickets.events import RunBegan, RunEnded
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.model.inquiries import Inquiry
 from boardbot.tickets.model.ticket import Ticket
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
+A = TypeVar("A", bound=BaseAttempt)
+ThreadReader = Callable[[Ticket, int, int], Awaitable[str]]  # given a pull request and its thread
 _WATCH_SECONDS = 0.5
 _FETCH_TRIES = 4
 
@@ -70,18 +77,29 @@ class Runner:
     async def run(self, ticket_id: str) -> None:
         """Take the ticket's run to its end. If this is cancelled, the next call resumes it."""
         async with self._workspaces.open(ticket_id) as workspace:
-            attempt = await self._begin(ticket_id)
-            if attempt is None:
+            ticket = await self._begin_run(ticket_id)
+            if ticket is None or (run := ticket.agent.run) is None:
                 return
-            with structlog.contextvars.bound_contextvars(ticket=ticket_id, run=attempt.fence):
-                log.info("run_began")
-                try:
-                    live = await self._supervise(attempt, self._work(attempt, workspace))
-                    await _save(workspace)
-                except (asyncio.CancelledError, DatabaseError):
-                    await self._save_for_resume(attempt, workspace)
-                    raise
-                await self._report(attempt, live)
+            if run.reviews:
+                review = await self._attempt(ReadOnlyAttempt, ticket, run.fence)
+                scratch = self._workspaces.scratch(f"{ticket_id}-review")
+                await self._carry_out(review, self._review(review, scratch), scratch)
+            else:
+                attempt = await self._attempt(Attempt, ticket, run.fence)
+                await self._carry_out(attempt, self._work(attempt, workspace), workspace)
+
+    async def answer(self, ticket_id: str, read_thread: ThreadReader) -> None:
+        """Answer the question that has a slot. If this is cancelled, the next call starts anew."""
+        ticket = await self._tickets.ticket(ticket_id)
+        if ticket is None or (inquiry := ticket.inquiries.answering) is None:
+            return
+        began = RunBegan(at=self._tickets.clock(), fence=inquiry.fence)
+        ticket = (await self._tickets.apply(ticket_id, began)).ticket
+        if view.is_live(ticket, inquiry.fence):
+            attempt = await self._attempt(ReadOnlyAttempt, ticket, inquiry.fence)
+            scratch = self._workspaces.scratch(f"{ticket_id}-question")
+            work = self._answer(attempt, scratch, inquiry, read_thread)
+            await self._carry_out(attempt, work, scratch)
 
     async def save_interrupted(self) -> None:
         """Save the work of runs that a crash cut short: they may resume on another machine."""
@@ -107,25 +125,36 @@ class Runner:
                 log.warning("checkout_kept", ticket=ticket_id, error=str(error))
         self._cleaned_up = over
 
-    async def _save_for_resume(self, attempt: Attempt, workspace: Workspace) -> None:
-        with suppress(DatabaseError, LeaseLost):
-            await self._report(attempt, live=False)
-            if self._workspaces.are_shared:
-                await _save(workspace)
-
-    async def _begin(self, ticket_id: str) -> Attempt | None:
+    async def _begin_run(self, ticket_id: str) -> Ticket | None:
         ticket = await self._tickets.ticket(ticket_id)
         if ticket is None or ticket.agent.run is None or ticket.github.gone:
             return None
         began = RunBegan(at=self._tickets.clock(), fence=ticket.agent.run.fence)
         ticket = (await self._tickets.apply(ticket_id, began)).ticket
         run = ticket.agent.run
-        if run is None or run.starts == 0:  # replaced by a run with its own job
-            return None
+        return ticket if run and run.starts else None  # else replaced by a run with its own job
+
+    async def _attempt(self, kind: type[A], ticket: Ticket, fence: int) -> A:
         ticket = await self._tickets.database.read(partial(history.whole, ticket=ticket))
         policy = (await self._tickets.repository(ticket.issue.repository_id)).policy
-        access = Access(self._mcp_url(), self._tokens.issue(ticket_id, run.fence))
-        return Attempt(self._tickets, self._redactor, ticket, policy, access)
+        access = Access(self._mcp_url(), self._tokens.issue(ticket.id, fence))
+        return kind(self._tickets, self._redactor, ticket, policy, access, fence)
+
+    async def _carry_out(
+        self, attempt: BaseAttempt, work: Coroutine[Any, Any, None], place: Workspace | Scratch
+    ) -> None:
+        with structlog.contextvars.bound_contextvars(ticket=attempt.ticket.id, run=attempt.fence):
+            log.info("run_began")
+            try:
+                live = await self._supervise(attempt, work)
+                await _leave(place)
+            except (asyncio.CancelledError, DatabaseError):
+                with suppress(DatabaseError, LeaseLost):
+                    await self._report(attempt, live=False)
+                    if self._workspaces.are_shared:  # it may resume on another machine
+                        await _leave(place)
+                raise
+            await self._report(attempt, live)
 
     async def _supervise(self, attempt: BaseAttempt, work: Coroutine[Any, Any, None]) -> bool:
         """Run the attempt until none of its processes is left. True if it is still the ticket's."""
@@ -159,6 +188,38 @@ class Runner:
     async def _brief(self, attempt: BaseAttempt, checkout: Checkout, agent: Agent) -> None:
         gather = partial(briefing.gather, attempt.ticket, checkout, agent, self._surroundings)
         attempt.briefing = await self._from_github(gather)
+
+    async def _review(self, attempt: ReadOnlyAttempt, scratch: Scratch) -> None:
+        ticket, policy = attempt.ticket, attempt.policy
+        held = ticket.review.held_sign_off
+        assert held and held.work
+        attempt.said("notice", "This run is a self-review.\n")
+        agent = await self._agent(attempt, view.next_agent(ticket, policy))
+        if policy.self_review_agent:  # the ticket's model and level are its own agent's
+            attempt.model, attempt.thinking = policy.self_reviewer[1], None
+        snapshot = await self._snapshot(attempt, scratch, held.work.commit)
+        prompt = read_only_turns.self_review(ticket, policy, snapshot)
+        await attempt.work(snapshot.checkout, agent, prompt)
+
+    async def _answer(
+        self, attempt: ReadOnlyAttempt, scratch: Scratch, asked: Inquiry, read_thread: ThreadReader
+    ) -> None:
+        ticket, policy, thread = attempt.ticket, attempt.policy, ""
+        attempt.said("notice", f"{asked.by} asked: {asked.text}\n")
+        agent = await self._agent(attempt, ticket.fields.agent or policy.agent)
+        snapshot = await self._snapshot(attempt, scratch)
+        if asked.pull and asked.thread:
+            thread = await self._from_github(partial(read_thread, ticket, asked.pull, asked.thread))
+        prompt = read_only_turns.question(ticket, policy, snapshot, asked, thread)
+        await attempt.work(snapshot.checkout, agent, prompt)
+
+    async def _snapshot(
+        self, attempt: BaseAttempt, scratch: Scratch, commit: str | None = None
+    ) -> Snapshot:
+        ticket = attempt.ticket
+        remote = await self._workspaces.remote(ticket.work_repository_id)
+        base = await self._workspaces.base(ticket, attempt.policy)
+        return await self._from_github(partial(scratch.prepare, ticket, remote, base, commit))
 
     async def _agent(self, attempt: BaseAttempt, name: str | None) -> Agent:
         if problem := await asyncio.to_thread(self._sandbox.problem):
@@ -197,18 +258,14 @@ class Runner:
                 await retry_on_db_outage(self._tickets.ticket, attempt.ticket.id),
                 time.monotonic(),
             )
-            if (
-                not ticket
-                or ticket.github.gone
-                or not ticket.agent.run
-                or ticket.agent.run.fence != attempt.fence
-            ):
+            if not ticket or not view.is_live(ticket, attempt.fence):
                 return None
-            if activity != (activity := _tool_activity(ticket)):
+            run = None if view.only_reads(ticket, attempt.fence) else ticket.agent.run
+            if run and activity != (activity := _tool_activity(ticket)):
                 attempt.heard_at = now
             overdue = now - began >= limits.run_minutes * 60
             silent = attempt.turn and now - attempt.heard_at >= limits.silence_minutes * 60
-            if attempt.turn and ticket.agent.run.raised:
+            if attempt.turn and run and run.raised:
                 raised_at = raised_at or now
                 if silent or now - raised_at >= self._grace_seconds:
                     attempt.end_turn()
@@ -276,6 +333,16 @@ def _explain(error: Exception) -> tuple[Cause, str]:
             return Cause.CANNOT_START, "The disk that holds boardbot's data folder is full."
     log.error("run_crashed", exc_info=error)
     return Cause.FAILED, f"boardbot itself failed ({type(error).__name__}). Its log has the cause."
+
+
+async def _leave(place: Workspace | Scratch) -> None:
+    if isinstance(place, Workspace):
+        await _save(place)
+        return
+    try:
+        await place.remove()
+    except OSError as error:
+        log.warning("checkout_kept", error=str(error))
 
 
 async def _save(workspace: Workspace) -> None:

@@ -7,6 +7,7 @@ from boardbot.checkpoints.changed_files import show_work
 from boardbot.checkpoints.choices import choices
 from boardbot.checkpoints.plans import show_plan
 from boardbot.checkpoints.reviewers import reviewers_line
+from boardbot.checkpoints.self_review import show_self_review
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import landing, phrases, ticket_types
@@ -173,6 +174,7 @@ def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) ->
     if checkpoint.purpose is Purpose.STOPPED:
         document.say("No agent is running. Any work so far is kept.")
     document.quote(checkpoint.text, "The whole text")
+    show_self_review(document, checkpoint.self_review)
     if checkpoint.evidence is not None:
         document.say(f"The objective is met: {escape.code(ticket.definition.check)} passed.")
         document.fold(

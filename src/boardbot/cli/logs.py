@@ -50,12 +50,13 @@ async def _show(ticket_service: TicketService, typed: str, follow: bool) -> None
         )
         for line in lines:
             if line.run != run:
-                print(f"--- run {line.run}, {line.at:%Y-%m-%d %H:%M:%S} UTC")
+                print(f"--- {line.turn.lower()}, {line.at:%Y-%m-%d %H:%M:%S} UTC")
             for text in line.text.splitlines():
                 print(f"{line.kind:>8} | {printable(text)}", flush=True)
             seq, run = line.seq, line.run
         if not lines:
-            if not (follow and ticket and ticket.stage is Stage.RUNNING):
+            is_busy = ticket and (ticket.stage is Stage.RUNNING or ticket.inquiries.unanswered)
+            if not (follow and is_busy):
                 break
             await asyncio.sleep(_POLL_SECONDS)
     if seq == 0:

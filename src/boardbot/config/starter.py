@@ -43,6 +43,11 @@ merge:
 # setup: npm ci
 # verify: npm test
 
+# Recommended: have a fresh, read-only conversation judge each change before a person is asked.
+# It costs one more run, or three if it finds something. AGENT or AGENT/MODEL picks who.
+# self_review: true
+# self_review_agent: codex
+
 # Pushed code runs in your CI, with its secrets. This holds every push until a person has seen it.
 # push: after_approval
 

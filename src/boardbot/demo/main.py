@@ -30,6 +30,7 @@ SAMPLE_TASK = (
     "The checkout page needs `Cart.total()`: what all lines cost together.",
 )
 OWN_TASK = "Make one small, safe improvement to the README"
+_SAMPLE_COMMENTS = ["@boardbot why not a float?", "/request-changes round to cents", "/merge"]
 _SCRIPTED_SECONDS = 120
 
 
@@ -87,7 +88,7 @@ async def _tour(
             or title
         )
         title, body = title[:200], title if len(title) > 200 else ""
-    suggestions = ["/merge"] if repo or agent else ["/request-changes round to cents", "/merge"]
+    suggestions = ["/merge"] if repo or agent else _SAMPLE_COMMENTS
     tour = Tour(person, screen, is_idle, suggestions, interactive=interactive)
     try:
         async with asyncio.timeout(None if interactive or agent else _SCRIPTED_SECONDS):

@@ -20,7 +20,7 @@ query($number: Int!) {
 class IssueView:
     """The issue and its card at one moment."""
 
-    comments: list[dict[str, Any]]
+    comments: list[dict[str, Any]]  # the pull request's too; `place` is the number of either
     labels: list[str]
     is_open: bool
     columns: list[str]
@@ -51,8 +51,13 @@ class Reviewer:
         card = cards[0] if cards else None
         issue = await self._call("GET", f"issues/{number}")
         pulls = await self._call("GET", "pulls?state=all")
+        comments = [
+            comment | {"place": place}
+            for place in (number, *(pull["number"] for pull in pulls[:1]))
+            for comment in await self._call("GET", f"issues/{place}/comments?per_page=100")
+        ]
         return IssueView(
-            comments=await self._call("GET", f"issues/{number}/comments?per_page=100"),
+            comments=sorted(comments, key=lambda comment: comment["id"]),
             labels=[label["name"] for label in issue["labels"]],
             is_open=issue["state"] == "open",
             columns=[o["name"] for o in card["project"]["field"]["options"]] if card else [],

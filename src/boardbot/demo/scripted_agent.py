@@ -1,8 +1,9 @@
-"""The demo's scripted agent. It uses no model, and knows one task and two follow-up requests.
+"""The demo's scripted agent. It uses no model, and knows one task, one question and one rework.
 
 It is an ordinary command agent, and uses nothing but the standard library.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -44,7 +45,19 @@ def work(prompt: str) -> str:
     return "I am only a script and cannot do that, so I left a line in `NOTES.md`."
 
 
+def answer(prompt: str) -> str:
+    if "float" in prompt.lower().rpartition("# this turn")[2]:
+        return (
+            f"A float cannot hold most prices exactly: `0.1 * 3` is `{0.1 * 3}`. `{CART}` keeps "
+            "each price as a `Decimal`, so the total is one too."
+        )
+    return "I am only a script, and can only say why the total is not a float."
+
+
 def main() -> None:
+    if os.environ.get("BOARDBOT_READ_ONLY"):
+        print(answer(sys.stdin.read()))
+        return
     print(work(sys.stdin.read()))
     if TESTS.exists():
         tests = subprocess.run([sys.executable, "-B", "-m", "unittest"], capture_output=True)

@@ -12,6 +12,7 @@ IsIdle = Callable[[], Awaitable[bool]]
 _LOOK_SECONDS = 0.25
 _PAGE_SECONDS = 2
 _WAITING = ("Pending Action", "In Review")
+_QUESTIONS = ("@", "/ask")  # these go on the pull request
 _HINT = (
     "Answer as you would on GitHub, or on the ticket's page. "
     "Type [bold]diff[/] to see the change, or [bold]q[/] to leave."
@@ -52,7 +53,8 @@ class Tour:
             if answer is None:
                 return self._interactive
             if answer:
-                await self._person.comment(self._number, answer)
+                on_pull = view.pull if answer.startswith(_QUESTIONS) else None
+                await self._person.comment(on_pull["number"] if on_pull else self._number, answer)
 
     async def _follow(self) -> IssueView:
         """Show what happens until boardbot has nothing left to do."""
@@ -75,7 +77,9 @@ class Tour:
             if comment["id"] not in self._shown and not is_record and (own or not by_people_only):
                 self._shown.add(comment["id"])
                 who = "you" if own else "boardbot"
-                self._screen.comment(f"{who} commented", comment["body"], own=own)
+                place = comment["place"]
+                where = "" if place == self._number else f" on pull request #{place}"
+                self._screen.comment(f"{who} commented{where}", comment["body"], own=own)
 
     async def _answer(self, view: IssueView) -> str | None:
         """Get the reviewer's comment.
@@ -116,9 +120,11 @@ class Tour:
             self._screen.diff(
                 await self._person.diff(view.pull["number"]) if view.pull else "No PR yet."
             )
-        if len(self._suggestions) > 1 and (typed or suggestion).startswith("/request"):
-            del self._suggestions[0]
-        return typed or suggestion
+        typed = typed or suggestion
+        if typed.startswith((*_QUESTIONS, "/request")):  # a rework also ends the time to ask
+            done = _QUESTIONS if typed.startswith(_QUESTIONS) else (*_QUESTIONS, "/request")
+            self._suggestions = [each for each in self._suggestions if not each.startswith(done)]
+        return typed
 
     def _close(self, view: IssueView, merged: bool) -> None:
         for comment in view.comments:

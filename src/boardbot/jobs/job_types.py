@@ -14,6 +14,7 @@ class Job(StrEnum):
     SYNC = "sync"
     WAKE = "wake"
     RUN = "run"
+    ANSWER = "answer"
     WATCH_PULL = "watch-pull"
     WATCH_BLOCKERS = "watch-blockers"
     WATCH_CARD = "watch-card"
@@ -23,3 +24,6 @@ class Job(StrEnum):
     RECONCILE = "reconcile"
     WATCH_BOARD = "watch-board"
     WATCH_FAILURES = "watch-failures"
+
+
+AGENT_JOBS = (Job.RUN, Job.ANSWER)  # these start agents, and are all that a worker does

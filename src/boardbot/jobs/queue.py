@@ -12,7 +12,7 @@ from functools import partial
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
-from boardbot.jobs.job_types import Job
+from boardbot.jobs.job_types import AGENT_JOBS, Job
 from boardbot.store import jobs, signals
 from boardbot.store.database import Database, Tx, open_engine
 
@@ -26,7 +26,7 @@ _DELETED_AT_ONCE = 500
 
 
 def queue_of(kind: Job) -> str:
-    return RUNS if kind is Job.RUN else BACKGROUND
+    return RUNS if kind in AGENT_JOBS else BACKGROUND
 
 
 class Queue:

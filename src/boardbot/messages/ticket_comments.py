@@ -18,6 +18,8 @@ from boardbot.tickets.policy import Policy
 
 __all__ = ["ManagedComment", "answer", "config_problem", "managed_comments", "reply"]
 
+_MAX_QUESTION = 200
+
 
 @dataclass(frozen=True)
 class ManagedComment:
@@ -71,11 +73,21 @@ def checkpoint_number(key: str) -> int | None:
 
 def answer(effect: Answer, site: Site) -> list[str]:
     document = Document()
-    document.say("### The agent’s answer")
+    if effect.to:
+        # Outside a thread, other comments may have come between the question and its answer.
+        asked = "" if effect.thread else escape.plain(_last_words(effect.question), _MAX_QUESTION)
+        document.say(asked and f"> {asked}", f"@{effect.to}")
+    else:
+        document.say("### The agent’s answer")
     document.fold(
         "", sanitize.blocks(effect.text) or ["The agent changed nothing, and said nothing."]
     )
     return document.parts("The agent’s answer")
+
+
+def _last_words(question: str) -> str:
+    """A question on one line, without whatever it quotes."""
+    return " ".join(line for line in question.splitlines() if not line.lstrip().startswith(">"))
 
 
 def config_problem(problem: str, path: str, commit: str, site: Site) -> tuple[str, str]:

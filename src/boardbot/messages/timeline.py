@@ -17,6 +17,7 @@ _LINES = {
     TimelineKind.RUN_FAILED: "Ended early: {}",
     TimelineKind.RUN_PAUSED: "Paused at the provider’s usage limit",
     TimelineKind.SENT_BACK: "Sent back to the agent: {}",
+    TimelineKind.FINDINGS_SENT: "The self-review’s findings went back to the agent",
     TimelineKind.STOPPED: "Stopped",
     TimelineKind.PUSHED: "Pushed {}",
     TimelineKind.PULL_OPENED: "Opened {}",

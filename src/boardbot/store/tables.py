@@ -69,6 +69,8 @@ tickets = sa.Table(
     sa.Column("stage", sa.Text, nullable=False),
     sa.Column("ready_at", Moment, index=True),
     sa.Column("running", sa.Boolean, nullable=False, index=True),
+    sa.Column("asked_at", Moment, index=True),  # of a question that waits for a slot
+    sa.Column("answering", sa.Boolean, nullable=False, server_default=sa.false(), index=True),
     sa.Column("blocked", sa.Boolean, nullable=False, index=True),
     sa.Column("over", sa.Boolean, nullable=False),  # ended or gone: it needs no checkout
     sa.Column("awaits_input", sa.Boolean, nullable=False, server_default=sa.false(), index=True),

@@ -30,6 +30,17 @@ _NEXT_READY = (
     .order_by(tickets.c.ready_at, tickets.c.number)
     .limit(1)
 )
+_NEXT_ASKED = (
+    sa.select(tickets.c.data)
+    .where(tickets.c.asked_at >= datetime.fromtimestamp(0, UTC))
+    .where(tickets.c.repository_id.not_in(sa.bindparam("repositories", expanding=True)))
+    .order_by(tickets.c.asked_at)
+    .limit(1)
+)
+_SLOTS_TAKEN = sa.union_all(
+    sa.select(tickets.c.repository_id).where(tickets.c.running == sa.true()),
+    sa.select(tickets.c.repository_id).where(tickets.c.answering == sa.true()),
+)
 
 
 def get(tx: Tx, ticket_id: str) -> Ticket | None:
@@ -56,6 +67,8 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "stage": gone_stage(ticket.stage) if ticket.github.gone else ticket.stage.value,
         "ready_at": ticket.queue.ready_at if view.wants_slot(ticket, policy) else None,
         "running": ticket.agent.run is not None,
+        "asked_at": ticket.inquiries.waiting.at if ticket.inquiries.waiting else None,
+        "answering": ticket.inquiries.answering is not None,
         "blocked": bool(ticket.github.blocked_by)
         and ticket.stage is Stage.QUEUED
         and not ticket.github.gone,
@@ -142,11 +155,18 @@ def unmerged_in(tx: Tx, repository_id: int) -> list[str]:
 
 
 def running_by_repository(tx: Tx) -> dict[int, int]:
-    rows = tx.execute(sa.select(tickets.c.repository_id).where(tickets.c.running == sa.true()))
+    """The slots that runs and questions take, by repository."""
+    rows = tx.execute(_SLOTS_TAKEN)
     counts: dict[int, int] = {}
     for repository_id in rows.scalars():
         counts[repository_id] = counts.get(repository_id, 0) + 1
     return counts
+
+
+def next_asked(tx: Tx, skipped_repositories: set[int]) -> Ticket | None:
+    """The ticket whose question has waited longest for a slot."""
+    data = tx.execute(_NEXT_ASKED, {"repositories": list(skipped_repositories)}).scalar()
+    return Ticket.model_validate_json(data) if data else None
 
 
 def next_ready(tx: Tx, skipped_repositories: set[int], skipped: set[str]) -> Ticket | None:

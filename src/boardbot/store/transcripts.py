@@ -18,6 +18,11 @@ class Line:
     kind: str
     text: str
 
+    @property
+    def turn(self) -> str:
+        """The name of its run, or of the question whose fencing number it has."""
+        return f"Question {-self.run}" if self.run < 0 else f"Run {self.run}"
+
 
 def add(tx: Tx, ticket_id: str, run: int, at: datetime, lines: Sequence[tuple[str, str]]) -> None:
     rows = [

@@ -1,4 +1,7 @@
-"""Handing free slots to the tickets that have waited longest. One such job runs at a time."""
+"""Handing free slots to questions, then to the tickets that have waited longest.
+
+One such job runs at a time.
+"""
 
 from datetime import datetime
 from functools import partial
@@ -11,7 +14,8 @@ from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.sync.poll.refresh import watch_blockers
 from boardbot.sync.read.issues import read_issue
-from boardbot.tickets.events import Assigned, Claimed
+from boardbot.tickets import view
+from boardbot.tickets.events import Assigned, Claimed, InquiryClaimed
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 
@@ -26,15 +30,18 @@ async def dispatch(context: Context, key: str) -> datetime | None:
         running = await context.database.read(tickets.running_by_repository)
         if sum(running.values()) >= context.settings.max_concurrent_runs:
             break
-        ticket = await context.database.read(lambda tx: tickets.next_ready(tx, full, passed_over))
+        ticket, is_asked = await context.database.read(partial(_next, full, passed_over))
         if ticket is None:
             break
-        passed_over.add(ticket.id)
         repository = await context.tickets.repository(ticket.issue.repository_id)
         cap = repository.policy.max_concurrent_runs
         if cap and running.get(repository.id, 0) >= cap:
             full.add(repository.id)
             continue
+        if is_asked:
+            await context.database.write(partial(_claim_for_question, context, repository, ticket))
+            continue
+        passed_over.add(ticket.id)
         try:
             await context.require_caught_up()
             if ticket.stage is Stage.RUNNING or await _is_claimable(context, repository, ticket):
@@ -48,6 +55,13 @@ async def dispatch(context: Context, key: str) -> datetime | None:
             context.warn_once(f"cannot claim {repository.full_name}#{ticket.issue.number}", error)
             waits.append(_RETRY_SECONDS)
     return context.after(min(waits)) if waits else None
+
+
+def _next(full: set[int], passed_over: set[str], tx: Tx) -> tuple[Ticket | None, bool]:
+    """The ticket to serve next, and whether that is for a question, which someone waits for."""
+    if asked := tickets.next_asked(tx, full):
+        return asked, True
+    return tickets.next_ready(tx, full, passed_over), False
 
 
 async def _is_claimable(context: Context, repository: Repository, ticket: Ticket) -> bool:
@@ -69,15 +83,20 @@ async def _is_claimable(context: Context, repository: Repository, ticket: Ticket
 
 
 async def _claim(context: Context, repository: Repository, ticket: Ticket) -> None:
-    agent = context.agent_for(ticket.fields.agent or repository.policy.agent)
-    now = context.clock()
-
-    def read_claim(tx: Tx) -> Claimed:
-        paused_until = agent_pauses.paused_until(tx, agent, now) if agent else None
-        return Claimed(at=now, spent_today=spend.on_day(tx, now), agent_paused_until=paused_until)
-
-    claim = await context.database.read(read_claim)
+    agent = view.next_agent(ticket, repository.policy)
+    claim = await context.database.read(partial(_read_claim, context, Claimed, agent))
     await context.database.write(partial(_claim_unless_events_wait, context, ticket.id, claim))
+
+
+def _claim_for_question(context: Context, repository: Repository, ticket: Ticket, tx: Tx) -> None:
+    agent = ticket.fields.agent or repository.policy.agent
+    context.tickets.apply_in(tx, ticket.id, _read_claim(context, InquiryClaimed, agent, tx))
+
+
+def _read_claim(context: Context, kind: type[Claimed], name: str | None, tx: Tx) -> Claimed:
+    agent, now = context.agent_for(name), context.clock()
+    paused_until = agent_pauses.paused_until(tx, agent, now) if agent else None
+    return kind(at=now, spent_today=spend.on_day(tx, now), agent_paused_until=paused_until)
 
 
 def _claim_unless_events_wait(context: Context, ticket_id: str, claim: Claimed, tx: Tx) -> None:

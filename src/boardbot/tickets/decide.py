@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from boardbot.tickets import events as e
+from boardbot.tickets import view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Effect, ToolResult
 from boardbot.tickets.model.ticket import Ticket
@@ -17,6 +18,7 @@ from boardbot.tickets.rules import (
     comments,
     context,
     inputs,
+    inquiries,
     intake,
     issue_state,
     merging,
@@ -26,6 +28,7 @@ from boardbot.tickets.rules import (
     review_threads,
     reviews,
     runs,
+    self_review,
     subtasks,
 )
 from boardbot.tickets.rules.types import epics, goals, loops
@@ -37,7 +40,8 @@ class Decision:
     effects: list[Effect]
 
 
-_RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
+_Rule = Callable[[Draft, Any], None]
+_RULES: dict[type[e.Event], _Rule] = {
     e.Labeled: moves.labeled,
     e.Unlabeled: moves.unlabeled,
     e.Dragged: moves.dragged,
@@ -79,6 +83,7 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.Admitted: intake.admitted,
     e.PullRead: pulls.pull_read,
     e.Claimed: runs.claimed,
+    e.InquiryClaimed: inquiries.claimed,
     e.RunBegan: runs.run_began,
     e.SessionOpened: runs.session_opened,
     e.Spent: runs.spent,
@@ -89,6 +94,12 @@ _RULES: dict[type[e.Event], Callable[[Draft, Any], None]] = {
     e.Progressed: agent_tools.progressed,
     e.InputWanted: agent_tools.input_wanted,
     e.IssueWanted: agent_tools.issue_wanted,
+}
+# What a turn that only reads may report: the rule for a question's, and for a self-review's.
+_READ_ONLY_RULES: dict[type[e.Event], tuple[_Rule, _Rule]] = {
+    e.RunBegan: (inquiries.began, self_review.began),
+    e.Spent: (inquiries.spent, self_review.spent),
+    e.RunEnded: (inquiries.ended, self_review.ended),
 }
 EVENT_TYPES = {event.kind: event for event in _RULES} | {e.Opened.kind: e.Opened}
 
@@ -110,7 +121,7 @@ def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
     else:
         draft = Draft(ticket.model_copy(deep=True), policy, event.at, by)
         draft.source = event.source if isinstance(event, e.Commanded | e.Remarked) else None
-        _RULES[type(event)](draft, event)
+        _rule(ticket, event)(draft, event)
     return Decision(draft.ticket, draft.effects)
 
 
@@ -118,4 +129,17 @@ def _is_superseded(ticket: Ticket, event: e.Event) -> bool:
     # Money is spent even by a run that was stopped.
     if not isinstance(event, e.RunEvent) or isinstance(event, e.Spent):
         return False
-    return ticket.agent.run is None or ticket.agent.run.fence != event.fence
+    return not view.is_live(ticket, event.fence)
+
+
+def _rule(ticket: Ticket, event: e.Event) -> _Rule:
+    fence = event.fence if isinstance(event, e.RunEvent) else None
+    if fence is None or not (view.is_live(ticket, fence) and view.only_reads(ticket, fence)):
+        return _RULES[type(event)]
+    for_question, for_review = _READ_ONLY_RULES.get(type(event), (_refuse_tool, _refuse_tool))
+    return for_question if fence < 0 else for_review
+
+
+def _refuse_tool(draft: Draft, event: e.RunEvent) -> None:
+    text = "This turn only reads, so nothing was recorded. Put it in your last message."
+    draft.emit(ToolResult(text=text, is_error=True))

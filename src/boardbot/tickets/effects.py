@@ -68,6 +68,8 @@ class Answer(Effect):
     kind = "Answer"
 
     text: str
+    to: str = ""  # whoever asked, if it answers a question
+    question: str = ""
     pull: int | None = None
     thread: int | None = None
 
@@ -131,6 +133,10 @@ class MoveSubtask(Effect):
 
 class StartRun(Effect):
     kind = "StartRun"
+
+
+class StartAnswer(Effect):
+    kind = "StartAnswer"
 
 
 class CleanUp(Effect):

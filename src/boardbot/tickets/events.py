@@ -404,7 +404,13 @@ class Claimed(Event):
     agent_paused_until: AwareDatetime | None = None
 
 
-# What a run reports
+class InquiryClaimed(Claimed):
+    """The runner offers a free slot to the ticket's next question."""
+
+    kind = "InquiryClaimed"
+
+
+# What a run reports, or the turn that answers a question
 
 
 class RunEvent(Event):

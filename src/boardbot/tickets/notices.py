@@ -544,3 +544,45 @@ class NotATicket(Notice, kind="not_a_ticket"):
         "This is not a ticket yet. Someone with write access can say `/start` "
         "to hand it to an agent."
     )
+
+
+# A question that gets no answer
+
+
+class QuestionRequired(Notice, kind="question_required"):
+    words = "Put your question after it, as in `/ask why not a float?`. `/help` lists the commands."
+
+
+class TooManyQuestions(Notice, kind="too_many_questions"):
+    words = (
+        "This ticket has had its {limit} questions, so this one gets no answer. "
+        "Raising `limits.runs` allows more."
+    )
+    limit: int
+
+
+class EditedSinceQuestion(Notice, kind="edited_since_question"):
+    words = "Someone without write access has edited the issue since. Read it, then ask again."
+
+
+class QuestionOverTicketSpend(Notice, kind="question_over_ticket_spend"):
+    words = (
+        "This ticket has reached its cap on spend, so your question gets no answer. "
+        "Raise `limits.ticket_usd` or `limits.ticket_tokens`, then ask again."
+    )
+
+
+class QuestionOverDailySpend(Notice, kind="question_over_daily_spend"):
+    words = (
+        "The day’s cap on spend is reached, so your question gets no answer. "
+        "Ask again after midnight UTC."
+    )
+
+
+class QuestionAtUsageLimit(Notice, kind="question_at_usage_limit"):
+    words = "The agent is at its provider’s usage limit, and cannot answer. Ask again later."
+
+
+class QuestionFailed(Notice, kind="question_failed"):
+    words = "The agent could not answer your question. The ticket is as it was.\n\n{text}"
+    text: str

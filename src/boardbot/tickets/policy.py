@@ -260,6 +260,10 @@ class Policy(Section):
     """Shell commands that run in the sandbox before the agent."""
     verify: Annotated[tuple[str, ...], Listed] = ()
     """Shell commands that must pass before work is pushed."""
+    self_review: bool = False
+    """Have a new, read-only conversation judge finished work before its sign-off is offered."""
+    self_review_agent: str | None = None
+    """`AGENT` or `AGENT/MODEL` for the self-review. Default: the ticket's own."""
     protected_paths: Annotated[tuple[str, ...], Listed] = (
         ".github/workflows/**",
         ".github/boardbot.yml",
@@ -293,6 +297,12 @@ class Policy(Section):
     @property
     def first_mode(self) -> Mode:
         return self.default_mode or (Mode.SPA_PLAN if self.profile == "explorer" else Mode.AUTO)
+
+    @property
+    def self_reviewer(self) -> tuple[str | None, str | None]:
+        """The agent and the model that `self_review_agent` names."""
+        agent, _, model = (self.self_review_agent or "").partition("/")
+        return agent.strip() or None, model.strip() or None
 
     @property
     def approver_teams(self) -> tuple[str, ...]:

@@ -127,6 +127,28 @@ def wants_slot(ticket: Ticket, policy: Policy) -> bool:
     return ticket.stage is Stage.RUNNING
 
 
+def awaits_self_review(ticket: Ticket) -> bool:
+    """Whether the ticket's present or next run is a self-review."""
+    return ticket.review.held_sign_off is not None and not ticket.review.reworks_findings
+
+
+def next_agent(ticket: Ticket, policy: Policy) -> str | None:
+    """The name of the agent for the ticket's present or next run."""
+    reviewer = policy.self_reviewer[0] if awaits_self_review(ticket) else None
+    return reviewer or ticket.fields.agent or policy.agent
+
+
+def is_live(ticket: Ticket, fence: int) -> bool:
+    """Whether this is the fencing number of the ticket's run, or of the question being answered."""
+    turns = (ticket.agent.run, ticket.inquiries.answering)
+    return not ticket.github.gone and any(turn and turn.fence == fence for turn in turns)
+
+
+def only_reads(ticket: Ticket, fence: int) -> bool:
+    """Whether a live turn is a question's or a self-review's, which may change nothing."""
+    return fence < 0 or bool(ticket.agent.run and ticket.agent.run.reviews)
+
+
 def wake_at(ticket: Ticket) -> datetime | None:
     """When the ticket next needs a `Tick`."""
     times = (

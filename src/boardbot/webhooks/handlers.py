@@ -152,6 +152,7 @@ def _issue_comment(context: DeliveryContext, payload: p.CommentPayload) -> None:
                 ticket_id or make_ticket_id(repository.id, issue.number),
                 comment,
                 repositories.policy_for(context.tx, ticket_id) if ticket_id else repository.policy,
+                context.own_login,
                 pull=issue.number if of_pull else None,
                 text=None if of_pull else issue.text,
             )
@@ -206,7 +207,9 @@ def _review(context: DeliveryContext, payload: p.ReviewPayload) -> None:
     ticket_id = repository and tickets.with_pull(context.tx, repository.id, number)
     if ticket_id and payload.action == "submitted" and not context.is_own(payload.review.user):
         policy = repositories.policy_for(context.tx, ticket_id)
-        context.receive(incoming.reviewed(ticket_id, number, payload.review, policy))
+        context.receive(
+            incoming.reviewed(ticket_id, number, payload.review, policy, context.own_login)
+        )
     if ticket_id and payload.review.state.lower() != "commented":
         context.request(Job.WATCH_PULL, ticket_id)  # anyone's may be the one that was missing
 
@@ -220,7 +223,7 @@ def _review_comment(context: DeliveryContext, payload: p.ReviewCommentPayload) -
     comment, policy = payload.comment, repositories.policy_for(context.tx, ticket_id)
     is_known = inbox.has(context.tx, ticket_id, incoming.review_key(comment.pull_request_review_id))
     if not is_known and incoming.commanded_in_thread(
-        comment, number, context.delivery.received_at, policy
+        comment, number, context.delivery.received_at, policy, context.own_login
     ):
         context.request(Job.RECONCILE, repository.id)
 

@@ -17,7 +17,7 @@ from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.ticket import Issue, make_ticket_id
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import Policy
-from boardbot.tickets.rules.commands import APPROVE, REQUEST_CHANGES, spec_of
+from boardbot.tickets.rules.commands import APPROVE, ASK, REQUEST_CHANGES, spec_of
 
 OPENED = "opened"
 NOBODY = Actor(login="", is_bot=True)  # where GitHub does not say who
@@ -82,12 +82,13 @@ def commented(
     ticket_id: str,
     comment: models.Comment,
     policy: Policy,
+    own_login: str,
     *,
     pull: int | None,
     text: IssueText | None = None,
     polled: bool = False,
 ) -> IncomingEvent:
-    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
+    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix, app=own_login)
     common: dict[str, Any] = {"at": comment.created_at, "by": comment.user.actor, "text": text}
     source = e.Source(kind="comment", id=comment.id, node_id=comment.node_id, pull=pull)
     event: e.UserEvent = e.Remarked(**common, body=parsed.prose, source=source)
@@ -109,10 +110,10 @@ def bot_commented(ticket_id: str, comment: models.Comment, policy: Policy) -> In
 
 
 def commanded_in_thread(
-    comment: models.ReviewComment, pull: int, at: datetime, policy: Policy
+    comment: models.ReviewComment, pull: int, at: datetime, policy: Policy, own_login: str
 ) -> e.Commanded | None:
     """The commands in a review thread's comment. `at` is when its review was submitted."""
-    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix)
+    parsed = parse(comment.body, require_prefix=policy.commands.require_prefix, app=own_login)
     if comment.user.actor.is_bot or not (parsed.commands or parsed.misreading):
         return None
     return e.Commanded(
@@ -150,11 +151,17 @@ def own_comment_changed(
 
 
 def reviewed(
-    ticket_id: str, pull: int, review: models.Review, policy: Policy, *, polled: bool = False
+    ticket_id: str,
+    pull: int,
+    review: models.Review,
+    policy: Policy,
+    own_login: str,
+    *,
+    polled: bool = False,
 ) -> IncomingEvent | None:
     if review.submitted_at is None:
         return None
-    parsed = parse(review.body, require_prefix=policy.commands.require_prefix)
+    parsed = parse(review.body, require_prefix=policy.commands.require_prefix, app=own_login)
     source = e.Source(
         kind="review",
         id=review.id,
@@ -166,12 +173,15 @@ def reviewed(
     common: dict[str, Any] = {"at": review.submitted_at, "by": review.user.actor, "source": source}
     verdict = _VERDICTS.get(review.state.lower())
     commands, misreading = parsed.commands, parsed.misreading
+    if verdict == REQUEST_CHANGES.name:  # then a remark to the App is feedback
+        commands = tuple(command for command in commands if spec_of(command) is not ASK)
     event: e.UserEvent
     if review.user.actor.is_bot:
         event = e.Remarked(**common, body=review.body)
     elif verdict and not misreading and not any(spec_of(c).decides for c in commands):
         implied = Command(name=verdict, text=parsed.prose.strip(), from_verdict=True)
-        event = e.Commanded(**common, commands=(*commands, implied), implied=not commands)
+        only_asks = all(spec_of(command) is ASK for command in commands)
+        event = e.Commanded(**common, commands=(*commands, implied), implied=only_asks)
     elif commands or misreading:
         event = e.Commanded(**common, commands=commands, misreading=misreading)
     else:

@@ -11,7 +11,7 @@ from boardbot.github import models
 from boardbot.tickets import events as e
 from boardbot.tickets import notices
 from boardbot.tickets.commands import Command, Misreading
-from boardbot.tickets.rules.commands import spec_of
+from boardbot.tickets.rules.commands import ASK, REQUEST_CHANGES, CommandSpec, spec_of
 
 Review = e.Commanded | e.Remarked
 
@@ -30,6 +30,8 @@ def unfold(
     A decision in a thread counts as if it stood in the review's body, so it replaces the verdict.
     """
     assert review.source
+    if any(REQUEST_CHANGES in _specs(event) for event in (review, *typed)):
+        typed = [event for event in typed if _specs(event) != {ASK}]  # those are feedback
     commands = {event.source.id for event in typed}
     remarks = tuple(comment.id for comment in comments if comment.id not in commands)
     deciding = [event for event in typed if _decision(event)]
@@ -83,6 +85,10 @@ def _decided_in_thread(
             "misreading": misreading,
         }
     )
+
+
+def _specs(event: Review) -> set[CommandSpec]:
+    return set(map(spec_of, event.commands)) if isinstance(event, e.Commanded) else set()
 
 
 def _decision(event: e.Commanded) -> bool:

@@ -116,7 +116,7 @@ class Workspace:
             await self._renew_home()
 
         mirror = Mirror(self._data_dir, remote.repository_id)
-        refs = await _fetch(mirror, remote, base)
+        refs = await fetch_refs(mirror, remote, base)
         last = self._ref(old) if old and same else None
         ref = await gather(ticket, mirror, self._pack_store, base, last)
         if self._pack_store:
@@ -336,7 +336,7 @@ def _continues(old: StartPoint, ticket: Ticket, repository_id: int, base: str) -
     return old.base_branch == base or ticket.open_pull is not None or not chose_another
 
 
-async def _fetch(mirror: Mirror, remote: Remote, base: str) -> dict[str, str]:
+async def fetch_refs(mirror: Mirror, remote: Remote, base: str) -> dict[str, str]:
     try:
         await mirror.fetch(remote)
     except GitRefused as refusal:

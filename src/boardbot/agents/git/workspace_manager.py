@@ -12,6 +12,7 @@ from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.flatten import flattened
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.agents.git.scratch import Scratch
 from boardbot.agents.git.unpushed_refs import gather
 from boardbot.agents.git.updates import MergeConflicts
 from boardbot.agents.git.workspace import Workspace
@@ -73,6 +74,9 @@ class WorkspaceManager:
             yield Workspace(
                 self._data_dir, ticket_id, self._sandbox, self._redactor, self._pack_store
             )
+
+    def scratch(self, name: str) -> Scratch:
+        return Scratch(self._data_dir, name, self._sandbox)
 
     async def base(self, ticket: Ticket, policy: Policy) -> str:
         if ticket.open_pull and ticket.code.base:  # it may have been retargeted

@@ -21,6 +21,7 @@ from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.mcp.tools import CALLS, SERVER_NAME, ReadCheckLog, ReadIssue
 from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.store.database import RESTART_SECONDS, retry_on_db_outage
+from boardbot.tickets import view
 from boardbot.tickets.effects import ToolResult
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class BoardTools:
         if run is None:
             return None
         ticket = await retry_on_db_outage(self._tickets.ticket, run[0], seconds=RESTART_SECONDS)
-        return run if ticket and ticket.agent.run and ticket.agent.run.fence == run[1] else None
+        return run if ticket and view.is_live(ticket, run[1]) else None
 
     async def _call_tool(
         self, context: ServerRequestContext[Any, Request], params: types.CallToolRequestParams

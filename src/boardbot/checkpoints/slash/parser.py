@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import zip_longest
 
 from boardbot.checkpoints.slash import email_replies, top_level
+from boardbot.checkpoints.slash.mentions import Mention
 from boardbot.markdown import escape
 from boardbot.markdown.html_comments import without_comments, without_comments_mid_line
 from boardbot.tickets import notices
 from boardbot.tickets.commands import PREFIX, Command, Misreading
-from boardbot.tickets.rules.commands import COMMANDS, HELP, Fact, spec_of
+from boardbot.tickets.rules.commands import ASK, COMMANDS, HELP, Fact, spec_of
 
 MAX_COMMANDS = 20
 _GAP = r"[\s\u200b\u2060\ufeff]*"
@@ -30,6 +32,9 @@ _OTHER_BOTS = re.compile(
     r"|retest.*|retitle|retry|review|sig|skip|test|triage",
     re.IGNORECASE,
 )
+_CLOSING = re.compile(r"(?:,? please)?[.!。！]?", re.IGNORECASE)
+_PLEASE = re.compile(r"\Aplease,?\s+", re.IGNORECASE)
+_NOT_A_WORD = re.compile(r"\S*(?:[=\d]|://)")
 _USUAL_PATHS = frozenset({"stats", "stat", "star", "stars", "sets", "helper", "inputs", "part"})
 
 
@@ -42,21 +47,25 @@ class Parsed:
     prose: str = ""  # the comment, less any mail that it quotes and what GitHub hides
 
 
-def parse(body: str, *, require_prefix: bool = False) -> Parsed:
+def parse(body: str, *, require_prefix: bool = False, app: str = "") -> Parsed:
+    """Parse a comment. `app` is the App's login, by which people may address it."""
     lines = escape.unix_lines(body).removeprefix("\ufeff").split("\n")
     lines = email_replies.without_quoted_mail(lines, top_level.code_lines(lines))
     prose = without_comments("\n".join(lines)).strip()
+    mention = Mention(app) if app and "@" in prose else None
     readings = {
         number: reading
-        for number, line in enumerate(lines)
-        if (reading := _read_line(line, require_prefix))
+        for number, (line, following) in enumerate(zip_longest(lines, lines[1:], fillvalue=""))
+        if (reading := _read_line(line, require_prefix) or _read_mention(mention, line, following))
     }
-    if not readings:
-        return Parsed(prose=prose)
-    heard = {number: readings[number] for number in top_level.top_level(lines, readings)}
-    commands = _gather(lines, heard)
+    in_the_open = top_level.top_level(lines, readings) if readings else []
+    heard = {number: readings[number] for number in in_the_open}
+    commands = _gather(lines, heard) if heard else []
     if isinstance(commands, Misreading):
         return Parsed(misreading=commands, prose=prose)
+    first = min((n for n, reading in heard.items() if isinstance(reading, Command)), default=None)
+    if mention and mention.addresses(lines[:first]):  # what follows a command is its text
+        commands.insert(0, _question(mention, lines[:first]))
     if misreading := _objection(commands):
         return Parsed(misreading=misreading, prose=prose)
     return Parsed(commands=tuple(commands), prose=prose)
@@ -90,6 +99,42 @@ def _read_line(line: str, require_prefix: bool) -> _Reading | None:
         return command
     name = _meant(rest)
     return _hint(f"/{word[1]}", name) if name else None
+
+
+def _read_mention(mention: Mention | None, line: str, following: str) -> _Reading | None:
+    """Read `@APP COMMAND`. A sentence that merely starts with a command's name is not one."""
+    rest = mention.after(line) if mention else None
+    if not rest:
+        return None
+    if _SLASH.match(rest):
+        reading = _read_line(rest, require_prefix=False)
+        if isinstance(reading, Command | Misreading):
+            return reading.model_copy(update={"prefixed": True})
+        return None
+    rest = _PLEASE.sub("", rest)
+    command = _read_name(rest)
+    if command is None:
+        return None
+    name = _NAMES[command.name].match(rest)
+    assert name
+    takes_text = spec_of(command).argument[:1].isalpha() or "-" in command.name
+    if _CLOSING.fullmatch(rest, name.end()):
+        runs_on = following.strip() and not _SLASH.match(following)
+        if runs_on and not takes_text:
+            return None
+        return Command(name=command.name, prefixed=True)
+    is_plain = "-" in name[0] or command.name == ASK.name or _NOT_A_WORD.match(command.text)
+    is_question = rest.endswith("?") and "-" not in name[0]
+    if takes_text and is_plain and command.text and not is_question:
+        return command.model_copy(update={"prefixed": True})
+    return None
+
+
+def _question(mention: Mention, lines: list[str]) -> Command:
+    signature = email_replies.signature_start(lines, top_level.code_lines(lines))
+    text = without_comments("\n".join(lines[:signature])).strip()
+    rest = mention.after(text)
+    return Command(name=ASK.name, text=text if rest is None else rest, prefixed=True)
 
 
 def _read_prefixed(rest: str) -> Command | Misreading:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -41,20 +41,35 @@ def top_level(lines: Sequence[str], candidates: Collection[int]) -> list[int]:
         flagged[number] = (
             f"{flagged[number][:indent]}{_FLAG}{number}{_FLAG}{flagged[number][indent:]}"
         )
-    source = "\n".join(flagged)
+    return [number for number, is_top in _own_words("\n".join(flagged)) if is_top]
+
+
+def mentioning(lines: Sequence[str], mention: re.Pattern[str]) -> set[int]:
+    """The lines with a mention in the writer's own words: not in a quote, code, a link or HTML."""
+    flagged = [
+        mention.sub(rf"{_FLAG}{number}{_FLAG}\g<0>", line.replace(_FLAG, ""))
+        for number, line in enumerate(lines)
+    ]
+    return {number for number, _ in _own_words("\n".join(flagged))}
+
+
+def _own_words(source: str) -> Iterator[tuple[int, bool]]:
+    """Each flag that stands in the open, and whether it is in a top-level paragraph."""
     html = _OpenHtml(source)
     references: dict[str, object] = {}
-    found = []
+    quotes = 0
     tokens = _BLOCKS.parse(source, references)
     for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.type == "html_block":
+        if token.tag == "blockquote":
+            quotes += token.nesting
+        elif token.type == "html_block":
             html.read(token.content)
         elif token.type == "inline" and ("<" in token.content or _FLAG in token.content):
             inline = _INLINE.parseInline(token.content, references)[0].children or []
             in_the_open = _in_the_open(inline, html)
-            if before and before.type == "paragraph_open" and before.level == 0:
-                found += in_the_open
-    return found
+            is_top = bool(before and before.type == "paragraph_open" and before.level == 0)
+            if not quotes:
+                yield from ((number, is_top) for number in in_the_open)
 
 
 class _OpenHtml:

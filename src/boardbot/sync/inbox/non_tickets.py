@@ -1,7 +1,9 @@
 """Handling events on an issue or pull request that is not a ticket yet."""
 
+from functools import partial
+
 from boardbot.github import models
-from boardbot.store import tickets
+from boardbot.store import hints, tickets
 from boardbot.sync.inbox.facts import Facts
 from boardbot.sync.read.access import with_access
 from boardbot.sync.read.pull_tickets import read_pull_ticket
@@ -27,7 +29,12 @@ async def prepare(
         return [], []
     event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
     if not non_tickets.makes_ticket(event, policy):
-        return [], non_tickets.respond(event) if isinstance(event, e.Commanded) else []
+        if not isinstance(event, e.Commanded):
+            return [], []
+        hinted = non_tickets.earns_one_hint(event) and not await facts.context.database.write(
+            partial(hints.is_first, ticket_id=ticket_id, comment_id=event.source.id)
+        )
+        return [], non_tickets.respond(event, hinted=hinted)
     issue = await facts.api.issues.get(number_of(ticket_id))
     if issue.pull_request is not None:
         return await _pull_request(facts, issue, event)

@@ -31,7 +31,10 @@ async def unfold_review(
     if isinstance(review, e.Commanded) and is_typed and polled and await api.edits(source.node_id):
         review = incoming.as_edited(review)
     comments = await _comments(api, source.pull, source.id)
-    found = (incoming.commanded_in_thread(c, source.pull, review.at, policy) for c in comments)
+    own_login = await context.own_login()
+    found = (
+        incoming.commanded_in_thread(c, source.pull, review.at, policy, own_login) for c in comments
+    )
     facts = {"by": review.by, "agents": review.agents}
     typed = [
         await _unless_edited(api, event.model_copy(update=facts))

@@ -210,7 +210,9 @@ class _Poll:
             pull = comment.number if on_pull else None
             if not comment.user.actor.is_bot:
                 self.seen.append(
-                    incoming.commented(ticket_id, comment, policy, pull=pull, polled=True)
+                    incoming.commented(
+                        ticket_id, comment, policy, self.own_login, pull=pull, polled=True
+                    )
                 )
             elif pull and (remark := incoming.bot_commented(ticket_id, comment, policy)):
                 self.seen.append(remark)

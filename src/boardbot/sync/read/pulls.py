@@ -35,9 +35,9 @@ async def reviews_of(context: Context, ticket: Ticket) -> list[IncomingEvent]:
     assert ticket.code.pull
     repository = await context.tickets.repository(ticket.code.pull.repository_id)
     policy = await context.database.read(lambda tx: repositories.policy_for(tx, ticket.id))
-    number = ticket.code.pull.number
+    number, own_login = ticket.code.pull.number, await context.own_login()
     seen = [
-        incoming.reviewed(ticket.id, number, review, policy, polled=True)
+        incoming.reviewed(ticket.id, number, review, policy, own_login, polled=True)
         async for review in context.api(repository).reviews.on_pull(number)
     ]
     return [s for s in seen if s and s.event.at >= repository.since]

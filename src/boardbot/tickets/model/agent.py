@@ -36,6 +36,8 @@ class NoteKind(StrEnum):
     CONFLICT = "conflict"
     UNMET = "unmet"
     AGENT = "agent"
+    INQUIRY = "inquiry"  # a person's question is its `about`, and the answer its text
+    FINDINGS = "findings"  # of a self-review
     INCLUDED = "included"
     THREAD = "thread"
     BOT = "bot"
@@ -65,6 +67,7 @@ class Run(BaseModel):
     raised: Checkpoint | None = None
     tag: str | None = None
     read_only: bool = False  # whatever the mode
+    reviews: bool = False  # it is a self-review
     check: CheckResult | None = None  # the result of a goal's check
 
     @property

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from boardbot.tickets.model.plans import Plan
 from boardbot.tickets.model.questions import Answers, Question
+from boardbot.tickets.model.self_review import SelfReview
 from boardbot.tickets.model.values import IssueText, Mode, Posted, Stage, Value, Work
 
 Kind = Literal["approval", "questions", "confirmation"]
@@ -126,6 +127,7 @@ class Checkpoint(Ask):
     paths: tuple[str, ...] = ()  # the protected paths that a held push changes
     diff: str = ""
     evidence: str | None = None  # the output of a goal's check, which passed
+    self_review: SelfReview | None = None
     reason: Reason | None = None
     resolution: str = ""  # the diff of what the agent decided in merging the base
     only_resolution: bool = False  # the rest was signed off before

@@ -9,7 +9,9 @@ from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion
 from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
 from boardbot.tickets.model.context import ContextState
 from boardbot.tickets.model.groups import Group, Grouped
+from boardbot.tickets.model.inquiries import InquiryState
 from boardbot.tickets.model.review_threads import KnownThread
+from boardbot.tickets.model.self_review import SelfReview
 from boardbot.tickets.model.ticket_types import (
     Definition,
     Epic,
@@ -121,6 +123,10 @@ class ReviewState(Group):
     threads: dict[int, KnownThread] = {}  # by the id of the first comment
     reviews_missing: bool = False  # of those that GitHub requires, as last read
     rejection: Outcome | None = None
+    self_review: SelfReview | None = None  # the latest
+    held_sign_off: Checkpoint | None = None  # during a self-review, or until the rework after it
+    reworks_findings: bool = False  # the next run is that rework
+    findings_sent: bool = False  # to the agent, since a sign-off was last offered
 
 
 class Family(Group):
@@ -169,6 +175,7 @@ class Ticket(Grouped):
     context: ContextState = ContextState()
     code: CodeState = CodeState()
     review: ReviewState = ReviewState()
+    inquiries: InquiryState = InquiryState()
     family: Family = Family()
     display: Display = Display()
 

@@ -16,6 +16,7 @@ class TimelineKind(StrEnum):
     RUN_FAILED = "run_failed"  # a Cause
     RUN_PAUSED = "run_paused"
     SENT_BACK = "sent_back"  # a Cause
+    FINDINGS_SENT = "findings_sent"
     STOPPED = "stopped"
     PUSHED = "pushed"  # the commit
     PULL_OPENED = "pull_opened"  # its URL

@@ -78,7 +78,7 @@ def base_changed(draft: Draft, event: e.BaseChanged) -> None:
         code.merge.look_again_at = None
     if _is_same_change(ticket, code.work, work):
         code.work = work
-    elif view.is_unmerged(ticket):
+    elif view.is_unmerged(ticket) or ticket.review.held_sign_off:
         ticket.review.opinions = {w: o for w, o in ticket.review.opinions.items() if not o.approves}
         fresh = work.model_copy(update={"updated_from": ()})
         _show_change(draft, fresh, Reason.BASE_CHANGED)

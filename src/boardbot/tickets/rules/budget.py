@@ -11,12 +11,12 @@ EXTRA_RUNS = 5
 EXTRA_ROUNDS = 5
 
 
-def over_spend(draft: Draft, spent_today: Spend) -> Cause | None:
+def over_spend(draft: Draft, spent_today: Spend, *, for_run: bool = True) -> Cause | None:
     limits, used = draft.policy.limits, draft.ticket.budget
     if _reaches(used.spend, ticket_cap(limits) + used.extra_spend):
         return Cause.TICKET_SPEND
     daily = Spend(usd=limits.daily_usd, tokens=limits.daily_tokens)
-    if _reaches(spent_today, daily) and not used.past_daily_cap:
+    if _reaches(spent_today, daily) and not (for_run and used.past_daily_cap):
         return Cause.DAILY_SPEND
     return None
 

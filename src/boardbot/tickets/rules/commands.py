@@ -22,6 +22,7 @@ from boardbot.tickets.rules import (
     context,
     fields,
     inputs,
+    inquiries,
     moves,
     review_threads,
     signoff,
@@ -300,6 +301,17 @@ ADD_TO_BOARD = CommandSpec(
     checks_work_repo=False,
     facts=Fact.NONE,
     decides=False,
+)
+ASK = CommandSpec(
+    "ask",
+    inquiries.ask,
+    "Ask the agent about the ticket. It answers there, and changes nothing.",
+    argument="QUESTION",
+    access="write",
+    checks_work_repo=False,  # the handler does, so that its replies are counted
+    facts=Fact.REQUEST,
+    decides=False,
+    only_replies=True,
 )
 STATUS = CommandSpec(
     "status",

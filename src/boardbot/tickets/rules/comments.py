@@ -8,7 +8,7 @@ from boardbot.tickets.effects import React, Reply
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.rules import context, moves, review_threads, reviews, work_repo
-from boardbot.tickets.rules.commands import REQUEST_CHANGES, spec_of
+from boardbot.tickets.rules.commands import ASK, REQUEST_CHANGES, spec_of
 from boardbot.tickets.rules.types import chats
 
 MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
@@ -29,6 +29,16 @@ def remarked(draft: Draft, event: Remarked) -> None:
 def commanded(draft: Draft, event: Commanded) -> None:
     if event.by.is_bot:
         return
+    asks = tuple(command for command in event.commands if spec_of(command) is ASK)
+    if asks and (others := tuple(c for c in event.commands if c not in asks)):
+        # A question stands, whatever becomes of the commands beside it.
+        _try(draft, event.model_copy(update={"commands": others}))
+        _try(draft, event.model_copy(update={"commands": asks, "implied": False}))
+    else:
+        _try(draft, event)
+
+
+def _try(draft: Draft, event: Commanded) -> None:
     name = event.commands[0].name if event.commands else ""
     try:
         _require_access(draft, event)

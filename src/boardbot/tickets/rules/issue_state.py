@@ -130,6 +130,7 @@ def gone(draft: Draft, event: e.Gone) -> None:
         stages.ask_for_review(draft)
     if ticket.agent.fences and CleanUp() not in draft.effects:
         draft.emit(CleanUp())
+    ticket.inquiries.unanswered = []
     ticket.github.gone = event.how
 
 

@@ -9,7 +9,7 @@ from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.notices import Notice
-from boardbot.tickets.rules import checks, stages
+from boardbot.tickets.rules import checks, self_review, stages
 
 MAX_OTHER_PULLS = 50
 
@@ -55,7 +55,7 @@ def published(draft: Draft, event: e.Published) -> None:
             "resolution": event.resolution,
             "only_resolution": bool(event.resolution and resolution and resolution.was_signed_off),
         }
-        stages.offer(draft, ticket.code.pending_push.then.model_copy(update=shown))
+        self_review.offer(draft, ticket.code.pending_push.then.model_copy(update=shown))
 
 
 def publish_failed(draft: Draft, event: e.PublishFailed) -> None:

@@ -12,7 +12,7 @@ from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
 from boardbot.tickets.model.ticket import Hold
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage, TicketType
-from boardbot.tickets.rules import budget, description, push, stages
+from boardbot.tickets.rules import budget, description, push, self_review, stages
 from boardbot.tickets.rules.types import chats, goals, loops
 
 MAX_STARTS = 20  # a run that itself brings the service down must not do so for ever
@@ -27,7 +27,11 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
         loops.arm(draft, ticket.loop)
         return
     cause = budget.over_runs(draft) or budget.over_spend(draft, event.spent_today)
-    if event.agent_paused_until:
+    if view.awaits_self_review(ticket) and event.agent_paused_until:
+        self_review.give_up(draft, Cause.USAGE_LIMIT)
+    elif cause and ticket.review.held_sign_off and not stages.has_unheard_objection(ticket):
+        self_review.give_up(draft, cause)
+    elif event.agent_paused_until:
         ticket.queue.hold = Hold(reason="usage_limit", until=event.agent_paused_until)
     elif cause is Cause.DAILY_SPEND and ticket.stage is Stage.QUEUED:
         # Hold the ticket until midnight, or every queued ticket would post a checkpoint.
@@ -41,7 +45,9 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
 
 def _begin(draft: Draft) -> None:
     ticket = draft.ticket
-    stages.enter(draft, Stage.RUNNING)
+    reviews = view.awaits_self_review(ticket)
+    if not reviews:
+        stages.enter(draft, Stage.RUNNING)
     if ticket.code.pull and ticket.merged:  # a merged branch takes no more work
         ticket.code.other_pulls.append(ticket.code.pull)
         ticket.code.pull = ticket.code.work = ticket.code.checks = None
@@ -55,7 +61,9 @@ def _begin(draft: Draft) -> None:
         mode=view.mode(ticket, draft.policy),
         started_at=draft.at,
         notes_upto=ticket.note_count,
-        read_only=view.is_read_only(ticket),
+        read_only=reviews or view.is_read_only(ticket),
+        reviews=reviews,
+        progress="Reviewing the change" if reviews else "",
     )
     if ticket.loop is None:  # a loop lists its results instead
         draft.log(TimelineKind.RUN_STARTED, str(ticket.budget.runs))

@@ -28,6 +28,7 @@ def enter(draft: Draft, stage: Stage) -> None:
         ticket.budget.past_daily_cap = False  # it was granted for that one run
     ticket.agent.run = ticket.code.pending_push = ticket.code.merge = ticket.queue.hold = None
     ticket.moves.hand_label = ticket.review.sign_off = ticket.moves.dropped_at = None
+    ticket.review.held_sign_off, ticket.review.reworks_findings = None, False
     if place and place.kept_until and stage in _KEEPS_TRAIN_PLACE:
         place.wants_update, place.behind, place.stalled = False, None, False
     else:
@@ -73,6 +74,10 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
     enter(draft, checkpoint.stage)
     number = ticket.checkpoint_count + 1
     fresh: dict[str, object] = {"id": number, "posted": None, "outcome": None, "approved_by": []}
+    if checkpoint.purpose is Purpose.REVIEW:
+        review, work = ticket.review.self_review, checkpoint.work
+        fresh["self_review"] = review if review and work and work.covers(review.commit) else None
+        ticket.review.findings_sent = False
     ticket.review.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
     ticket.display.has_status_comment = True
     draft.log(TimelineKind.ASKED, checkpoint.purpose)

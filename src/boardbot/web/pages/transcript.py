@@ -31,7 +31,7 @@ async def whole(context: PageContext, request: Request, session: Session) -> Res
         seq, run = 0, None
         while lines := await context.tickets.database.read(partial(read, seq=seq)):
             for line in lines:
-                heading = f"\n=== Run {line.run} ===\n" if line.run != run else ""
+                heading = f"\n=== {line.turn} ===\n" if line.run != run else ""
                 seq, run = line.seq, line.run
                 yield context.service.redactor.redact(f"{heading}[{line.kind}] {line.text}")
 

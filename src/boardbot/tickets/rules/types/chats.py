@@ -5,15 +5,20 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.agent import NoteKind, Run
+from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.rules import stages
 
 
+def takes_messages(ticket: Ticket) -> bool:
+    """Whether the ticket is a chat that is under way, and will answer the next message."""
+    is_under_way = ticket.stage in (Stage.RUNNING, Stage.WAITING) and not ticket.checkpoint
+    return ticket.type is TicketType.CHAT and ticket.request is not None and is_under_way
+
+
 def message_received(draft: Draft) -> None:
     """Start a turn if the ticket is a chat that waits for its next message."""
-    ticket = draft.ticket
-    is_idle = ticket.stage is Stage.WAITING and ticket.request and not ticket.checkpoint
-    if ticket.type is TicketType.CHAT and is_idle:
+    if takes_messages(draft.ticket) and draft.ticket.stage is Stage.WAITING:
         stages.enter(draft, Stage.RUNNING)
 
 

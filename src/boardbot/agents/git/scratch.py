@@ -1,0 +1,64 @@
+"""A throwaway checkout of what is on GitHub, for a turn that only reads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from boardbot.agents.git import history
+from boardbot.agents.git.checkout import Checkout, StartPoint, remove
+from boardbot.agents.git.mirror import Mirror, Remote
+from boardbot.agents.git.workspace import fetch_refs
+from boardbot.agents.sandbox.bubblewrap import Sandbox
+from boardbot.tickets.model.ticket import Ticket
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    checkout: Checkout
+    has_change: bool  # it is the ticket's branch, not the base
+    diff: str  # the start of the ticket's change
+
+
+class Scratch:
+    """A checkout and an agent's home, apart from the ticket's own. `name` is unique to a job."""
+
+    def __init__(self, data_dir: Path, name: str, sandbox: Sandbox) -> None:
+        self._data_dir = data_dir
+        self._folder = data_dir / "scratch" / name
+        self._sandbox = sandbox
+
+    async def prepare(
+        self, ticket: Ticket, remote: Remote, base: str, commit: str | None = None
+    ) -> Snapshot:
+        """Check out this commit, or else the head of the ticket's unmerged branch, or the base."""
+        await self.remove()
+        mirror = Mirror(self._data_dir, remote.repository_id)
+        refs = await fetch_refs(mirror, remote, base)
+        base_commit, branch = refs[f"refs/heads/{base}"], ticket.code.branch
+        if branch and not (commit or ticket.merged):
+            commit = refs.get(f"refs/heads/{branch}")
+        start_point = StartPoint(
+            repository_id=remote.repository_id,
+            branch=branch if branch and commit else base,
+            base_branch=base,
+            base=base_commit,
+            pushed=None,
+            start=commit or base_commit,
+        )
+        checkout = Checkout(self._folder, self._sandbox, mirror, start_point)
+        await checkout.place(refs=refs)
+        if commit:
+            return Snapshot(checkout, True, await history.diff(mirror.git, base_commit, commit))
+        return Snapshot(checkout, False, await _recorded_diff(ticket, mirror))
+
+    async def remove(self) -> None:
+        await remove(self._folder)
+
+
+async def _recorded_diff(ticket: Ticket, mirror: Mirror) -> str:
+    """The diff of a change that has no branch here: a fork's, or one that is merged or deleted."""
+    pull, work = ticket.code.pull_ticket, ticket.code.work
+    if pull and pull.read_only:
+        return pull.diff
+    if work and work.base_tree and await mirror.has(work.commit):
+        return await history.patch(mirror.git, work.base_tree, work.commit)
+    return ""

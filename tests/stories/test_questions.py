@@ -92,7 +92,8 @@ async def test_a_question_gets_the_next_slot_and_a_mention_elsewhere_one_hint(id
 
 
 async def test_a_self_review_goes_back_once_and_what_remains_is_shown(team):
-    await team.admin.configures("self_review: true\nself_review_agent: command/careful")
+    config = "self_review: true\nself_review_agent: command/careful"
+    await team.admin.pushes({".github/boardbot.yml": config, "AGENTS.md": "Test each note."})
     team.agent.will(
         "echo work > notes.txt; echo Added.",
         'echo "1. $(cat notes.txt) has no test, says $BOARDBOT_MODEL"',
@@ -102,6 +103,7 @@ async def test_a_self_review_goes_back_once_and_what_remains_is_shown(team):
     issue = await team.writer.opens()
     _, review, rework, second = team.agent.prompts
     assert "+work" in review and "Add a cart total" in review and "+test" in second
+    assert "Test each note." in review
     assert "1. work has no test, says careful" in rework
     (checkpoint,) = issue.checkpoints
     assert "The test cannot fail" in checkpoint and "has no test" not in checkpoint

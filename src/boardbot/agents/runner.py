@@ -197,8 +197,8 @@ class Runner:
         agent = await self._agent(attempt, view.next_agent(ticket, policy))
         if policy.self_review_agent:  # the ticket's model and level are its own agent's
             attempt.model, attempt.thinking = policy.self_reviewer[1], None
-        snapshot = await self._snapshot(attempt, scratch, held.work.commit)
-        prompt = read_only_turns.self_review(ticket, policy, snapshot)
+        snapshot = await self._snapshot(attempt, agent, scratch, held.work.commit)
+        prompt = read_only_turns.self_review(ticket, policy, snapshot, attempt.briefing)
         await attempt.work(snapshot.checkout, agent, prompt)
 
     async def _answer(
@@ -207,19 +207,22 @@ class Runner:
         ticket, policy, thread = attempt.ticket, attempt.policy, ""
         attempt.said("notice", f"{asked.by} asked: {asked.text}\n")
         agent = await self._agent(attempt, ticket.fields.agent or policy.agent)
-        snapshot = await self._snapshot(attempt, scratch)
+        snapshot = await self._snapshot(attempt, agent, scratch)
         if asked.pull and asked.thread:
             thread = await self._from_github(partial(read_thread, ticket, asked.pull, asked.thread))
-        prompt = read_only_turns.question(ticket, policy, snapshot, asked, thread)
+        prompt = read_only_turns.question(ticket, policy, snapshot, attempt.briefing, asked, thread)
         await attempt.work(snapshot.checkout, agent, prompt)
 
     async def _snapshot(
-        self, attempt: BaseAttempt, scratch: Scratch, commit: str | None = None
+        self, attempt: BaseAttempt, agent: Agent, scratch: Scratch, commit: str | None = None
     ) -> Snapshot:
         ticket = attempt.ticket
         remote = await self._workspaces.remote(ticket.work_repository_id)
         base = await self._workspaces.base(ticket, attempt.policy)
-        return await self._from_github(partial(scratch.prepare, ticket, remote, base, commit))
+        snapshot = await self._from_github(partial(scratch.prepare, ticket, remote, base, commit))
+        if ticket.request:  # until then, nobody has vouched for what the issue links to
+            await self._brief(attempt, snapshot.checkout, agent)
+        return snapshot
 
     async def _agent(self, attempt: BaseAttempt, name: str | None) -> Agent:
         if problem := await asyncio.to_thread(self._sandbox.problem):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import partial
 
 from boardbot.agents import prompts
+from boardbot.agents.briefing import Briefing
 from boardbot.agents.git.scratch import Snapshot
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
@@ -22,6 +23,7 @@ _FROM_PEOPLE = {
     NoteKind.FEEDBACK: "requested changes",
     NoteKind.ANSWERS: "answered the agent's questions",
     NoteKind.INPUT: "answered a request for input",
+    NoteKind.INCLUDED: "passed on an outsider's comment",
     NoteKind.DENIED: "said no",
     NoteKind.PLAN_APPROVED: "approved the plan",
 }
@@ -29,12 +31,17 @@ _HEADINGS = _FROM_PEOPLE | {NoteKind.INQUIRY: "asked, and was answered"}
 
 
 def question(
-    ticket: Ticket, policy: Policy, snapshot: Snapshot, inquiry: Inquiry, thread: str
+    ticket: Ticket,
+    policy: Policy,
+    snapshot: Snapshot,
+    briefing: Briefing,
+    inquiry: Inquiry,
+    thread: str,
 ) -> str:
     """`thread` is the review thread that the question is in, ready for a prompt, or empty."""
     return prompts.fill(
         "question.md.j2",
-        **_shared(ticket, policy, snapshot, _HEADINGS),
+        **_shared(ticket, policy, snapshot, briefing, _HEADINGS),
         request=inquiry.request or ticket.request or ticket.text,
         inquiry=inquiry,
         thread=thread,
@@ -43,16 +50,20 @@ def question(
     )
 
 
-def self_review(ticket: Ticket, policy: Policy, snapshot: Snapshot) -> str:
+def self_review(ticket: Ticket, policy: Policy, snapshot: Snapshot, briefing: Briefing) -> str:
     return prompts.fill(
         "self_review.md.j2",
-        **_shared(ticket, policy, snapshot, _FROM_PEOPLE),
+        **_shared(ticket, policy, snapshot, briefing, _FROM_PEOPLE),
         request=ticket.request or ticket.text,
     )
 
 
 def _shared(
-    ticket: Ticket, policy: Policy, snapshot: Snapshot, kinds: Collection[NoteKind]
+    ticket: Ticket,
+    policy: Policy,
+    snapshot: Snapshot,
+    briefing: Briefing,
+    kinds: Collection[NoteKind],
 ) -> dict[str, object]:
     notes = [note for note in ticket.agent.notes if note.kind in kinds][-_MOST_NOTES:]
     said = [
@@ -68,6 +79,7 @@ def _shared(
         "policy": policy,
         "snapshot": snapshot,
         "base": snapshot.checkout.start_point.base_branch,
+        "context": briefing.text(resumed=False),
         "said": said,
         "max_whole": prompts.MAX_WHOLE,
     }

@@ -11,9 +11,12 @@ from tests.tickets.driver import START
 def acts(state, body, *inline):
     """What a review runs, each with the thread that the reply goes to."""
     review = models.Review(id=1, node_id="R", body=body, state=state, submitted_at=START)
-    event = incoming.reviewed("1-7", 8, review, Policy()).event
+    event = incoming.reviewed("1-7", 8, review, Policy(), "boardbot[bot]").event
     comments = [models.ReviewComment(id=n, node_id="C", body=b) for n, b in enumerate(inline, 11)]
-    typed = (incoming.commanded_in_thread(comment, 8, START, Policy()) for comment in comments)
+    typed = (
+        incoming.commanded_in_thread(comment, 8, START, Policy(), "boardbot[bot]")
+        for comment in comments
+    )
     found = unfold(event, comments, list(filter(None, typed)))
     return [
         (name, each.source.thread)

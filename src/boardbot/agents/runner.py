@@ -198,7 +198,8 @@ class Runner:
         if policy.self_review_agent:  # the ticket's model and level are its own agent's
             attempt.model, attempt.thinking = policy.self_reviewer[1], None
         snapshot = await self._snapshot(attempt, agent, scratch, held.work.commit)
-        prompt = read_only_turns.self_review(ticket, policy, snapshot, attempt.briefing)
+        context = attempt.briefing.text(resumed=False)
+        prompt = read_only_turns.self_review(ticket, policy, snapshot, context)
         await attempt.work(snapshot.checkout, agent, prompt)
 
     async def _answer(
@@ -210,7 +211,8 @@ class Runner:
         snapshot = await self._snapshot(attempt, agent, scratch)
         if asked.pull and asked.thread:
             thread = await self._from_github(partial(read_thread, ticket, asked.pull, asked.thread))
-        prompt = read_only_turns.question(ticket, policy, snapshot, attempt.briefing, asked, thread)
+        context = attempt.briefing.text(resumed=False)
+        prompt = read_only_turns.question(ticket, policy, snapshot, context, asked, thread)
         await attempt.work(snapshot.checkout, agent, prompt)
 
     async def _snapshot(

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from functools import partial
 
 from boardbot.agents import prompts
-from boardbot.agents.briefing import Briefing
 from boardbot.agents.git.scratch import Snapshot
 from boardbot.agents.prompts import untrusted
 from boardbot.tickets import view
@@ -34,14 +33,14 @@ def question(
     ticket: Ticket,
     policy: Policy,
     snapshot: Snapshot,
-    briefing: Briefing,
+    context: str,
     inquiry: Inquiry,
     thread: str,
 ) -> str:
     """`thread` is the review thread that the question is in, ready for a prompt, or empty."""
     return prompts.fill(
         "question.md.j2",
-        **_shared(ticket, policy, snapshot, briefing, _HEADINGS),
+        **_shared(ticket, policy, snapshot, context, _HEADINGS),
         request=inquiry.request or ticket.request or ticket.text,
         inquiry=inquiry,
         thread=thread,
@@ -50,10 +49,10 @@ def question(
     )
 
 
-def self_review(ticket: Ticket, policy: Policy, snapshot: Snapshot, briefing: Briefing) -> str:
+def self_review(ticket: Ticket, policy: Policy, snapshot: Snapshot, context: str) -> str:
     return prompts.fill(
         "self_review.md.j2",
-        **_shared(ticket, policy, snapshot, briefing, _FROM_PEOPLE),
+        **_shared(ticket, policy, snapshot, context, _FROM_PEOPLE),
         request=ticket.request or ticket.text,
     )
 
@@ -62,7 +61,7 @@ def _shared(
     ticket: Ticket,
     policy: Policy,
     snapshot: Snapshot,
-    briefing: Briefing,
+    context: str,
     kinds: Collection[NoteKind],
 ) -> dict[str, object]:
     notes = [note for note in ticket.agent.notes if note.kind in kinds][-_MOST_NOTES:]
@@ -79,7 +78,7 @@ def _shared(
         "policy": policy,
         "snapshot": snapshot,
         "base": snapshot.checkout.start_point.base_branch,
-        "context": briefing.text(resumed=False),
+        "context": context,
         "said": said,
         "max_whole": prompts.MAX_WHOLE,
     }

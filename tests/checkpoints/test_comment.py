@@ -51,8 +51,10 @@ def test_an_approval_shows_the_work_before_the_commands_and_folds_the_files():
     top, files = body(review(checks=checks(lint="passed"))).split("<details>")[:2]
     assert seen(top).split("\n") == [
         "Approval: sign off the finished work",
+        "Pull request #8 · commit 3f9c2d1 · 2 files, +12 −2",
+        "➖ No verify command is configured, so boardbot has not tested this",
+        "✅ 1 check passed",
         "Added the total.",
-        "Pull request #8 · commit 3f9c2d1 · 2 files, +12 −2 · ✅ 1 check passed",
         "Reply with one of these:",
         "/approve signs it off, and leaves the merge for later",
         "/merge signs it off and merges it",
@@ -81,7 +83,8 @@ def test_approvers_are_named_without_a_mention():
 def test_every_checkpoint_names_its_kind_and_offers_what_works_there(purpose):
     asked = waiting(purpose)
     text = body(asked, policy=PREFIXED)
-    assert text.startswith(f"### {asked.checkpoint.kind.title()}: ")
+    is_halt = purpose in (Purpose.BLOCKED, Purpose.STOPPED, Purpose.PAUSED)
+    assert text.startswith(f"### {(purpose if is_halt else asked.checkpoint.kind).title()}: ")
     assert "`/boardbot approve`" in text and "`/approve" not in text
     assert ("deny`" in text) == (asked.checkpoint.kind == "confirmation")
     assert "merge`" not in text
@@ -110,7 +113,7 @@ def test_every_cause_has_words_and_an_allowance(cause):
         Cause.MERGE_FAILED: "tries the merge again",
     }.get(cause, "grants one more run")
     text = body(waiting(Purpose.BLOCKED, cause=cause, text="It went wrong."))
-    assert text.startswith("### Approval: blocked because ")
+    assert text.startswith("### Blocked: ")
     assert "> It went wrong." in text and f"`/approve` {allowance}\n" in text
 
 

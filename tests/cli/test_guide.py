@@ -12,16 +12,18 @@ from boardbot.tickets import events as e
 from boardbot.tickets.access import Actor
 from boardbot.tickets.decide import decide
 from boardbot.tickets.input_spec import InputSpec
+from boardbot.tickets.model.calls import Called
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Issue
-from boardbot.tickets.model.values import FileChange, IssueText, Work
+from boardbot.tickets.model.values import FileChange, IssueText, Verified, Work
 from boardbot.tickets.policy import Policy
 
 GUIDE = Path(__file__).parents[2] / "docs/use/reviewing.md"
 AT = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 RUN = {"at": AT, "fence": 1}
+CALLED = {"at": AT, "checkpoint": 1, "since": AT}
 WORK = Work(
     commit="4f2a9c1" + "0" * 33, files=(FileChange(path="shop/cart.py", added=4, removed=0),)
 )
@@ -31,8 +33,10 @@ QUESTIONS = (
     Question(text="What should an empty cart cost?"),
 )
 FINISHED = [
+    e.VerifyPassed(**RUN, verified=Verified(commit=WORK.commit, commands=("pytest",))),
     e.RunEnded(**RUN, summary="Added `Cart.total()`, and a test for it.", work=WORK),
     e.Published(at=AT, commit=WORK.commit, work=WORK, pull=PULL),
+    e.PeopleCalled(**CALLED, called=Called(requested=("write",))),
 ]
 DEPLOY = InputSpec(description="Deploy 1.4 to production?", buttons=("Go", "Wait"))
 
@@ -59,12 +63,14 @@ def quoted(name):
         e.Opened(at=AT, by=by, issue=issue, text=text),
         e.Claimed(at=AT),
         *EXAMPLES[name],
+        e.PeopleCalled(**CALLED, called=Called(mentioned=("write",))),
     ]:
         ticket = decide(ticket, event, Policy()).ticket
     comments = managed_comments(
         ticket, Policy(), Site("https://github.example", "acme/shop", "acme/shop")
     )
-    body = re.sub(r" ?<!--.*?-->", "", comments[0 if name == "status" else -1].body)
+    comment = comments[0 if name == "status" else -1]
+    body = re.sub(r" ?<!--.*?-->", "", comment.first_body or comment.body)
     return "\n".join(f"> {line}".rstrip() for line in body.splitlines())
 
 

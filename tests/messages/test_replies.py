@@ -52,6 +52,8 @@ ABOUT = {
     notices.RepoIsPrivate: {"repo": "acme/api"},
     notices.TooManyQuestions: {"limit": "20"},
     notices.QuestionFailed: {"text": "No sign of life"},
+    notices.CheckpointWaits: {"people": "acme/leads"},
+    notices.Reminder: {"people": "admin"},
     notices.AnsweredOnPage: {"command": "reject", "text": "too slow"},
 }
 

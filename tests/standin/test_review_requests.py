@@ -50,3 +50,11 @@ async def test_an_app_that_cannot_read_members_cannot_ask_a_team(rig):
     reply = await narrow.send("POST", PATH, team_reviewers=["core"])
     assert reply.status_code == 422
     assert "Could not resolve" in reply.json()["message"]
+
+
+async def test_teams_and_administrators_can_be_looked_up(rig):
+    rig.github.add_team("core", ["write"])
+    assert (await rig.app.get("/orgs/acme/teams/Core"))["slug"] == "core"
+    assert await rig.app.status("GET", "/orgs/acme/teams/missing") == 404
+    admins = await rig.app.get("collaborators?permission=admin")
+    assert [each["login"] for each in admins] == ["admin"]

@@ -1,5 +1,6 @@
 """One attempt at a run: the checkout, `setup`, the turn, its commits and `verify`."""
 
+import asyncio
 from collections.abc import Sequence
 
 from boardbot.agents import goal_check, prompts, pull_template, skills
@@ -13,14 +14,15 @@ from boardbot.redaction import Redactor
 from boardbot.store.database import retry_on_db_outage
 from boardbot.ticket_service import TicketService
 from boardbot.tickets import tags
-from boardbot.tickets.events import Raised, SessionOpened
+from boardbot.tickets.events import CommandsSlow, Raised, SessionOpened, VerifyPassed
 from boardbot.tickets.model.agent import Session
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import Stage
+from boardbot.tickets.model.values import SlowCommands, Stage, Verified
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import description
 
+SLOW_SECONDS = 30.0  # commands that end sooner are not worth two edits of the status comment
 _MAX_LOG = 6000
 _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
 
@@ -44,7 +46,7 @@ class Attempt(BaseAttempt):
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
         command = await skills.instructions(self.ticket, checkout)
-        setup_failure = await self._run_commands(checkout, self.policy.setup)
+        setup_failure = await self._run_announced("setup", checkout, self.policy.setup)
         if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
             raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {setup_failure}")
         changed = await checkout.note_setup() if self.policy.setup and not prepared.unsaved else []
@@ -67,7 +69,7 @@ class Attempt(BaseAttempt):
         elif self.commits.unresolved:
             files = listed(self.commits.unresolved)
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
-        elif self.commits.work and (failed := await self._run_commands(checkout, checks)):
+        elif self.commits.work and (failed := await self._verify(checkout, checks)):
             self.fail(Cause.VERIFY, failed)
         elif self.ticket.definition.check:
             await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
@@ -117,6 +119,39 @@ class Attempt(BaseAttempt):
         if run.raised and run.raised.purpose not in (Purpose.REVIEW, Purpose.INTERIM):
             return False
         return tags.tag_table(self.policy).get(run.tag or "") not in _SETS_WORK_ASIDE
+
+    async def _verify(self, checkout: Checkout, commands: Sequence[str]) -> str | None:
+        """Run the commands, and record that `verify` passed. Returns an account of a failure."""
+        failed = await self._run_announced("verify", checkout, commands)
+        if not failed and self.policy.verify and self.commits.work:
+            verified = Verified(commit=self.commits.work.commit, commands=self.policy.verify)
+            await self._tell(
+                VerifyPassed(at=self._tickets.clock(), fence=self.fence, verified=verified)
+            )
+        return failed
+
+    async def _run_announced(
+        self, name: SlowCommands, checkout: Checkout, commands: Sequence[str]
+    ) -> str | None:
+        """Run commands, and have the ticket show that if they take long."""
+        if not commands:
+            return None
+        running = asyncio.create_task(self._run_commands(checkout, commands))
+        try:
+            if (await asyncio.wait([running], timeout=SLOW_SECONDS))[0]:
+                return running.result()
+            await self._tell(
+                CommandsSlow(at=self._tickets.clock(), fence=self.fence, commands=name)
+            )
+            await asyncio.wait([running])
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+        if name == "setup":  # after `verify`, the run's end says what comes next
+            await self._tell(
+                CommandsSlow(at=self._tickets.clock(), fence=self.fence, commands=None)
+            )
+        return running.result()
 
     async def _run_commands(self, checkout: Checkout, commands: Sequence[str]) -> str | None:
         """Run a repository's commands in order. Returns an account of the first that fails."""

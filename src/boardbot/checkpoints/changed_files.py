@@ -1,25 +1,18 @@
-"""A branch's work: its files, its commit and its checks."""
+"""A branch's work: its commit and its files."""
 
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import phrases
 from boardbot.messages.links import Site
 from boardbot.tickets.model.checkpoints import Checkpoint
-from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import FileChange
-from boardbot.tickets.policy import Policy
-from boardbot.tickets.rollup import rollup
 
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
-_MAX_FAILED_NAMED = 3
-_SIGNS = {"passed": "✅", "failed": "❌", "cancelled": "⚠️", "action_required": "⚠️"}
 
 
-def show_work(
-    document: Document, checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site
-) -> None:
-    """Show the commit, files and checks. Once answered, leave out what can still change."""
+def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: Site) -> None:
+    """Show the commit and its files. Once answered, leave out what can still change."""
     work = checkpoint.work
     if work is None:
         return
@@ -40,37 +33,9 @@ def show_work(
         document.fold("How the conflicts were resolved", diff, is_open=not checkpoint.outcome)
     if not checkpoint.only_resolution:
         document.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
-    checks = rollup(ticket, policy)
-    if checks.results and checks.commit == work.commit and not checkpoint.outcome:
-        facts.append(_verdict(checks))
-        if not checks.names("pending"):
-            results = sorted(checks.results, key=lambda check: (check.state, check.name))
-            document.fold("Checks", grouped(map(_check_line, results)))
     document.say(" · ".join(facts))
 
 
 def _file_row(file: FileChange) -> str:
     lines = "binary" if file.added is None else f"+{file.added:,} −{file.removed or 0:,}"
     return escape.table_row(escape.code(file.path, 500), lines)
-
-
-def _verdict(checks: Checks) -> str:
-    """The checks in a phrase. Running ones are not counted, or each would cost an edit."""
-    if failed := sorted(checks.names("failed")):
-        names = [escape.code(name, 60) for name in failed[:_MAX_FAILED_NAMED]]
-        more = ["more"] if len(failed) > len(names) else []
-        return f"❌ {phrases.series(names + more)} failed"
-    if waiting := checks.names("action_required"):
-        return f"⚠️ {escape.code(waiting[0], 60)} needs someone to act on it"
-    if checks.names("pending"):
-        return "⏳ checks are running"
-    passed = f"{phrases.count(len(checks.names('passed')), 'check')} passed"
-    if cancelled := checks.names("cancelled"):
-        return f"⚠️ {passed}, {len(cancelled):,} cancelled"
-    return f"✅ {passed}"
-
-
-def _check_line(check: Check) -> str:
-    name = escape.escaped(escape.clip(escape.one_line(check.name), 100), links=False)
-    url = check.url if len(check.url) <= 500 else ""
-    return f"- {_SIGNS[check.state]} {escape.link(name, url)}: {check.state.replace('_', ' ')}"

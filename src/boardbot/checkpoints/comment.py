@@ -1,13 +1,14 @@
 """The comment of a checkpoint or an input request, while it is open and once it is answered."""
 
-from dataclasses import dataclass
-
 from boardbot.checkpoints import questions
+from boardbot.checkpoints.called import called_line
 from boardbot.checkpoints.changed_files import show_work
 from boardbot.checkpoints.choices import choices
+from boardbot.checkpoints.evidence import show_evidence
 from boardbot.checkpoints.plans import show_plan
 from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.checkpoints.self_review import show_self_review
+from boardbot.checkpoints.settled import settled_comment
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import Document, grouped
 from boardbot.messages import landing, phrases, ticket_types
@@ -19,21 +20,12 @@ from boardbot.tickets.model.checkpoints import (
     InputRequest,
     Outcome,
     Purpose,
-    Verdict,
 )
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Mode
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
 
-_SIGNS = {
-    Verdict.APPROVED: "✅",
-    Verdict.ANSWERED: "✅",
-    Verdict.DENIED: "🚫",
-    Verdict.CHANGES_REQUESTED: "🔁",
-    Verdict.REJECTED: "❌",
-    Verdict.WITHDRAWN: "➖",
-}
 _MODES = {
     Mode.AUTO: "go straight to the code",
     Mode.PLAN_REQUIRED: "write a plan first",
@@ -50,34 +42,42 @@ _SHORT_OUTPUT, _SHORT_OUTPUT_LINES = 600, 10
 _MAX_PATHS_NAMED = 5
 
 
-@dataclass(frozen=True)
-class CheckpointComment:
-    """A checkpoint's comment by section, so that the ticket's page can show only some."""
-
-    heading: Document
-    subject: Document  # what is to be decided; afterwards, also the note and the answers
-    choices: Document  # the questions and commands to answer with; empty once decided
-
-    @property
-    def whole(self) -> Document:
-        return self.heading + self.subject + self.choices
-
-
 def checkpoint_comment(
+    checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site, *, mentions: bool = False
+) -> Document:
+    if checkpoint.outcome:
+        return _settled(checkpoint, checkpoint.outcome, ticket, policy, site)
+    document = Document([f"### {phrases.subject(checkpoint)}"])
+    document += checkpoint_subject(checkpoint, ticket, policy, site)
+    if checkpoint.questions:
+        questions.show_form(document, checkpoint, typed(commands.ANSWER.name, policy))
+    document.say(
+        "Instead of answering:" if checkpoint.questions else "**Reply with one of these:**",
+        choices(checkpoint, ticket, policy),
+        f"{_who(ticket, policy)} {called_line(checkpoint, mentions=mentions)}".strip(),
+    )
+    return document
+
+
+def checkpoint_subject(
     checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site
-) -> CheckpointComment:
-    subject, how_to_answer = _outcome_note(checkpoint.outcome), Document()
+) -> Document:
+    """What is to be decided; afterwards, also the note and the answers."""
+    subject, work = _outcome_note(checkpoint.outcome), Document()
     if checkpoint.reason:
         subject.say(f"**This needs a fresh sign-off: {phrases.REASONS[checkpoint.reason]}.**")
-    if checkpoint.only_resolution:
-        subject.say("The work was signed off, but conflicted with its base. Only this is new.")
-    _show_subject(subject, checkpoint, ticket)
-    show_work(subject, checkpoint, ticket, policy, site)
-    is_last_word = checkpoint.purpose is Purpose.REVIEW or checkpoint.cause is Cause.MERGE_FAILED
-    if is_last_word and not checkpoint.outcome:
+    if checkpoint.resolution:
+        subject.say(_resolved(checkpoint, ticket))
+    show_work(work, checkpoint, ticket, site)
+    show_evidence(work, checkpoint, ticket, policy, site)
+    is_sign_off = checkpoint.purpose is Purpose.REVIEW
+    if is_sign_off and not checkpoint.outcome:
+        work.say(landing.unrepaired_checks(ticket, policy))
+    account = Document()
+    _show_subject(account, checkpoint, ticket)
+    subject += work + account if is_sign_off else account + work
+    if (is_sign_off or checkpoint.cause is Cause.MERGE_FAILED) and not checkpoint.outcome:
         subject.say(reviewers_line(checkpoint, ticket))
-    if checkpoint.purpose is Purpose.REVIEW and not checkpoint.outcome:
-        subject.say(landing.unrepaired_checks(ticket, policy))
     if checkpoint.diff:
         subject.fold("The diff", sanitize.fences(checkpoint.diff, "diff"))
     if checkpoint.plan:
@@ -85,20 +85,35 @@ def checkpoint_comment(
         show_plan(subject, checkpoint.plan, url, is_open=not checkpoint.outcome)
     if checkpoint.outcome:
         questions.show_answers(subject, checkpoint)
-    else:
-        if checkpoint.questions:
-            questions.show_form(how_to_answer, checkpoint, typed(commands.ANSWER.name, policy))
-        how_to_answer.say(
-            "Instead of answering:" if checkpoint.questions else "**Reply with one of these:**",
-            choices(checkpoint, ticket, policy),
-            _who(ticket, policy),
+    return subject
+
+
+def _settled(
+    checkpoint: Checkpoint, outcome: Outcome, ticket: Ticket, policy: Policy, site: Site
+) -> Document:
+    facts, details = [phrases.settlement(checkpoint)], Document()
+    work = checkpoint.work
+    if work:
+        facts.append(
+            escape.code(work.commit[:7]) if checkpoint.held else phrases.commit(work.commit, site)
         )
-    heading = _heading(phrases.subject(checkpoint), checkpoint.outcome)
-    return CheckpointComment(heading, subject, how_to_answer)
+    # Pushed work is on the pull request. Anything else was said only here.
+    if work is None or checkpoint.held or checkpoint.questions:
+        said = checkpoint.model_copy(update={"work": None, "diff": ""})
+        details = checkpoint_subject(said, ticket, policy, site)
+    return settled_comment(outcome, facts, details, site.page_url(ticket.id))
+
+
+def _resolved(checkpoint: Checkpoint, ticket: Ticket) -> str:
+    resolution = None if checkpoint.outcome else ticket.code.resolution
+    where = phrases.in_files(resolution.paths if resolution else ())
+    if checkpoint.only_resolution:
+        return f"The work was signed off, but conflicted with its base{where}. Only this is new."
+    return f"The agent resolved conflicts with the base{where}."
 
 
 def input_comment(request: InputRequest, ticket: Ticket, policy: Policy) -> Document:
-    document = _heading(input_subject(request), request.outcome) + _outcome_note(request.outcome)
+    document = _outcome_note(request.outcome)
     document.quote(request.text, "The whole request")
     is_buttons = request.kind == "approval" and bool(request.questions)
     if is_buttons and not request.text.strip():
@@ -114,27 +129,22 @@ def input_comment(request: InputRequest, ticket: Ticket, policy: Policy) -> Docu
         show(document, request, typed(f"{commands.INPUT.name} {request.id}", policy))
         asker = escape.plain(request.asked_by, 80)
         document.say(f"Asked by {asker}. Answering moves no card. {_who(ticket, policy)}")
-    return document
+    if request.outcome:
+        facts = [
+            phrases.decision(request.outcome),
+            input_subject(request).replace(" needed", "", 1),
+        ]
+        return settled_comment(request.outcome, facts, document)
+    return Document([f"### {input_subject(request)}"]) + document
 
 
 def input_subject(request: InputRequest) -> str:
     return f"Input needed: {request.kind.capitalize()} {escape.code(request.id)}"
 
 
-def _heading(title: str, outcome: Outcome | None) -> Document:
-    if outcome is None:
-        return Document([f"### {title}"])
-    decision = f"### {_SIGNS[outcome.verdict]} {phrases.decision(outcome)}"
-    return Document([decision, f"{title} · {phrases.moment(outcome.at)}"])
-
-
 def _outcome_note(outcome: Outcome | None) -> Document:
     document = Document()
-    if outcome is None:
-        return document
-    if outcome.verdict is Verdict.WITHDRAWN:
-        document.say("The ticket has moved on, so this needs no answer.")
-    if outcome.note.strip():
+    if outcome and outcome.note.strip():
         document.quote(outcome.note, "The whole note")
         document.say("___")
     return document
@@ -162,16 +172,15 @@ def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) ->
         return
     if checkpoint.tool:
         tool = checkpoint.tool
-        document.say(
-            f"The agent asks to use {escape.code(tool.title)} ({escape.plain(tool.kind)})."
-        )
+        kind = "" if tool.kind == "other" else f" ({escape.plain(tool.kind)})"
+        document.say(f"The agent asks to use {escape.code(tool.title)}{kind}.")
         _show_output(document, tool.detail, "The whole call", from_end=False)
     if checkpoint.mode:
         mode = checkpoint.mode
         document.say(f"The agent asks to {_MODES[mode]}, in the mode `{mode}`.")
     if checkpoint.purpose is Purpose.PUSH:
         _show_push(document, checkpoint.paths)
-    if checkpoint.purpose is Purpose.STOPPED:
+    if checkpoint.purpose is Purpose.STOPPED and not checkpoint.outcome:
         document.say("No agent is running. Any work so far is kept.")
     document.quote(checkpoint.text, "The whole text")
     show_self_review(document, checkpoint.self_review)
@@ -199,11 +208,10 @@ def _used(ticket: Ticket) -> str:
 
 
 def _show_push(document: Document, paths: tuple[str, ...]) -> None:
-    named = [escape.code(path, 100) for path in paths[:_MAX_PATHS_NAMED]]
-    if len(paths) > len(named):
-        named.append(f"{len(paths) - len(named):,} more")
+    named = phrases.some([escape.code(path, 100) for path in paths], _MAX_PATHS_NAMED)
+    if len(paths) > _MAX_PATHS_NAMED:
         document.fold("Protected paths", grouped(f"- {escape.code(path, 500)}" for path in paths))
-    why = f"This changes protected paths: {phrases.series(named)}." if paths else "Pushes are held."
+    why = f"This changes protected paths: {named}." if paths else "Pushes are held."
     document.say(f"{why} Once pushed, the code runs in this repository’s CI, with its secrets.")
 
 

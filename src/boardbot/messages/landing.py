@@ -62,7 +62,7 @@ def _merging(merge: Merge, site: Site) -> str:
 
 
 def _conflict(ticket: Ticket, paths: Sequence[str], policy: Policy) -> str:
-    where = f" in {_named([escape.code(path, 100) for path in paths])}" if paths else ""
+    where = phrases.in_files(paths)
     said = f"The branch conflicts with {escape.code(ticket.code.base or 'its base')}{where}."
     if not view.is_finished(ticket) or not view.may_repair(ticket):
         return said
@@ -114,5 +114,4 @@ def cannot_rebase(base: str, refusal: str = "") -> str:
 
 
 def _named(items: Sequence[str]) -> str:
-    more = [f"{len(items) - _MAX_NAMED:,} more"] if len(items) > _MAX_NAMED else []
-    return phrases.series([*items[:_MAX_NAMED], *more])
+    return phrases.some(items, _MAX_NAMED)

@@ -21,6 +21,10 @@ class Site:
     def commit_url(self, commit: str) -> str:
         return f"{self.web_url.rstrip('/')}/{self.work_repository}/commit/{commit}"
 
+    def compare_url(self, old: str, new: str) -> str:
+        """Two dots compare the commits themselves, which also works after a rebase."""
+        return f"{self.web_url.rstrip('/')}/{self.work_repository}/compare/{old}..{new}"
+
     def file_url(self, commit: str, path: str) -> str:
         return f"{self.repository_url}/blob/{commit}/{quote(path)}"
 

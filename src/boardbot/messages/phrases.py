@@ -27,10 +27,26 @@ PURPOSES = {
     Purpose.PUSH: "allow a push",
     Purpose.DISCARD: "discard the ticket",
     Purpose.EDITED_REQUEST: "check the edited request",
-    Purpose.PAUSED: "the agent has paused",
-    Purpose.STOPPED: "the run was stopped",
+    Purpose.PAUSED: "the agent waits for a go-ahead",
+    Purpose.STOPPED: "the work waits for a go-ahead",
     Purpose.BLOCKED: "the ticket is blocked",
 }
+_TOPICS = {
+    Purpose.REVIEW: "The finished work",
+    Purpose.INTERIM: "The work so far",
+    Purpose.PLAN: "The plan",
+    Purpose.QUESTIONS: "The agent’s questions",
+    Purpose.ACTION: "An action",
+    Purpose.TOOL: "A tool call",
+    Purpose.MODE: "A switch of mode",
+    Purpose.PUSH: "A push",
+    Purpose.DISCARD: "Discarding the ticket",
+    Purpose.EDITED_REQUEST: "The edited request",
+    Purpose.PAUSED: "The agent had paused",
+    Purpose.STOPPED: "The run was stopped",
+    Purpose.BLOCKED: "The ticket was blocked",
+}
+_HALTS = {Purpose.BLOCKED: "Blocked", Purpose.STOPPED: "Stopped", Purpose.PAUSED: "Paused"}
 CAUSES = {
     Cause.FAILED: "the run failed",
     Cause.STALLED: "the agent went silent",
@@ -90,13 +106,31 @@ def subject(checkpoint: Checkpoint) -> str:
     if checkpoint.only_resolution:
         about = "sign off how the conflicts were resolved"
     if checkpoint.cause:
-        about = f"blocked because {CAUSES[checkpoint.cause]}"
-    return f"{checkpoint.kind.capitalize()}: {about}"
+        about = CAUSES[checkpoint.cause]
+    return f"{_HALTS.get(checkpoint.purpose, checkpoint.kind.capitalize())}: {about}"
+
+
+def settlement(checkpoint: Checkpoint) -> str:
+    """How a checkpoint ended and what it was about, such as `Approved by **ana** · The plan`."""
+    outcome, topic = checkpoint.outcome, _TOPICS[checkpoint.purpose]
+    assert outcome
+    if checkpoint.only_resolution:
+        topic = "How the conflicts were resolved"
+    if checkpoint.cause:
+        topic += f": {CAUSES[checkpoint.cause]}"
+    # Nobody approves of a halt: they end it.
+    is_resumed = checkpoint.purpose in _HALTS and outcome.verdict is Verdict.APPROVED
+    return f"{f'Resumed by {person(outcome.by)}' if is_resumed else decision(outcome)} · {topic}"
 
 
 def person(login: str) -> str:
     """A login in bold. It has no `@`, as each edit of the comment could notify them again."""
     return f"**{escape.plain(login, 60)}**"
+
+
+def mention(name: str) -> str:
+    """A login or an `ORG/TEAM`, in the form that notifies them."""
+    return f"@{name}" if re.fullmatch(r"[\w-]+(/[\w.-]+)?", name, re.ASCII) else person(name)
 
 
 def approvers(ticket: Ticket | None, policy: Policy) -> str:
@@ -120,6 +154,17 @@ def decision(outcome: Outcome) -> str:
 
 def series(items: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def some(items: Sequence[str], limit: int) -> str:
+    """The first few items, and how many more there are."""
+    more = [f"{len(items) - limit:,} more"] if len(items) > limit else []
+    return series([*items[:limit], *more])
+
+
+def in_files(paths: Sequence[str]) -> str:
+    """Where a conflict is, to end a sentence with. Empty if that is not known."""
+    return f" in {some([escape.code(path, 100) for path in paths], 5)}" if paths else ""
 
 
 def count(number: int, noun: str) -> str:

@@ -26,7 +26,7 @@ def reply(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) -> s
     sentence = notices.NOTICES[effect.notice].words.replace("`/", "`" + typed("", policy))
     placeholders = defaultdict(str, _placeholders(effect, ticket, policy, site))
     body = sentence.format_map(placeholders).strip()
-    # The one deliberate mention: whoever dragged a card is not looking at the issue.
+    # A mention, as whoever dragged a card is not looking at the issue.
     is_addressed = _LOGIN.fullmatch(effect.to) and effect.notice != notices.AnsweredOnPage.kind
     return f"@{effect.to} {body}" if is_addressed else body
 
@@ -47,6 +47,7 @@ def _placeholders(
         "command": found["command"] if about["command"] else "That",
         "commit": phrases.commit(about["commit"], site),
         "approvers": approvers,
+        "people": phrases.series([*map(phrases.mention, about["people"].split())]),
         "who": "anyone with write access" if about["who"] == "write" else approvers,
         "columns": phrases.series(policy.board.column_names, "or"),
         "settled": f"{phrases.person(about['by'])} has already answered"

@@ -13,6 +13,10 @@ _GONE = {
     "transferred": "The issue was transferred.",
     "uninstalled": "boardbot is no longer installed here.",
 }
+_SLOW_COMMANDS = {
+    "setup": "The `setup` commands are running, and the agent starts after them.",
+    "verify": "The agent’s turn is over, and the `verify` commands are running.",
+}
 _MAX_BLOCKERS = 10
 
 
@@ -83,10 +87,14 @@ def _running(ticket: Ticket, policy: Policy) -> str:
         return f"The agent’s turn is over, and its work is being pushed. {_calls_off(policy)}"
     if ticket.agent.run is None:
         return f"Waiting its turn: the run starts as soon as a slot is free. {_calls_off(policy)}"
+    stop = f"{phrases.command(commands.STOP, policy)} ends the run."
+    if slow := ticket.agent.run.slow_commands:
+        return f"{_SLOW_COMMANDS[slow]} {stop}"
     doing = "working" if ticket.agent.run.mode is Mode.AUTO else "planning"
     if ticket.code.resolution:
-        doing = "resolving conflicts with the base, after which a person signs off again"
-    return f"The agent is {doing}. {phrases.command(commands.STOP, policy)} ends the run."
+        where = phrases.in_files(ticket.code.resolution.paths)
+        doing = f"resolving conflicts with the base{where}, after which a person signs off again"
+    return f"The agent is {doing}. {stop}"
 
 
 def _signed_off(ticket: Ticket, policy: Policy, site: Site) -> str:

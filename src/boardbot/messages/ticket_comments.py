@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boardbot.checkpoints.comment import checkpoint_comment, input_comment
 from boardbot.markdown import escape, sanitize
@@ -29,6 +29,8 @@ class ManagedComment:
     body: str
     ask: int | str | None = None  # the checkpoint or input request that is answered here
     settled: bool = False  # it belongs to one that is answered or withdrawn
+    # The body with its mentions. Only the first posting has them, so no edit notifies again.
+    first_body: str | None = None
 
 
 def managed_comments(
@@ -57,8 +59,12 @@ def managed_comments(
         split(status_comment(ticket, policy, site).whole, "status", "Status") if has_status else []
     )
     for checkpoint in (*archived, *ticket.review.checkpoints):
-        document = checkpoint_comment(checkpoint, ticket, policy, site).whole
-        found += split(document, f"checkpoint-{checkpoint.id}", checkpoint.kind.title(), checkpoint)
+        key, name = f"checkpoint-{checkpoint.id}", checkpoint.kind.title()
+        parts = split(checkpoint_comment(checkpoint, ticket, policy, site), key, name, checkpoint)
+        if checkpoint.mentions:
+            document = checkpoint_comment(checkpoint, ticket, policy, site, mentions=True)
+            parts[0] = replace(parts[0], first_body=split(document, key, name)[0].body)
+        found += parts
     for request in ticket.review.inputs:
         document = input_comment(request, ticket, policy)
         found += split(document, f"input-{request.id}", "Input needed", request)

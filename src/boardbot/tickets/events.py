@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 from boardbot.tickets.access import Actor
 from boardbot.tickets.commands import Command, Misreading
 from boardbot.tickets.model.agent import Session, Spend
+from boardbot.tickets.model.calls import Called
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
 from boardbot.tickets.model.code import Checks, MergeWait, Pull
 from boardbot.tickets.model.context import Excerpt, Missed
@@ -20,7 +21,15 @@ from boardbot.tickets.model.ticket_types import (
     Start,
     SubIssue,
 )
-from boardbot.tickets.model.values import IssueText, Posted, Stage, Value, Work
+from boardbot.tickets.model.values import (
+    IssueText,
+    Posted,
+    SlowCommands,
+    Stage,
+    Value,
+    Verified,
+    Work,
+)
 
 
 class Event(Value):
@@ -80,6 +89,7 @@ class Opened(UserEvent):
     # If it is opened for what a loop's tick changed.
     changes: Changes | None = None
     from_loop: int | None = None
+    started_by: str = ""  # who started that loop
     fields: Fields = Fields()
 
 
@@ -280,6 +290,14 @@ class AskPosted(Event):
     posted: Posted
 
 
+class PeopleCalled(Event):
+    kind = "PeopleCalled"
+
+    checkpoint: int
+    since: AwareDatetime  # of its call
+    called: Called
+
+
 class Published(Event):
     kind = "Published"
 
@@ -447,6 +465,20 @@ class RunEnded(RunEvent):
     work: Work | None = None  # None if the branch holds nothing that its base lacks
     unpushed: tuple[str, ...] = ()  # every path that a commit not yet on GitHub touches
     diff: str = ""  # of those commits
+
+
+class CommandsSlow(RunEvent):
+    """The repository's commands are taking a while; or, with None, have ended."""
+
+    kind = "CommandsSlow"
+
+    commands: SlowCommands | None
+
+
+class VerifyPassed(RunEvent):
+    kind = "VerifyPassed"
+
+    verified: Verified
 
 
 class GoalChecked(RunEvent):

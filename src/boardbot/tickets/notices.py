@@ -528,6 +528,16 @@ class AnsweredOnPage(Notice, kind="answered_on_page"):
     text: str
 
 
+class CheckpointWaits(Notice, kind="checkpoint_waits"):
+    words = "{people}: {checkpoint} is waiting for an answer.{choices}"
+    people: str
+
+
+class Reminder(Notice, kind="reminder"):
+    words = "{people}, a reminder: {checkpoint} is still waiting for an answer.{choices}"
+    people: str
+
+
 class Status(Notice, kind="status"):
     words = "This ticket is {where}. {status_line}\n\n{waiting}"
 

@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, mode
 from boardbot.tickets.layouts import LAYOUTS, SEVEN, Layout
 from boardbot.tickets.model.values import Mode, Stage, Value
 
+MAX_REVIEWERS = 15  # as many as GitHub takes in one request
+
 
 def _word(value: Any) -> Any:
     """Normalise a value, so that `Plan required` and `plan-required` are `plan_required`."""
@@ -25,6 +27,10 @@ def _column(value: Any) -> Any:
         return "off"
     stage = SEVEN.stage_of(value) if isinstance(value, str) else None
     return SEVEN.columns[stage] if stage else _word(value)
+
+
+def _or_off(value: Any) -> Any:
+    return None if _is_off(value) or value == 0 else value
 
 
 def _listed(value: Any) -> Any:
@@ -240,6 +246,12 @@ class Policy(Section):
     """Bots whose reviews reach the agent, as untrusted text. They start nothing."""
     exclude_requester: bool = False
     """Bar a ticket's author from answering its checkpoints."""
+    reviewers: Annotated[tuple[Account, ...], Names] = Field(default=(), max_length=MAX_REVIEWERS)
+    """Users and `ORG/TEAM`s to notify of each checkpoint. Default: whoever started the ticket."""
+    remind_hours: Annotated[
+        Annotated[float, Field(gt=0, le=90 * 24)] | None, BeforeValidator(_or_off)
+    ] = None
+    """Hours after which an unanswered checkpoint gets its one reminder. Default: none."""
     done_when: Annotated[Literal["signed_off", "merged"], Word] = "signed_off"
     """`merged` keeps signed-off work in review until its pull request has merged."""
     profile: Annotated[Literal["developer", "maintainer", "explorer"], Word] = "developer"

@@ -151,7 +151,9 @@ def only_reads(ticket: Ticket, fence: int) -> bool:
 
 def wake_at(ticket: Ticket) -> datetime | None:
     """When the ticket next needs a `Tick`."""
+    call = ticket.checkpoint.call if ticket.checkpoint else None
     times = (
+        call.remind_at if call else None,
         ticket.queue.hold.until if ticket.queue.hold else None,
         ticket.code.merge.look_again_at if ticket.code.merge else None,
         ticket.moves.put_backs_resume_at,

@@ -40,3 +40,14 @@ class AccountApi(Operations):
             if rejection.status != 404:
                 raise
             return False
+
+    async def can_mention_team(self, organisation: str, slug: str) -> bool:
+        """Whether the team exists for the App, and hears of mentions. A secret one does not."""
+        try:
+            team = await self._client.get(f"/orgs/{organisation}/teams/{slug}")
+        except RequestRejected as rejection:
+            if not rejection.missing:
+                raise
+            return False
+        is_muted = team.get("notification_setting") == "notifications_disabled"
+        return team.get("privacy") != "secret" and not is_muted

@@ -15,7 +15,7 @@ from boardbot.github.api.review_requests import ReviewRequests
 from boardbot.github.api.reviews import Reviews
 from boardbot.github.client import Client, segment
 from boardbot.github.edits import Edit, edits
-from boardbot.github.models import Repository
+from boardbot.github.models import Repository, User
 
 
 class RepositoryApi(Operations):
@@ -41,6 +41,11 @@ class RepositoryApi(Operations):
         """`admin`, `write`, `read` or `none`. GitHub answers 404 if there is no such user."""
         found = await self._client.get(f"{self._root}/collaborators/{segment(login)}/permission")
         return str(found["permission"])
+
+    async def admins(self, limit: int) -> list[str]:
+        """The logins of the first few people who administer the repository."""
+        found = await self._client.get(f"{self._root}/collaborators", permission="admin")
+        return [user.login for user in map(User.model_validate, found) if user.is_person][:limit]
 
     async def edits(self, node_id: str) -> list[Edit]:
         """The edits of an issue, pull request, comment or review, oldest first."""

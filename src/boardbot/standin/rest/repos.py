@@ -3,7 +3,7 @@
 from boardbot.standin import access, render
 from boardbot.standin.errors import Json, Refusal, found, not_found
 from boardbot.standin.model import Account, Team
-from boardbot.standin.rest.routing import REPO, Call, route
+from boardbot.standin.rest.routing import REPO, Call, Reply, route
 
 _COARSE_ROLES = {"maintain": "write", "triage": "read"}
 
@@ -23,6 +23,16 @@ def get_repo(call: Call) -> Json:
             "delete_branch_on_merge": repo.delete_branch_on_merge,
         }
     return shown
+
+
+@route("GET", REPO + "/collaborators", "metadata:read", "write")
+def list_collaborators(call: Call) -> Reply:
+    repo, wanted = call.repo, call.query.get("permission", "pull")
+    role = {"pull": "read", "push": "write"}.get(wanted, wanted)
+    owners = [each for each in repo.owner.members if access.has_role(each, repo, "admin")]
+    people = dict.fromkeys([*repo.roles, *(owners or [repo.owner])])
+    found = [each for each in people if access.has_role(each, repo, role)]
+    return call.page(found, lambda each: render.account(call.world, each))
 
 
 @route("GET", REPO + "/collaborators/{username}/permission", "metadata:read", "write")
@@ -60,8 +70,7 @@ def get_organization(call: Call) -> Json:
     return render.organization(call.world, _organization(call)) | {"type": "Organization"}
 
 
-@route("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}")
-def get_team_membership(call: Call) -> Json:
+def _team(call: Call) -> Team:
     org, caller = _organization(call), call.caller
     if caller.installation:
         here = caller.installation.account is org
@@ -69,7 +78,19 @@ def get_team_membership(call: Call) -> Json:
             raise Refusal(403, "Resource not accessible by integration")
     elif call.actor not in org.members:
         raise not_found()
-    team = found(org.teams.get(call.params["team_slug"].lower()))
+    return found(org.teams.get(call.params["team_slug"].lower()))
+
+
+@route("GET", "/orgs/{org}/teams/{team_slug}")
+def get_team(call: Call) -> Json:
+    _team(call)
+    slug = call.params["team_slug"].lower()
+    return {"name": slug, "slug": slug, "privacy": "closed"}
+
+
+@route("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}")
+def get_team_membership(call: Call) -> Json:
+    org, team = _organization(call), _team(call)
     state = found(_membership(org, team, call.world.account(call.params["username"])))
     return {"url": call.world.api_url + call.path, "role": "member", "state": state}
 

@@ -68,9 +68,10 @@ def _archived_number(key: str, ticket: Ticket) -> int | None:
 
 
 async def _post(sync: TicketSync, ticket: Ticket, comment: ticket_comments.ManagedComment) -> None:
-    body = sync.marked(comment.key, comment.body)
+    is_first = comment.key not in sync.synced.comments
+    body = sync.marked(comment.key, (is_first and comment.first_body) or comment.body)
     try:
-        if comment.settled and comment.key not in sync.synced.comments:
+        if comment.settled and is_first:
             # Already settled, so not worth posting; but an earlier try may have got through.
             made = await sync.find_unclear(
                 comment.key, partial(sync.api.comments.updated_since, sync.number)
@@ -98,7 +99,8 @@ async def _edit(
     sync: TicketSync, ticket: Ticket, comment: ticket_comments.ManagedComment, known: SyncedComment
 ) -> None:
     body = sync.marked(comment.key, comment.body)
-    if known.digest == digest(body):
+    as_posted = sync.marked(comment.key, comment.first_body or comment.body)
+    if known.digest in (digest(body), digest(as_posted)):
         return
     is_status = comment.key.startswith("status")
     if is_status and ticket.agent_running and sync.synced.headline == _headline(ticket):
@@ -125,7 +127,8 @@ async def _edit(
 def _headline(ticket: Ticket) -> str:
     """The part of the status whose change is written at once, even while an agent runs."""
     open_inputs = [request.id for request in ticket.review.inputs if request.outcome is None]
-    return f"{ticket.stage} {ticket.agent_running} {ticket.checkpoint_count} {open_inputs}"
+    doing = (ticket.agent.run and ticket.agent.run.slow_commands) or ticket.agent_running
+    return f"{ticket.stage} {doing} {ticket.checkpoint_count} {open_inputs}"
 
 
 async def send_replies(sync: TicketSync, ticket: Ticket | None) -> None:

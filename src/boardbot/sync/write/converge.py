@@ -11,6 +11,7 @@ from boardbot.store.database import Tx
 from boardbot.sync.context import Context
 from boardbot.sync.read.issues import read_issue
 from boardbot.sync.write import (
+    calls,
     cards,
     comments,
     drafts,
@@ -37,6 +38,7 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     pulls.delete_branches,
     pulls.close_rejected,
     issues.create_issues,
+    calls.call_people,
     comments.sync_comments,
     comments.send_replies,
     issue_locks.lock_again,

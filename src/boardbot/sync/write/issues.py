@@ -42,6 +42,7 @@ async def _create(
         depth=parent.family.depth + 1,
         changes=effect.changes,
         from_loop=number if effect.changes else None,
+        started_by=parent.review.started_by,
         fields=parent.fields,
     )
     events: list[tuple[str, Event]] = [(make_ticket_id(repository.id, issue.number), opened)]

@@ -8,7 +8,7 @@ from boardbot.tickets.model.checkpoints import Checkpoint, ToolUse
 from boardbot.tickets.model.groups import Group
 from boardbot.tickets.model.plans import Plan
 from boardbot.tickets.model.ticket_types import CheckResult
-from boardbot.tickets.model.values import Mode, Value
+from boardbot.tickets.model.values import Mode, SlowCommands, Value
 
 
 class Spend(Value):
@@ -64,6 +64,7 @@ class Run(BaseModel):
     notes_upto: int
     starts: int = 0
     progress: str = ""
+    slow_commands: SlowCommands | None = None  # they are running, and the agent is not
     raised: Checkpoint | None = None
     tag: str | None = None
     read_only: bool = False  # whatever the mode

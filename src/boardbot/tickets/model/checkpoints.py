@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel
 
+from boardbot.tickets.model.calls import Call
 from boardbot.tickets.model.plans import Plan
 from boardbot.tickets.model.questions import Answers, Question
 from boardbot.tickets.model.self_review import SelfReview
@@ -132,6 +133,7 @@ class Checkpoint(Ask):
     resolution: str = ""  # the diff of what the agent decided in merging the base
     only_resolution: bool = False  # the rest was signed off before
     approved_by: list[str] = []  # in reviews, which sign off once GitHub's required ones are in
+    call: Call | None = None  # None if version 0.1.0 opened it, and then nobody is called
     held: "Checkpoint | None" = None  # raised once `work`, which is not yet on GitHub, is pushed
 
     @property
@@ -139,6 +141,16 @@ class Checkpoint(Ask):
         if self.purpose is Purpose.QUESTIONS:
             return "questions"
         return "confirmation" if self.purpose in _CONFIRMATIONS else "approval"
+
+    @property
+    def mentions(self) -> tuple[str, ...]:
+        """Whom its comment mentions when it is first posted."""
+        call = self.call
+        return (
+            call.called.mentioned
+            if call and call.called and call.mentions and not self.outcome
+            else ()
+        )
 
     @property
     def stage(self) -> Stage:

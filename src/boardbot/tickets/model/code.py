@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from boardbot.tickets.model.checkpoints import Checkpoint
 from boardbot.tickets.model.groups import Group
 from boardbot.tickets.model.ticket_types import PullTicket
-from boardbot.tickets.model.values import Value, Work
+from boardbot.tickets.model.values import Value, Verified, Work
 
 
 class PendingPush(Value):
@@ -64,6 +64,7 @@ class Resolution(Value):
 
     since: str  # the commit that conflicted
     was_signed_off: bool
+    paths: tuple[str, ...] = ()
 
 
 class TrainPlace(BaseModel):
@@ -105,6 +106,7 @@ class CodeState(Group):
     pull: Pull | None = None
     other_pulls: list[Pull] = []
     pull_ticket: PullTicket | None = Field(default=None, alias="own_pull")
+    verified: Verified | None = None
     checks: Checks | None = None
     repaired: list[str] = []  # faults of `work` that were sent back already, each with its commit
     sent_back: tuple[Check, ...] = ()  # the failures that the agent was last asked to repair

@@ -115,6 +115,7 @@ class QueueState(Group):
 class ReviewState(Group):
     """What people were asked, and what they decided."""
 
+    started_by: str = ""  # who last started the ticket, or its epic or loop
     checkpoints: list[Checkpoint] = []
     inputs: list[InputRequest] = []
     sign_off: Outcome | None = None  # it covers `code.work`

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel
 
-from boardbot.tickets.model.values import Stage, Value, Work
+from boardbot.tickets.model.values import Stage, Value, Verified, Work
 
 
 class Step(Value):
@@ -58,6 +58,7 @@ class Changes(Value):
 
     summary: str
     work: Work
+    verified: Verified | None = None
     unpushed: tuple[str, ...] = ()
     diff: str = ""
 

@@ -1,7 +1,7 @@
 """Enums and small immutable values that the rest of the core shares."""
 
 from enum import StrEnum
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
@@ -70,6 +70,16 @@ class Work(Value):
     def covers(self, commit: str | None) -> bool:
         """Whether someone who approved `commit` has approved this change."""
         return commit == self.commit or commit in self.updated_from
+
+
+SlowCommands = Literal["setup", "verify"]
+
+
+class Verified(Value):
+    """The `verify` commands that passed, and the commit that they ran on."""
+
+    commit: str
+    commands: tuple[str, ...]
 
 
 class Posted(Value):

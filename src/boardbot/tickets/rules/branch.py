@@ -116,7 +116,7 @@ def conflict_found(draft: Draft, event: e.ConflictFound) -> None:
         return
     was_signed_off = ticket.review.sign_off is not None
     code.resolution = code.resolution or Resolution(
-        since=event.commit, was_signed_off=was_signed_off
+        since=event.commit, was_signed_off=was_signed_off, paths=event.paths
     )
     place.kept_until = draft.at + timedelta(minutes=draft.policy.merge.timeout_minutes)
     stages.send_back(draft, Cause.CONFLICT, detail, counts=False)

@@ -9,7 +9,16 @@ from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.notices import Notice
-from boardbot.tickets.rules import checks, intake, merging, signoff, stages, subtasks, work_repo
+from boardbot.tickets.rules import (
+    calls,
+    checks,
+    intake,
+    merging,
+    signoff,
+    stages,
+    subtasks,
+    work_repo,
+)
 from boardbot.tickets.rules.moves import put_back, require_open_top_level_ticket
 from boardbot.tickets.rules.types import loops
 
@@ -145,6 +154,7 @@ def tick(draft: Draft, event: e.Tick) -> None:
     loops.tick_if_due(draft)
     if ticket.queue.hold and ticket.queue.hold.until <= event.at:
         ticket.queue.hold = None
+    calls.remind_if_due(draft)
     checks.tick(draft)
     merging.tick(draft)
     if ticket.moves.put_backs_resume_at and ticket.moves.put_backs_resume_at <= event.at:

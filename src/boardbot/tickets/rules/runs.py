@@ -78,6 +78,7 @@ def live_run(draft: Draft) -> Run:
 def run_began(draft: Draft, event: e.RunBegan) -> None:
     ticket, run = draft.ticket, live_run(draft)
     run.starts += 1
+    run.slow_commands = None
     if run.starts > MAX_STARTS:
         stages.block(draft, Cause.FAILED, f"The service stopped {MAX_STARTS} times in this run.")
         return

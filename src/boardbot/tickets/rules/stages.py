@@ -10,7 +10,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Stage, TicketType, Work
-from boardbot.tickets.rules import fields, review_threads, subtasks
+from boardbot.tickets.rules import calls, fields, review_threads, subtasks
 
 _KEEPS_TRAIN_PLACE = (Stage.RUNNING, Stage.WAITING, Stage.REVIEW)
 _REPAIR_NOTES = {
@@ -71,6 +71,7 @@ def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
 
 def ask(draft: Draft, checkpoint: Checkpoint) -> None:
     ticket = draft.ticket
+    call = calls.for_new(draft, checkpoint)
     enter(draft, checkpoint.stage)
     number = ticket.checkpoint_count + 1
     fresh: dict[str, object] = {"id": number, "posted": None, "outcome": None, "approved_by": []}
@@ -78,7 +79,9 @@ def ask(draft: Draft, checkpoint: Checkpoint) -> None:
         review, work = ticket.review.self_review, checkpoint.work
         fresh["self_review"] = review if review and work and work.covers(review.commit) else None
         ticket.review.findings_sent = False
-    ticket.review.checkpoints.append(checkpoint.model_copy(update=fresh, deep=True))
+    ticket.review.checkpoints.append(
+        checkpoint.model_copy(update=fresh | {"call": call}, deep=True)
+    )
     ticket.display.has_status_comment = True
     draft.log(TimelineKind.ASKED, checkpoint.purpose)
 
@@ -155,6 +158,7 @@ def send_back(draft: Draft, cause: Cause, detail: str, *, counts: bool = True) -
 def start(draft: Draft, event: UserEvent, stage: Stage) -> None:
     """Queue or dispatch the ticket for an authorised person, and freeze the request."""
     ticket = draft.ticket
+    ticket.review.started_by = draft.by
     if not freeze(draft, event):
         ask_to_confirm_text(draft, event)
         return

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from boardbot.checkpoints.comment import checkpoint_comment
+from boardbot.checkpoints.comment import checkpoint_subject
 from boardbot.checkpoints.plans import DIAGRAM_TITLE
 from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.markdown.document import Document
@@ -27,7 +27,7 @@ _WAITS: dict[LandingWait, str] = {
 
 def subject(checkpoint: Checkpoint, ticket: Ticket, policy: Policy, site: Site) -> Document:
     """What a checkpoint is about, less any Mermaid diagram, which the page cannot draw."""
-    section = checkpoint_comment(checkpoint, ticket, policy, site).subject
+    section = checkpoint_subject(checkpoint, ticket, policy, site)
     folds = [fold for fold in section.folds if fold.title != DIAGRAM_TITLE]
     if checkpoint.outcome is None:  # unfold everything, unless an HTML plan is shown instead
         has_page = bool(checkpoint.plan and checkpoint.plan.html)

@@ -65,7 +65,11 @@ def step_finished(draft: Draft, loop: Loop, summary: str, event: e.RunEnded) -> 
         # The next tick starts from the base again, on a branch that holds none of this.
         ticket.code.branch = f"{view.branch_name(ticket)}-{loop.deliveries + 1}"
         changes = Changes(
-            summary=summary, work=event.work, unpushed=event.unpushed, diff=event.diff
+            summary=summary,
+            work=event.work,
+            verified=ticket.code.verified,
+            unpushed=event.unpushed,
+            diff=event.diff,
         )
         request = (ticket.request or ticket.text).model_copy(update={"body": summary})
         draft.emit(CreateIssue(key=result.key, request=request, as_subtask=False, changes=changes))
@@ -82,6 +86,7 @@ def carry_changes(draft: Draft, event: e.Opened, changes: Changes) -> None:
     )
     ticket.fields = event.fields.model_copy(update={"type": None, "mode": Mode.AUTO})
     ticket.code.branch = view.branch_name(ticket)
+    ticket.code.verified, ticket.review.started_by = changes.verified, event.started_by
     review = Checkpoint(purpose=Purpose.REVIEW, text=changes.summary)
     push.push(draft, review, changes.work, changes.unpushed, changes.diff)
 

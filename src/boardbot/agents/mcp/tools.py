@@ -13,6 +13,7 @@ from boardbot.tickets import events as e
 from boardbot.tickets.input_spec import Buttons, InputSpec, LenientQuestions
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.plans import Graph, Plan
+from boardbot.tickets.model.review_threads import ThreadReply
 from boardbot.tickets.model.values import IssueText, Mode, Value
 from boardbot.tickets.policy import Word
 
@@ -192,6 +193,21 @@ class CreateTicket(_IssueCall):
         return e.IssueWanted(at=at, fence=fence, request=self.request, as_subtask=False)
 
 
+class ReplyToThread(ToolCall):
+    """Answer a review thread. The reply is posted once your work is pushed."""
+
+    thread: int
+    """The number in the thread's heading."""
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+    """What you changed, or why you did not, in Markdown."""
+    resolved: bool = False
+    """True if you did what the thread asks."""
+
+    def event(self, at: datetime, fence: int) -> e.RunEvent:
+        reply = ThreadReply(text=self.text, resolves=self.resolved)
+        return e.ThreadAnswered(at=at, fence=fence, thread=self.thread, reply=reply)
+
+
 class ReportProgress(ToolCall):
     """Say in one line what you are doing now. It shows on the ticket."""
 
@@ -235,6 +251,7 @@ CALLS: dict[str, type[ToolCall | ReadCheckLog | ReadIssue]] = {
     "tag_ticket": TagTicket,
     "create_subtask": CreateSubtask,
     "create_ticket": CreateTicket,
+    "reply_to_thread": ReplyToThread,
     "report_progress": ReportProgress,
     "read_check_log": ReadCheckLog,
     "read_issue": ReadIssue,

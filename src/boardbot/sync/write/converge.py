@@ -23,6 +23,7 @@ from boardbot.sync.write import (
     parents,
     pull_text,
     pulls,
+    review_threads,
 )
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets.effects import Recheck
@@ -47,6 +48,7 @@ _STEPS: tuple[Callable[[TicketSync, Ticket], Awaitable[None]], ...] = (
     labels.sync_state,
     cards.sync_card,
     parents.notify_parents,
+    review_threads.answer_threads,
 )
 
 

@@ -1,12 +1,14 @@
 """One attempt at a run: the checkout, `setup`, the turn, its commits and `verify`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from typing import Any
 
 from boardbot.agents import goal_check, prompts, pull_template, skills
 from boardbot.agents.base_attempt import Access, BaseAttempt
+from boardbot.agents.build import setup, verify
+from boardbot.agents.build.commands import Failure, Shell
 from boardbot.agents.catalog import Agent
-from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.workspace import CannotStart, Prepared, Workspace
 from boardbot.agents.git.workspace_manager import listed
 from boardbot.agents.prompts import untrusted
@@ -23,7 +25,6 @@ from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import description
 
 SLOW_SECONDS = 30.0  # commands that end sooner are not worth two edits of the status comment
-_MAX_LOG = 6000
 _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
 
 
@@ -46,11 +47,13 @@ class Attempt(BaseAttempt):
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
         command = await skills.instructions(self.ticket, checkout)
-        setup_failure = await self._run_announced("setup", checkout, self.policy.setup)
+        shell = Shell(checkout, self.said, self.redact)
+        setup_failure = await self._announced(
+            "setup", setup.run(shell, self.policy, is_the_base=prepared.is_the_base)
+        )
         if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
             raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {setup_failure}")
         changed = await checkout.note_setup() if self.policy.setup and not prepared.unsaved else []
-        checks = (*(self.policy.setup if setup_failure else ()), *self.policy.verify)
         if self.writes:
             command += await pull_template.instructions(self.ticket, checkout)
             workspace.expect_work(checkout)
@@ -69,8 +72,8 @@ class Attempt(BaseAttempt):
         elif self.commits.unresolved:
             files = listed(self.commits.unresolved)
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
-        elif self.commits.work and (failed := await self._verify(checkout, checks)):
-            self.fail(Cause.VERIFY, failed)
+        elif self.commits.work and (failed := await self._verify(shell, bool(setup_failure))):
+            self.fail(Cause.VERIFY, str(failed))
         elif self.ticket.definition.check:
             await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
 
@@ -120,9 +123,14 @@ class Attempt(BaseAttempt):
             return False
         return tags.tag_table(self.policy).get(run.tag or "") not in _SETS_WORK_ASIDE
 
-    async def _verify(self, checkout: Checkout, commands: Sequence[str]) -> str | None:
-        """Run the commands, and record that `verify` passed. Returns an account of a failure."""
-        failed = await self._run_announced("verify", checkout, commands)
+    async def _verify(self, shell: Shell, set_up_again: bool) -> Failure | None:
+        """Run `verify`, and record that it passed."""
+        failed = None
+        if set_up_again:
+            failed = await self._announced(
+                "verify", setup.run(shell, self.policy, is_the_base=False)
+            )
+        failed = failed or await self._announced("verify", verify.run(shell, self.policy))
         if not failed and self.policy.verify and self.commits.work:
             verified = Verified(commit=self.commits.work.commit, commands=self.policy.verify)
             await self._tell(
@@ -130,13 +138,11 @@ class Attempt(BaseAttempt):
             )
         return failed
 
-    async def _run_announced(
-        self, name: SlowCommands, checkout: Checkout, commands: Sequence[str]
-    ) -> str | None:
+    async def _announced(
+        self, name: SlowCommands, commands: Coroutine[Any, Any, Failure | None]
+    ) -> Failure | None:
         """Run commands, and have the ticket show that if they take long."""
-        if not commands:
-            return None
-        running = asyncio.create_task(self._run_commands(checkout, commands))
+        running = asyncio.create_task(commands)
         try:
             if (await asyncio.wait([running], timeout=SLOW_SECONDS))[0]:
                 return running.result()
@@ -153,27 +159,14 @@ class Attempt(BaseAttempt):
             )
         return running.result()
 
-    async def _run_commands(self, checkout: Checkout, commands: Sequence[str]) -> str | None:
-        """Run a repository's commands in order. Returns an account of the first that fails."""
-        for command in commands:
-            self.said("notice", f"$ {command}\n")
-            # One stream keeps errors next to the output that they belong to.
-            argv = ["sh", "-c", 'exec sh -c "$1" 2>&1', "sh", command]
-            ran = await checkout.sandbox().run(argv, on_output=lambda _, t: self.said("output", t))
-            self.transcript.end_lines()
-            if ran.code:
-                log = self.redact(ran.stdout + ran.stderr).strip()[-_MAX_LOG:]
-                return f"`{command}` failed with exit code {ran.code}.\n\n{log}".strip()
-        return None
 
-
-def _setup_remarks(failure: str | None, changed: Sequence[str]) -> str:
+def _setup_remarks(failure: Failure | None, changed: Sequence[str]) -> str:
     text = ""
     if failure:
         text += (
             "\n\n## The repository's setup command failed\n\nThe cause is probably on this "
             "branch. Put it right: the command runs again after your turn.\n\n"
-            f"{untrusted.marked(untrusted.visible_text(failure))}\n"
+            f"{untrusted.marked(untrusted.visible_text(str(failure)))}\n"
         )
     if changed:
         text += (

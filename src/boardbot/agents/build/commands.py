@@ -1,0 +1,53 @@
+"""Runs a repository's shell commands in a checkout's sandbox."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from boardbot.agents.git.checkout import Checkout
+from boardbot.agents.sandbox.bubblewrap import TicketSandbox
+
+MAX_LOG = 6000
+
+Said = Callable[[str, str], None]
+"""Called with `notice` or `output`, and the text."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    command: str
+    outcome: str  # such as "failed with exit code 1"
+    log: str  # the end of its output, redacted
+
+    def __str__(self) -> str:
+        return f"`{self.command}` {self.outcome}.\n\n{self.log}".strip()
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Where commands run, and who hears their output."""
+
+    checkout: Checkout
+    said: Said
+    redact: Callable[[str], str]
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    async def run(
+        self, commands: Sequence[str], sandbox: TicketSandbox | None = None
+    ) -> Failure | None:
+        """Run commands in order, up to the first that fails."""
+        for command in commands:
+            self.said("notice", f"$ {command}\n")
+            # One stream keeps errors next to the output that they belong to.
+            argv = ["sh", "-c", 'exec sh -c "$1" 2>&1', "sh", command]
+            ran = await (sandbox or self.checkout.sandbox()).run(
+                argv, self.variables, on_output=lambda _, text: self.said("output", text)
+            )
+            output = ran.stdout + ran.stderr
+            if output and not output.endswith("\n"):
+                self.said("output", "\n")
+            if ran.code:
+                return Failure(command, f"failed with exit code {ran.code}", self.tail(output))
+        return None
+
+    def tail(self, output: str) -> str:
+        return self.redact(output).strip()[-MAX_LOG:]

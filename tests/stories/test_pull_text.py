@@ -68,7 +68,8 @@ async def test_a_draft_is_ready_at_the_sign_off_and_its_title_is_squashed(team):
     author = team.git(team.repo, "log", "-1", "--format=%ae", issue.pull.model.head_sha)
     assert author.startswith(f"{app}+boardbot[bot]@users.noreply.")
     await team.writer.comments(issue, "/approve")
-    assert not issue.pull.model.draft
+    happened = [each.event for each in issue.pull.model.timeline]
+    assert happened.index("ready_for_review") < happened.index("review_requested")
     await team.writer.comments(issue, "/merge")
     assert team.git(team.repo, "log", "-1", "--format=%s", "main").startswith("Sum the cart (#")
 

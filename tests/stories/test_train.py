@@ -48,7 +48,9 @@ async def test_tickets_on_one_file_take_turns_and_hold_up_no_other(team, webhook
     assert states([*issues, other]) == ["merged", "open", "open", "merged"]
     assert f"behind #{second.pull.number}" in third.status
     assert "-<<<<<<<" in second.checkpoint
-    assert "Added item 1." not in second.checkpoint
+    assert all("Added item 1." in said for said in (second.checkpoint, second.pull.model.body))
+    resolved = team.git(team.repo, "log", "-1", "--format=%an: %s", second.pull.model.head_sha)
+    assert resolved == "boardbot[bot]: Merge the base branch and resolve conflicts\n"
     assert all("`/merge`" in said for said in (second.checkpoint, second.status))
     for issue in (second, third):
         await team.writer.comments(issue, "/merge")

@@ -36,7 +36,7 @@ class Remote:
     person: Callable[[str], Awaitable[Identity | None]]  # by login; None if it is no person's
 
     async def authorship(self, ticket: Ticket, policy: Policy) -> Authorship:
-        requester = await self.person(ticket.issue.author)
+        requester = await self.person(ticket.review.started_by or ticket.issue.author)
         co_authors = (requester,) if requester else ()
         return Authorship(await self.app(), co_authors, policy.commits.sign_off)
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from boardbot.github import RequestRejected, RetryLater
 from boardbot.sync.read.access import with_access
+from boardbot.sync.write import drafts
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import callees
 from boardbot.tickets.access import Actor
@@ -25,6 +26,7 @@ async def call_people(sync: TicketSync, ticket: Ticket) -> None:
     if checkpoint is None or checkpoint.call is None or checkpoint.call.called:
         return
     pull = ticket.open_pull if callees.wants_review(ticket, checkpoint) else None
+    drafts.require_ready(sync, ticket)
     called = await _Caller(sync, ticket, pull.number if pull else None).call(checkpoint.call)
     sync.synced.unclear.pop(_REQUEST, None)
     await sync.report(

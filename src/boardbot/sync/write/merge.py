@@ -25,8 +25,7 @@ class MergeAttempt:
     pull: models.PullRequest
 
     async def merge(self) -> None:
-        if drafts.is_due(self.sync, self.ticket):
-            raise RetryLater(5, "the draft has yet to be marked ready")
+        drafts.require_ready(self.sync, self.ticket)
         rules = await read_rules(self.sync.context, self.ticket, self.pull)
         if rules.has_merge_queue:
             if await self._is_still_wanted():

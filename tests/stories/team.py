@@ -137,7 +137,7 @@ class Team:
             active = [job for job in jobs if job.job_id]
             runs = [job for job in active if job.kind in AGENT_JOBS]
             if len(active) > len(runs) or len(runs) > await self._busy_runs():
-                await asyncio.sleep(0.02)
+                await self._jobs_advance()
                 continue
             due = min((job.due_at for job in jobs if job.due_at), default=None)
             if due and due <= self.clock() + SOON:
@@ -147,6 +147,13 @@ class Team:
             await self.github.deliveries_settled()
             if sent == len(self.github.deliveries) and jobs == await self.rows(tables.jobs):
                 return
+
+    async def _jobs_advance(self):
+        """Wait for the jobs under way: asking the database all the time would slow them down."""
+        if under_way := self.service.worker._tasks.values():
+            await asyncio.wait(under_way, timeout=0.1)
+        else:
+            await asyncio.sleep(0.01)
 
     async def _busy_runs(self):
         if not self.agent.busy:

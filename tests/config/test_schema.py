@@ -31,6 +31,7 @@ def test_the_manual_lists_every_key():
         *re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL),
         "",
         "verify: make test\nsetup: [make, true]\ntools: {ask: execute}",
+        "verify: [a, true, {run: b, paths: [web]}]\nservices: [{run: a, ready: b}, {run: c}]",
         "tags: {review: off, ship: done, next: todo}",
         "approvers: '@Admin, acme/leads'\nproject: Acme/5",
         "default_mode: Plan required\ndefault_column: in-progress",

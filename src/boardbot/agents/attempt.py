@@ -132,7 +132,10 @@ class Attempt(BaseAttempt):
             )
         failed = failed or await self._announced("verify", verify.run(shell, self.policy))
         if not failed and self.policy.verify and self.commits.work:
-            verified = Verified(commit=self.commits.work.commit, commands=self.policy.verify)
+            verified = Verified(
+                commit=self.commits.work.commit,
+                commands=tuple(entry.run for entry in self.policy.verify),
+            )
             await self._tell(
                 VerifyPassed(at=self._tickets.clock(), fence=self.fence, verified=verified)
             )

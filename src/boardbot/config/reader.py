@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from boardbot.config.document import NULL, compose
 from boardbot.config.layers import Layer
 from boardbot.config.problems import ConfigError, Problem, shown
-from boardbot.tickets.policy import Policy
+from boardbot.tickets.policy import Policy, VerifyCommand
 from boardbot.tickets.tags import normalise
 
 Path = tuple[str | int, ...]
@@ -91,7 +91,8 @@ class _Reader:
         if get_origin(kind) is tuple and (section := _as_section(get_args(kind)[0])):
             nodes = node.value if isinstance(node, yaml.SequenceNode) else [node]
             given = (item for item in nodes if not _is_empty(item))
-            return [self.section(item, section, (*path, n)) for n, item in enumerate(given)]
+            entries = [self._entry(item, section, (*path, n)) for n, item in enumerate(given)]
+            return entries if entries or not node.value else None
         if get_origin(kind) is tuple and isinstance(node, yaml.SequenceNode):
             items: list[str] = []
             for item in node.value:
@@ -100,6 +101,15 @@ class _Reader:
             # `[]` clears a list, but a dash with nothing after it sets nothing.
             return items if items or not node.value else None
         return self._scalar(node, path)
+
+    def _entry(self, node: yaml.Node, model: type[BaseModel], path: Path) -> Any:
+        """One item of a list of sections."""
+        keys = (
+            [str(key.value) for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
+        )
+        if model is VerifyCommand and not {*map(_squeezed, keys)} & {*model.model_fields}:
+            return self._scalar(node, path) or "true"  # stands in for one that was reported
+        return self.section(node, model, path)
 
     def _labels(self, node: yaml.Node, path: Path) -> Layer:
         values: Layer = {}

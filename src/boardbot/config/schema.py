@@ -17,6 +17,9 @@ def json_schema() -> Schema:
     fields = schema["properties"]
     logins = {"type": "string", "pattern": rf"^{_LOGIN}([,\s]+{_LOGIN})*$"}
     fields["approvers"]["anyOf"] = [logins, {"type": ["array", "null"], "items": logins}]
+    command, commands = fields["verify"]["anyOf"]
+    commands["items"] = {"anyOf": [command, {"type": ["string", "number", "boolean"]}]}
+    fields["verify"]["anyOf"] = [commands["items"], commands]
     board = rf"^({_any_spelling(['auto', 'none', 'off'])}|[\w.-]+/[1-9]\d*|https?://.+)$"
     fields["project"] = _notes(fields["project"]) | {
         "anyOf": [{"type": ["string", "null"], "pattern": board}, {"const": False}]

@@ -1,10 +1,19 @@
 """Everything that a team can decide about its tickets. This is the schema of `boardbot.yml`."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
+from boardbot.tickets import paths
 from boardbot.tickets.layouts import LAYOUTS, SEVEN, Layout
 from boardbot.tickets.model.values import Mode, Stage, Value
 
@@ -153,6 +162,40 @@ class ToolPolicy(Section):
     """Kinds of tool for which an ACP agent's permission request goes to a person."""
 
 
+class VerifyCommand(Section):
+    """An entry of `verify`. One that has no `paths` may be written as its command alone."""
+
+    run: str = Field(min_length=1)
+    """The shell command."""
+    paths: Annotated[tuple[str, ...], Listed] = Field(default=(), max_length=200)
+    """Run it only for work that changes one of these. Default: always."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | cls) else {"run": value}
+
+    @model_validator(mode="after")
+    def _excludes_nothing(self) -> Self:
+        if any(pattern.startswith("!") for pattern in self.paths):
+            raise ValueError("`paths` cannot exclude with `!`: list the paths that count")
+        return self
+
+    @model_serializer
+    def _shortest(self) -> Any:
+        return {"run": self.run, "paths": list(self.paths)} if self.paths else self.run
+
+    def applies_to(self, changed: Iterable[str]) -> bool:
+        return not self.paths or any(paths.matches(path, self.paths) for path in changed)
+
+
+class ServiceCommand(Section):
+    run: str = Field(min_length=1)
+    """The shell command that starts the service, in the foreground or as a daemon."""
+    ready: str = ""
+    """A shell command that passes once the service is up. Without it, `run` is a one-off step."""
+
+
 class Prompts(Section):
     all: str = ""
     """Added to every prompt."""
@@ -270,7 +313,9 @@ class Policy(Section):
     """The thinking level, as the agent names it."""
     setup: Annotated[tuple[str, ...], Listed] = ()
     """Shell commands that run in the sandbox before the agent."""
-    verify: Annotated[tuple[str, ...], Listed] = ()
+    services: tuple[ServiceCommand, ...] = Field(default=(), max_length=20)
+    """Programs, such as a database, that start after `setup` and last through `verify`."""
+    verify: Annotated[tuple[VerifyCommand, ...], Listed] = ()
     """Shell commands that must pass before work is pushed."""
     self_review: bool = False
     """Have a new, read-only conversation judge finished work before its sign-off is offered."""

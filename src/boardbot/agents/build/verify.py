@@ -5,4 +5,4 @@ from boardbot.tickets.policy import Policy
 
 
 async def run(shell: Shell, policy: Policy) -> Failure | None:
-    return await shell.run(policy.verify)
+    return await shell.run([entry.run for entry in policy.verify])

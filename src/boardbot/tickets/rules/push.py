@@ -1,7 +1,6 @@
 """Finished commits on their way to GitHub: pushed at once, or held for a Confirmation."""
 
-from fnmatch import fnmatchcase
-
+from boardbot.tickets import paths
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.code import PendingPush
@@ -11,7 +10,7 @@ from boardbot.tickets.rules import stages
 
 def push(draft: Draft, then: Checkpoint, work: Work, unpushed: tuple[str, ...], diff: str) -> None:
     policy = draft.policy
-    protected = tuple(path for path in unpushed if _is_protected(path, policy.protected_paths))
+    protected = tuple(path for path in unpushed if paths.matches(path, policy.protected_paths))
     if protected or (unpushed and policy.push == "after_approval"):
         confirmation = Checkpoint(
             purpose=Purpose.PUSH, text=then.text, work=work, paths=protected, diff=diff, held=then
@@ -20,13 +19,3 @@ def push(draft: Draft, then: Checkpoint, work: Work, unpushed: tuple[str, ...], 
     else:
         stages.enter(draft, Stage.RUNNING)
         draft.ticket.code.pending_push = PendingPush(work=work, then=then)
-
-
-def _is_protected(path: str, patterns: tuple[str, ...]) -> bool:
-    """A pattern covers what it matches and all below it; `*` also crosses folders."""
-    for pattern in patterns:
-        stem = pattern.casefold().removeprefix("./").strip("/").removesuffix("/**")
-        for form in {stem, stem.removeprefix("**/")}:
-            if any(fnmatchcase(path.casefold(), form + below) for below in ("", "/*")):
-                return True
-    return False

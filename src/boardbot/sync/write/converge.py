@@ -1,5 +1,6 @@
 """Making GitHub show what a ticket says: compare with what was last written, send the rest."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import partial
@@ -67,6 +68,8 @@ async def converge(context: Context, ticket_id: str) -> datetime | None:
     stage = ticket.stage
     failure: Exception | None = None
     for step in _STEPS:  # one that fails holds up no other
+        has_waited = asyncio.Event()
+        asyncio.get_running_loop().call_soon(has_waited.set)
         try:
             await step(sync, ticket)
         except RetryLater as later:
@@ -77,6 +80,8 @@ async def converge(context: Context, ticket_id: str) -> datetime | None:
             failure = rejection
         except GitError as error:
             failure = error
+        if not has_waited.is_set():
+            continue  # the step had nothing to do, so the ticket is as it was read
         # Writes are scarce: if the stage has changed, spend none on the old one.
         ticket = await context.tickets.ticket(ticket_id) or ticket
         if ticket.stage is not stage or ticket.github.gone:

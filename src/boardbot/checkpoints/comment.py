@@ -4,7 +4,7 @@ from boardbot.checkpoints import questions
 from boardbot.checkpoints.called import called_line
 from boardbot.checkpoints.changed_files import show_work
 from boardbot.checkpoints.choices import choices
-from boardbot.checkpoints.evidence import show_evidence
+from boardbot.checkpoints.evidence import fails_on_base, show_evidence
 from boardbot.checkpoints.plans import show_plan
 from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.checkpoints.self_review import show_self_review
@@ -22,7 +22,7 @@ from boardbot.tickets.model.checkpoints import (
     Purpose,
 )
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import Mode
+from boardbot.tickets.model.values import BaseFailure, Mode
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
 
@@ -38,6 +38,7 @@ _ADVICE = {
     Cause.PUSH_REFUSED: "The work is kept, but is not on GitHub.",
     Cause.MERGE_FAILED: "The pull request is not merged.",
 }
+_BEGIN_WITH_ADVICE = (Cause.CANNOT_START, Cause.SERVICE)
 _SHORT_OUTPUT, _SHORT_OUTPUT_LINES = 600, 10
 _MAX_PATHS_NAMED = 5
 
@@ -156,7 +157,11 @@ def _who(ticket: Ticket, policy: Policy) -> str:
 
 def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) -> None:
     if checkpoint.cause:
-        _show_output(document, checkpoint.text, "The whole output", from_end=True)
+        output = checkpoint.text
+        if checkpoint.cause in _BEGIN_WITH_ADVICE and "\n" not in output.partition("\n\n")[0]:
+            advice, _, output = output.partition("\n\n")
+            document.say(advice and sanitize.quoted(sanitize.prose(advice)))
+        _show_output(document, output, "The whole output", from_end=True)
         if not checkpoint.outcome:
             document.say(_ADVICE.get(checkpoint.cause) or _used(ticket))
         return
@@ -178,7 +183,9 @@ def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) ->
     if checkpoint.mode:
         mode = checkpoint.mode
         document.say(f"The agent asks to {_MODES[mode]}, in the mode `{mode}`.")
-    if checkpoint.purpose is Purpose.PUSH:
+    if checkpoint.base_failure:
+        _show_base_failure(document, checkpoint.base_failure, is_open=not checkpoint.outcome)
+    if checkpoint.purpose is Purpose.PUSH and (checkpoint.paths or not checkpoint.base_failure):
         _show_push(document, checkpoint.paths)
     if checkpoint.purpose is Purpose.STOPPED and not checkpoint.outcome:
         document.say("No agent is running. Any work so far is kept.")
@@ -205,6 +212,17 @@ def _used(ticket: Ticket) -> str:
     return (
         f"Any work so far is kept. This ticket has used {phrases.count(used.runs, 'run')}{spent}."
     )
+
+
+def _show_base_failure(document: Document, failure: BaseFailure, *, is_open: bool) -> None:
+    document.say(f"❌ {fails_on_base(failure)}. So the agent was not sent back to repair it.")
+    _show_output(document, failure.output, "The whole output", from_end=True)
+    document.say(failure.advice and sanitize.quoted(sanitize.prose(failure.advice)))
+    if is_open:
+        document.say(
+            "Approve to push the work as it is. Request changes if this ticket should fix the "
+            "failure, or once its cause is gone: the next run tries both again."
+        )
 
 
 def _show_push(document: Document, paths: tuple[str, ...]) -> None:

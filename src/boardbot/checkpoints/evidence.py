@@ -1,5 +1,7 @@
 """What speaks for a branch's work: `verify`, the checks, and what reviewers have yet to see."""
 
+from collections.abc import Sequence
+
 from boardbot.markdown import escape
 from boardbot.markdown.document import Document, bullets, grouped
 from boardbot.messages import phrases
@@ -7,7 +9,7 @@ from boardbot.messages.links import Site
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
 from boardbot.tickets.model.code import Check, Checks
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import Work
+from boardbot.tickets.model.values import BaseFailure, Work
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rollup import rollup
 
@@ -23,7 +25,7 @@ def show_evidence(
     if work is None or checkpoint.outcome:
         return
     is_sign_off = checkpoint.purpose is Purpose.REVIEW
-    lines = [_verify(work, ticket, policy, site)] if is_sign_off else []
+    lines = _verify(work, ticket, policy, site) if is_sign_off else []
     checks = rollup(ticket, policy)
     if checks.results and checks.commit == work.commit:
         lines.append(_verdict(checks))
@@ -38,17 +40,36 @@ def show_evidence(
     document.say(bullets([*lines, *_changes_since(checkpoint, work, site)]))
 
 
-def _verify(work: Work, ticket: Ticket, policy: Policy, site: Site) -> str:
+def fails_on_base(failure: BaseFailure) -> str:
+    verb = "fails" if len(failure.commands) == 1 else "fail"
+    base = f"{escape.code(failure.branch)} ({escape.code(failure.commit[:7])})"
+    return f"{_named(failure.commands)} {verb} on this work, and also on the untouched {base}"
+
+
+def _verify(work: Work, ticket: Ticket, policy: Policy, site: Site) -> list[str]:
     verified = ticket.code.verified
     if verified is None and not policy.verify:
-        return "➖ No `verify` command is configured, so boardbot has not tested this"
+        return ["➖ No `verify` command is configured, so boardbot has not tested this"]
     if verified is None:
-        return "⚠️ `verify` is not known to have run on this commit"
-    named = phrases.some([escape.code(each, 100) for each in verified.commands], _MAX_NAMED)
-    if verified.commit == work.commit:
-        return f"✅ {named} passed on {phrases.commit(work.commit, site)}"
-    # No link: the commit may never have been pushed.
-    return f"⚠️ {named} passed on {escape.code(verified.commit[:7])}, but did not run on this commit"
+        return ["⚠️ `verify` is not known to have run on this commit"]
+    lines, named = [], _named(verified.commands) if verified.commands else ""
+    if verified.base_failure:
+        lines.append(f"❌ {fails_on_base(verified.base_failure)}")
+    if verified.commit != work.commit:
+        ran = f"{named} passed" if named else "`verify` ended"
+        earlier = escape.code(verified.commit[:7])  # no link: it may never have been pushed
+        lines.append(f"⚠️ {ran} on {earlier}, but did not run on this commit")
+    elif named:
+        lines.append(f"✅ {named} passed on {phrases.commit(work.commit, site)}")
+    if verified.skipped:
+        lines.append(
+            f"➖ Skipped, as the work is outside their `paths`: {_named(verified.skipped)}"
+        )
+    return lines
+
+
+def _named(commands: Sequence[str]) -> str:
+    return phrases.some([escape.code(each, 100) for each in commands], _MAX_NAMED)
 
 
 def _changes_since(checkpoint: Checkpoint, work: Work, site: Site) -> list[str]:

@@ -52,6 +52,7 @@ CAUSES = {
     Cause.STALLED: "the agent went silent",
     Cause.TIMED_OUT: "the run ran out of time",
     Cause.CANNOT_START: "the run cannot start",
+    Cause.SERVICE: "a service failed",
     Cause.VERIFY: "the verify commands fail",
     Cause.CHECKS: "checks fail",
     Cause.CONFLICT: "the branch conflicts with its base",

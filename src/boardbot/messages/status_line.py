@@ -15,7 +15,10 @@ _GONE = {
 }
 _SLOW_COMMANDS = {
     "setup": "The `setup` commands are running, and the agent starts after them.",
+    "services": "The `services` are starting.",
+    "ports": "Waiting for another run to end, since their `services` may use the same ports.",
     "verify": "The agent’s turn is over, and the `verify` commands are running.",
+    "base": "A command failed, and is being tried on the base to see if the work is at fault.",
 }
 _MAX_BLOCKERS = 10
 

@@ -476,6 +476,8 @@ class CommandsSlow(RunEvent):
 
 
 class VerifyPassed(RunEvent):
+    """No `verify` command failed, apart from any that also fail on the base."""
+
     kind = "VerifyPassed"
 
     verified: Verified

@@ -9,7 +9,7 @@ from boardbot.tickets.model.calls import Call
 from boardbot.tickets.model.plans import Plan
 from boardbot.tickets.model.questions import Answers, Question
 from boardbot.tickets.model.self_review import SelfReview
-from boardbot.tickets.model.values import IssueText, Mode, Posted, Stage, Value, Work
+from boardbot.tickets.model.values import BaseFailure, IssueText, Mode, Posted, Stage, Value, Work
 
 Kind = Literal["approval", "questions", "confirmation"]
 
@@ -49,6 +49,7 @@ class Cause(StrEnum):
     STALLED = "stalled"
     TIMED_OUT = "timed_out"
     CANNOT_START = "cannot_start"  # trying again is pointless until a person changes something
+    SERVICE = "service"
     VERIFY = "verify"
     CHECKS = "checks"
     CONFLICT = "conflict"
@@ -126,6 +127,7 @@ class Checkpoint(Ask):
     tool: ToolUse | None = None
     request: IssueText | None = None  # the edited text that is to be confirmed
     paths: tuple[str, ...] = ()  # the protected paths that a held push changes
+    base_failure: BaseFailure | None = None  # another reason to hold a push
     diff: str = ""
     evidence: str | None = None  # the output of a goal's check, which passed
     self_review: SelfReview | None = None

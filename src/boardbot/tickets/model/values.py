@@ -72,14 +72,26 @@ class Work(Value):
         return commit == self.commit or commit in self.updated_from
 
 
-SlowCommands = Literal["setup", "verify"]
+SlowCommands = Literal["setup", "services", "ports", "verify", "base"]
+
+
+class BaseFailure(Value):
+    """`verify` commands that fail on the work, and also on the untouched base."""
+
+    commands: tuple[str, ...]
+    branch: str
+    commit: str  # of the base
+    output: str = ""  # the end of what the first of them printed on the work
+    advice: str = ""  # where the cause seems to lie on the host
 
 
 class Verified(Value):
-    """The `verify` commands that passed, and the commit that they ran on."""
+    """What became of each `verify` command, and the commit that they ran on."""
 
     commit: str
-    commands: tuple[str, ...]
+    commands: tuple[str, ...]  # those that passed
+    skipped: tuple[str, ...] = ()  # the work changes none of their `paths`
+    base_failure: BaseFailure | None = None
 
 
 class Posted(Value):

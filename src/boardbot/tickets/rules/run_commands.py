@@ -2,6 +2,7 @@
 
 from boardbot.tickets import events as e
 from boardbot.tickets.draft import Draft
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.rules.runs import live_run
 
 
@@ -11,3 +12,5 @@ def commands_slow(draft: Draft, event: e.CommandsSlow) -> None:
 
 def verify_passed(draft: Draft, event: e.VerifyPassed) -> None:
     draft.ticket.code.verified = event.verified
+    if failure := event.verified.base_failure:
+        draft.tell_agent(NoteKind.VERIFY, failure.output, about=failure.branch)

@@ -1,7 +1,7 @@
 import pytest
 
 from boardbot.tickets import events as e
-from boardbot.tickets import notices, required_facts
+from boardbot.tickets import notices, required_facts, tags
 from boardbot.tickets.model.checkpoints import Purpose
 from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Fields
@@ -111,11 +111,39 @@ def test_field_labels_count_once_a_writer_starts_the_ticket(options):
     "mend",
     [
         lambda driver: driver.say("/set mode=auto"),
-        lambda driver: driver.send(e.Unlabeled, by=WRITER, label="mode:fast"),
+        lambda driver: driver.send(e.Unlabeled, by=WRITER, label="mode:plan"),
     ],
 )
 def test_a_bad_field_label_holds_the_ticket_until_it_is_mended(mend):
-    driver = TicketDriver("mode:fast")
+    driver = TicketDriver("mode:plan")
     assert (driver.shows, driver.replies) == ("backlog", [notices.BadFieldValue])
     assert driver.say("/start").replies == [notices.BadFieldValue]
     assert mend(driver).say("/start").shows == "in-progress"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("agent: night-shift", "mode: dark", "mode: airplane", "repo: frontend", "type: chart"),
+        *("column: left", "base: design system"),
+    ],
+)
+def test_the_teams_own_labels_are_left_alone(label):
+    plain, opened = TicketDriver(), TicketDriver(label)
+    assert (opened.shows, opened.replies, opened.ticket.fields) == (plain.shows, [], Fields())
+    assert TicketDriver(label, by=STRANGER).say("/start").shows == "in-progress"
+    for by in (WRITER, STRANGER):
+        added = TicketDriver().label(label, by=by)
+        assert (added.replies, added.ticket.fields) == ([], Fields())
+    assert not tags.is_managed(label, plain.policy)
+
+
+@pytest.mark.parametrize("value", ["plan", "Plan first", "planning", "plan_requierd", "flowpaln"])
+def test_a_near_miss_of_a_plan_mode_gets_a_reply(value):
+    driver = TicketDriver(f"mode: {value}")
+    assert (driver.shows, driver.replies) == ("backlog", [notices.BadFieldValue])
+
+
+def test_every_label_under_the_prefix_is_meant_for_boardbot():
+    driver = TicketDriver(label_prefix="bot:").label("bot:agent:night-shift")
+    assert driver.replies == [notices.BadFieldValue]

@@ -111,7 +111,7 @@ def test_the_column_is_a_field(layout):
     assert (
         TicketDriver("backlog", layout=layout).label("Column: To Do").ticket.stage is Stage.QUEUED
     )
-    assert TicketDriver(layout=layout).label("column:icebox").replies == [notices.BadFieldValue]
+    assert TicketDriver(layout=layout).label("column:icebox").replies == []
 
 
 def test_the_type_changes_only_before_work():

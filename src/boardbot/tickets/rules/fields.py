@@ -1,12 +1,14 @@
 """A ticket's own settings, from `/set` and from labels such as `mode:plan_required`."""
 
 import re
+from collections.abc import Collection
+from difflib import get_close_matches
 from typing import Any
 
 from boardbot.tickets import notices, tags
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Opened, UserEvent
-from boardbot.tickets.issue_form import read_form, resembles_type
+from boardbot.tickets.issue_form import read_form
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType
 from boardbot.tickets.policy import Policy
@@ -18,17 +20,41 @@ _SETTABLE = ("column", *KEYS)
 _RESET = "default"
 _MAX_VALUE = 255
 _KEY = re.compile(r"(?:^|[\s,;])([A-Za-z_]{1,30})[ \t]*=")
+_PLAN_MODES = [mode for mode in Mode if mode is not Mode.AUTO]
+_PLAN = re.compile(r"(?<![a-z])plan(s|ned|ning|first|only)?(?![a-z])")
+_REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+")
 _BAD_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[/-]|[/.]$|(^|/)\.|\.lock(/|$)")
 
 
-def from_label(label: str, policy: Policy) -> tuple[str, str] | None:
+def from_label(
+    label: str, policy: Policy, agents: Collection[str] | None = None
+) -> tuple[str, str] | None:
+    """The field that a label sets, and its value. Until `agents` is known, any name may be one."""
     key, _, value = (tags.unprefixed(label, policy) or "").partition(":")
     key, value = key.strip().lower(), value.strip()
-    if key == "type" and not policy.label_prefix and not resembles_type(value):
-        return None  # many teams have `type:bug`
-    if key == "column" and tags.target_of(label, policy):
-        return None  # it is a movement tag
-    return (key, value) if key in _SETTABLE and value else None
+    if key not in _SETTABLE or not value or (key == "column" and tags.target_of(label, policy)):
+        return None  # the last is a movement tag
+    return (key, value) if policy.label_prefix or _is_ours(key, value, agents) else None
+
+
+def _is_ours(key: str, value: str, agents: Collection[str] | None) -> bool:
+    """Whether a label's value means something here. Teams have their own, such as `type:bug`."""
+    word = _word(value)
+    if word == _RESET:
+        return key != "column"
+    match key:
+        case "type":
+            return word in list(TicketType)
+        case "mode":  # to ignore a misspelt plan mode would skip the plan
+            is_near = _PLAN.search(word) or get_close_matches(word, _PLAN_MODES, cutoff=0.75)
+            return word in list(Mode) or bool(is_near)
+        case "agent":
+            return agents is None or tags.normalise(value).rstrip(".") in agents
+        case "repo":
+            return bool(_REPOSITORY.fullmatch(repository_name(value)))
+        case "base":
+            return not _BAD_BRANCH.search(value)
+    return key != "column"
 
 
 def repository_name(typed: str) -> str:
@@ -123,8 +149,8 @@ def _change(draft: Draft, event: UserEvent, settings: dict[str, str]) -> None:
 
 def adopt_labels(draft: Draft, event: UserEvent) -> None:
     """Apply the field labels that the issue was opened with, now that a writer has acted."""
-    found = (from_label(label, draft.policy) for label in draft.ticket.github.unread_labels)
-    settings = dict(filter(None, found))
+    labels = draft.ticket.github.unread_labels
+    settings = dict(filter(None, (from_label(name, draft.policy, event.agents) for name in labels)))
     if not isinstance(event, Opened):
         settings.pop("column", None)  # this move says where it goes
     if settings:

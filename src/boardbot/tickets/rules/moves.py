@@ -32,7 +32,7 @@ def labeled(draft: Draft, event: Labeled) -> None:
         target is Stage.PARKED and is_settling(ticket)
     ):
         _attempt(draft, event, target, _LABELS, tag)
-    elif not target and (setting := fields.from_label(event.label, policy)):
+    elif not target and (setting := fields.from_label(event.label, policy, event.agents)):
         _set_field(draft, event, *setting)
     elif tags.is_managed(event.label, policy):
         if target and ticket.moves.hand_label and tag in tags.WAITING_LABELS and may_move(event.by):

@@ -80,6 +80,9 @@ async def test_a_question_gets_the_next_slot_and_a_mention_elsewhere_one_hint(id
     await team.writer.comments(old, "@boardbot can you do this?")
     again = await team.writer.comments(old, "@boardbot hello?")
     assert "`/start`" in old.reply() and reactions(again) == ["confused"]
+    for _ in range(10):
+        again = await team.writer.comments(old, "/boardbot help")
+    assert (len(old.replies()), reactions(again)) == (9, ["confused"])
 
     team.agent.will(busy := Busy(), "echo Soon.")
     await team.writer.opens("First")

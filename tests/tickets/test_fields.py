@@ -77,6 +77,7 @@ def test_work_elsewhere_takes_write_access_there(prepare, act):
         driver.ticket = before
         assert act(driver).replies == [notice]
         driver.ticket.moves.put_backs = []
+        driver.ticket.display.streaks = before.display.streaks
         assert driver.ticket == before
     driver.facts["workplaces"] = (API,)
     assert act(driver).replies == []

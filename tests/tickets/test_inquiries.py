@@ -32,7 +32,8 @@ def turn(driver, kind=e.RunEnded, **details):
 
 
 def the_rest(ticket):
-    return ticket.model_dump(exclude={"inquiries": True, "agent": {"notes"}, "budget": {"spend"}})
+    changed = {"inquiries": True, "agent": {"notes"}, "budget": {"spend"}, "display": {"streaks"}}
+    return ticket.model_dump(exclude=changed)
 
 
 @pytest.mark.parametrize("state", STATES)
@@ -118,17 +119,6 @@ def test_the_spend_caps_stop_a_question_and_block_nothing():
     driver.send(e.Spent, fence=-2, spend=Spend(usd=1), spent_today=Spend(usd=6))
     assert driver.say("/ask why?").replies == [notices.QuestionOverTicketSpend]
     assert (driver.ticket.budget.spend.usd, driver.purpose) == (6, Purpose.REVIEW)
-
-
-@pytest.mark.parametrize(("line", "comments"), [("/ask why?", 23), ("/ask", 3)])
-def test_a_program_that_asks_after_each_comment_runs_out_of_comments(line, comments):
-    driver = TicketDriver().finish()
-    for posted in range(100):
-        if driver.say(line).reactions == [False]:
-            break
-        if not driver.replies:
-            turn(driver.send(e.InquiryClaimed), summary=f"Answer {posted}")
-    assert posted == comments
 
 
 def test_a_question_stands_when_the_command_beside_it_is_refused():

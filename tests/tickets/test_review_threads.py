@@ -67,3 +67,11 @@ def test_a_thread_with_news_for_the_agent_stays_open(answers_again):
 
 def test_only_a_thread_that_the_agent_was_given_takes_a_reply():
     assert answered().agent(e.ThreadAnswered, thread=6, reply=FIXED).tool_failed
+
+
+@pytest.mark.parametrize("implied", [True, False])
+@pytest.mark.parametrize("first", ["/merge", "/status"])
+def test_an_objection_after_the_merge_is_told_what_to_do(first, implied):
+    driver = TicketDriver().finish().say(first).pull("merged")
+    driver.say("/request-changes It overflows", implied=implied)
+    assert (driver.replies, driver.column) == ([notices.ObjectionAfterMerge], "Done")

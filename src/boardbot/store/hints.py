@@ -1,4 +1,4 @@
-"""Which comment got the one hint on an issue that is not a ticket."""
+"""Which comments got a reply on an issue that is not a ticket."""
 
 from pydantic import BaseModel
 
@@ -7,13 +7,14 @@ from boardbot.store.database import Tx
 
 
 class Hint(BaseModel):
-    comment_id: int | None = None
+    comment_ids: list[int] = []
 
 
-def is_first(tx: Tx, ticket_id: str, comment_id: int) -> bool:
-    """Record the comment if it is the issue's first. Asking again gives the same answer."""
+def is_among_first(tx: Tx, ticket_id: str, comment_id: int, limit: int) -> bool:
+    """Record the comment if fewer than `limit` are. Asking again gives the same answer."""
     key = f"hint:{ticket_id}"
-    first = kv.load(tx, key, Hint).comment_id
-    if first is None:
-        kv.save(tx, key, Hint(comment_id=comment_id))
-    return first in (None, comment_id)
+    known = kv.load(tx, key, Hint).comment_ids
+    if comment_id not in known and len(known) < limit:
+        known.append(comment_id)
+        kv.save(tx, key, Hint(comment_ids=known))
+    return comment_id in known

@@ -7,6 +7,7 @@ from boardbot.tickets.events import Commanded, Labeled, UserEvent
 from boardbot.tickets.notices import Notice
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules.commands import ASK, HELP, spec_of
+from boardbot.tickets.rules.streaks import MAX_REPLIES
 
 
 def is_for_boardbot(event: Commanded | Labeled, policy: Policy) -> bool:
@@ -50,14 +51,14 @@ def refuse(event: UserEvent, notice: Notice) -> list[Effect]:
     return [Reply.of(notice, to=event.by.login)] if isinstance(event, Commanded) else []
 
 
-def earns_one_hint(event: Commanded) -> bool:
-    """Whether it is a writer's question, which gets a reply only the first time on each issue."""
-    return may_move(event.by) and any(spec_of(command) is ASK for command in event.commands)
+def reply_limit(event: Commanded) -> int:
+    """How many replies an issue may have had, this one included. Then a reaction is left."""
+    return 1 if any(spec_of(command) is ASK for command in event.commands) else MAX_REPLIES
 
 
-def respond(event: Commanded, *, hinted: bool = False) -> list[Effect]:
+def respond(event: Commanded) -> list[Effect]:
     # With no ticket to remember them by, people without access get a reaction every time.
-    if hinted or not may_move(event.by):
+    if not may_move(event.by):
         return [React(source=event.source, accepted=False)]
     if event.misreading:
         return [Reply.to_misreading(event.misreading, to=event.by.login)]

@@ -226,6 +226,12 @@ class AlreadyMerged(Notice, kind="already_merged"):
     words = "The pull request is already merged, so {command} did nothing. To change more, {fresh}."
 
 
+class ObjectionAfterMerge(Notice, kind="objection_after_merge"):
+    words = (
+        "The pull request is already merged, so the agent will not change it. To go on, {fresh}."
+    )
+
+
 class AlreadyMerging(Notice, kind="already_merging"):
     words = "A merge is already under way. {status_line}"
 
@@ -561,6 +567,16 @@ class NotATicket(Notice, kind="not_a_ticket"):
 
 class QuestionRequired(Notice, kind="question_required"):
     words = "Put your question after it, as in `/ask why not a float?`. `/help` lists the commands."
+
+
+class TooManyComments(Notice, kind="too_many_comments"):
+    words = (
+        "You have sent {limit} comments here with no break, as a program in a loop would. "
+        "So this one starts nothing, nor do any others of yours for {minutes} minutes. "
+        "`/stop` still works."
+    )
+    limit: int
+    minutes: int
 
 
 class TooManyQuestions(Notice, kind="too_many_questions"):

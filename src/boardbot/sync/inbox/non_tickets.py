@@ -11,7 +11,7 @@ from boardbot.tickets import events as e
 from boardbot.tickets import intake_rules, non_tickets, notices
 from boardbot.tickets.access import may_move
 from boardbot.tickets.decide import decide
-from boardbot.tickets.effects import Effect, Recheck
+from boardbot.tickets.effects import Effect, React, Recheck, Reply
 from boardbot.tickets.model.ticket import make_ticket_id, number_of
 from boardbot.webhooks import incoming
 
@@ -22,6 +22,19 @@ async def prepare(
     facts: Facts, ticket_id: str, event: e.Commanded | e.Labeled | e.Released
 ) -> Outcome:
     """The events and effects that follow from an event on something that has no ticket."""
+    events, effects = await _outcome(facts, ticket_id, event)
+    if isinstance(event, e.Commanded) and any(isinstance(each, Reply) for each in effects):
+        source, limit = event.source, non_tickets.reply_limit(event)
+        if not await facts.context.database.write(
+            partial(hints.is_among_first, ticket_id=ticket_id, comment_id=source.id, limit=limit)
+        ):
+            return events, [React(source=source, accepted=False)]
+    return events, effects
+
+
+async def _outcome(
+    facts: Facts, ticket_id: str, event: e.Commanded | e.Labeled | e.Released
+) -> Outcome:
     if isinstance(event, e.Released):
         return await _sub_issue(facts, ticket_id, event), []
     repository, policy = facts.repository, facts.repository.policy
@@ -29,12 +42,7 @@ async def prepare(
         return [], []
     event = event.model_copy(update={"by": await with_access(facts.context, repository, event.by)})
     if not non_tickets.makes_ticket(event, policy):
-        if not isinstance(event, e.Commanded):
-            return [], []
-        hinted = non_tickets.earns_one_hint(event) and not await facts.context.database.write(
-            partial(hints.is_first, ticket_id=ticket_id, comment_id=event.source.id)
-        )
-        return [], non_tickets.respond(event, hinted=hinted)
+        return [], non_tickets.respond(event) if isinstance(event, e.Commanded) else []
     issue = await facts.api.issues.get(number_of(ticket_id))
     if issue.pull_request is not None:
         return await _pull_request(facts, issue, event)

@@ -28,7 +28,6 @@ class InquiryState(Group):
 
     unanswered: list[Inquiry] = []
     inquiries_taken: int = 0
-    inquiries_declined: int = 0  # since the last one that was taken
 
     @property
     def waiting(self) -> Inquiry | None:

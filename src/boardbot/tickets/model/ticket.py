@@ -12,6 +12,7 @@ from boardbot.tickets.model.groups import Group, Grouped
 from boardbot.tickets.model.inquiries import InquiryState
 from boardbot.tickets.model.review_threads import KnownThread
 from boardbot.tickets.model.self_review import SelfReview
+from boardbot.tickets.model.streaks import Streak
 from boardbot.tickets.model.ticket_types import (
     Definition,
     Epic,
@@ -146,6 +147,7 @@ class Display(Group):
     on_board: bool = True  # off it, its labels, card and status comment are left as they are
     has_status_comment: bool = Field(default=False, alias="on_record")
     told_read_only: list[str] = []
+    streaks: dict[str, Streak] = {}  # by login
     told_frozen: bool = False
     told_pull: list[str] = []  # the kinds of notice that its pull request has had
 

@@ -7,11 +7,12 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React, Reply
 from boardbot.tickets.events import Commanded, Remarked
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.rules import context, moves, review_threads, reviews, work_repo
-from boardbot.tickets.rules.commands import ASK, REQUEST_CHANGES, spec_of
+from boardbot.tickets.rules import context, moves, review_threads, reviews, streaks, work_repo
+from boardbot.tickets.rules.commands import ASK, REQUEST_CHANGES, STOP, spec_of
 from boardbot.tickets.rules.types import chats
 
 MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
+_TOO_LATE = (notices.AlreadyAnswered, notices.NothingWaiting)
 
 
 def remarked(draft: Draft, event: Remarked) -> None:
@@ -21,7 +22,8 @@ def remarked(draft: Draft, event: Remarked) -> None:
         return
     if event.body.strip():
         draft.tell_agent(NoteKind.BOT if is_bot else NoteKind.COMMENT, event.body)
-        if not is_bot and not draft.is_late():
+        is_message = not is_bot and not draft.is_late() and chats.takes_messages(draft.ticket)
+        if is_message and streaks.admit(draft, event.source):
             chats.message_received(draft)
     review_threads.tell(draft, event.threads)
 
@@ -29,6 +31,18 @@ def remarked(draft: Draft, event: Remarked) -> None:
 def commanded(draft: Draft, event: Commanded) -> None:
     if event.by.is_bot:
         return
+    # A page is no program, and people without access have a lower limit of their own.
+    is_known = may_move(event.by) or is_approver(event.by, draft.policy)
+    is_counted = is_known and event.source.kind != "page"
+    is_stop = [spec_of(command) for command in event.commands] == [STOP]
+    if is_counted and not (event.implied or is_stop or streaks.admit(draft, event.source)):
+        return
+    _try_each(draft, event)
+    if is_counted:
+        streaks.limit_replies(draft, event.source)
+
+
+def _try_each(draft: Draft, event: Commanded) -> None:
     asks = tuple(command for command in event.commands if spec_of(command) is ASK)
     if asks and (others := tuple(c for c in event.commands if c not in asks)):
         # A question stands, whatever becomes of the commands beside it.
@@ -79,7 +93,15 @@ def _require_access(draft: Draft, event: Commanded) -> None:
 
 
 def _refuse(draft: Draft, event: Commanded, refusal: Refusal, name: str) -> None:
-    if event.implied and not isinstance(refusal.notice, notices.BranchMoved | notices.StaleAnswer):
+    if (
+        name == REQUEST_CHANGES.name
+        and draft.ticket.merged
+        and isinstance(refusal.notice, _TOO_LATE)
+    ):
+        refusal = Refusal(notices.ObjectionAfterMerge())
+    elif event.implied and not isinstance(
+        refusal.notice, notices.BranchMoved | notices.StaleAnswer
+    ):
         feedback = event.commands[0].text if name == REQUEST_CHANGES.name else ""
         if feedback and work_repo.reaches_agent(draft.ticket, event):
             draft.tell_agent(NoteKind.COMMENT, feedback)

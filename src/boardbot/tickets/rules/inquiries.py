@@ -15,8 +15,6 @@ from boardbot.tickets.rules import budget, work_repo
 from boardbot.tickets.rules.types import chats
 
 MAX_STARTS = 3
-# Then only a reaction is left, which a program that replies to every comment does not answer.
-MAX_DECLINES = 3
 
 
 def ask(draft: Draft, event: e.Commanded, text: str) -> None:
@@ -24,18 +22,14 @@ def ask(draft: Draft, event: e.Commanded, text: str) -> None:
     state, barred = ticket.inquiries, work_repo.barred(ticket, event)
     if not barred and text and not source.pull and chats.takes_messages(ticket):
         draft.tell_agent(NoteKind.COMMENT, text)
+        draft.emit(React(source=source, accepted=True))
         if not draft.is_late():
             chats.message_received(draft)
         return
     if notice := barred.notice if barred else _objection(draft, event, text):
-        state.inquiries_declined += 1
-        if state.inquiries_declined > MAX_DECLINES:
-            draft.emit(React(source=source, accepted=False))
-        else:
-            draft.reply(notice, source)
+        draft.reply(notice, source)
         return
     state.inquiries_taken += 1
-    state.inquiries_declined = 0
     state.unanswered.append(
         Inquiry(
             number=state.inquiries_taken,

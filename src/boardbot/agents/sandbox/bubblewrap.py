@@ -7,7 +7,7 @@ import subprocess
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -86,7 +86,7 @@ class Sandbox:
             *(_Mount.of(path, writable=True) for path in (home, *writable)),
             _Mount.of(checkout, writable=not read_only_checkout),
         ]
-        wrapper = (*self._bubblewrap(mounts), "--chdir", str(checkout), "--")
+        wrapper = (*self._bubblewrap(mounts), "--chdir", str(checkout))
         return TicketSandbox(checkout, home, self.environment, wrapper, tuple(m.at for m in mounts))
 
     @cached_property
@@ -160,9 +160,18 @@ class TicketSandbox:
 
     checkout: Path
     home: Path
-    _environment: Mapping[str, str]
+    _environment: Mapping[str, str] = field(repr=False)
     _wrapper: tuple[str, ...] = ()
     _visible: tuple[Path, ...] = (Path("/"),)
+
+    def given(self, variables: Mapping[str, str], readable: Sequence[Path] = ()) -> "TicketSandbox":
+        """The same view, with more variables, and more of the host's files to read."""
+        binds = [word for path in readable for word in ("--ro-bind-try", str(path), str(path))]
+        return replace(
+            self,
+            _environment={**self._environment, **variables},
+            _wrapper=(*self._wrapper, *binds) if self._wrapper else (),
+        )
 
     def spawn(
         self, argv: Sequence[str], env: Mapping[str, str] = {}, *, limit: int = STREAM_LIMIT
@@ -174,7 +183,7 @@ class TicketSandbox:
         if not found or not any(_within(Path(found), folder) for folder in self._visible):
             raise FileNotFoundError(errno.ENOENT, "No such program in the sandbox", argv[0])
         return processes.spawn(
-            [*self._wrapper, *argv],
+            [*self._wrapper, "--", *argv] if self._wrapper else argv,
             environment,
             self.checkout,
             limit=limit,

@@ -144,7 +144,7 @@ async def spawn(
         # A launch that is cancelled half-way would leave a process that nobody knows.
         yield Process(await asyncio.shield(launching), tree, loop)
     finally:
-        await _despite_cancellation(end())
+        await despite_cancellation(end())
 
 
 async def finish(
@@ -191,7 +191,7 @@ async def finish(
     )
 
 
-async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
+async def despite_cancellation(work: Coroutine[None, None, None]) -> None:
     """Run `work` to its end, and only then pass on a cancellation that came meanwhile."""
     task, cancellation = asyncio.create_task(work), None
     while not task.done():

@@ -1,0 +1,1 @@
+"""The variables, secrets and files that a repository's commands and its agent are given."""

@@ -1,0 +1,64 @@
+"""What each step of a run is given, and how a ticket's sandbox takes it."""
+
+import json
+import os
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from boardbot.agents.environment import home_files
+from boardbot.agents.sandbox.bubblewrap import TicketSandbox
+from boardbot.agents.sandbox.processes import despite_cancellation
+
+
+class HomeError(Exception):
+    """The operator's files cannot be put in a ticket's home, or taken out of it."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    """One step's variables, secrets among them, and its files, by their paths in the home."""
+
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    files: Mapping[str, str] = field(default_factory=dict, repr=False)
+    readable: tuple[Path, ...] = ()  # the host's files that the variables name
+    own_files: tuple[str, ...] = ()  # those that no later step may find
+    own_secrets: tuple[str, ...] = field(default=(), repr=False)  # likewise
+
+    @asynccontextmanager
+    async def applied(self, sandbox: TicketSandbox) -> AsyncIterator[TicketSandbox]:
+        """Yield the sandbox with all this in it. What is only for this step ends with the block."""
+        try:
+            if self.files or self.own_secrets or os.path.lexists(sandbox.home / home_files.RECORD):
+                await _in_home(sandbox, files=dict(self.files), watch=bool(self.own_secrets))
+            yield sandbox.given(self.variables, self.readable)
+        finally:
+            if self.own_files or self.own_secrets:
+                ending = _in_home(sandbox, remove=self.own_files, secrets=self.own_secrets)
+                await despite_cancellation(ending)
+
+
+@dataclass(frozen=True)
+class RunEnvironment:
+    """The environment of each step of a run."""
+
+    setup: Environment = Environment()
+    agent: Environment = Environment()
+    verify: Environment = Environment()  # for services and a goal's check too
+    withheld: bool = False  # secrets or files are left out, so the project may not build
+
+
+async def _in_home(sandbox: TicketSandbox, **request: object) -> None:
+    """Change files from inside the sandbox, as the home and the checkout may hold links."""
+    argv = [sys.executable, "-I", "-S", "-c", _script()]
+    ran = await sandbox.run(argv, stdin=json.dumps(request).encode())
+    if ran.code:
+        raise HomeError(f"boardbot cannot prepare the ticket's home: {ran.stderr.strip()[-500:]}")
+
+
+@cache
+def _script() -> str:
+    return Path(home_files.__file__).read_text()

@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 PLACEHOLDER = "[redacted]"
 MIN_LENGTH = 8  # anything shorter would match ordinary words
 _INSTALLATION_TOKEN = r"ghs_[A-Za-z0-9._-]{36,}"
+GITHUB_TOKEN = re.compile(r"\b(gh[pousr]|github_pat)_\w{20}")
+
+
+def searched_forms(secret: str) -> set[str]:
+    """A secret as it is, and as in a URL. Of one with several lines, each long line counts."""
+    lines = [line.strip() for line in secret.splitlines()]
+    parts = [line for line in lines if len(line) >= 40] or lines
+    forms = (part for part in parts if len(part) >= MIN_LENGTH)
+    return {form for part in forms for form in (part, quote(part, safe="", errors="replace"))}
 
 
 class Redactor:
@@ -16,10 +26,7 @@ class Redactor:
             self.add(secret)
 
     def add(self, secret: str) -> None:
-        """Register a secret. Each long line of one with several, such as a key, counts too."""
-        lines = [line.strip() for line in secret.splitlines()]
-        parts = [line for line in lines if len(line) >= 40] if len(lines) > 1 else lines
-        self._secrets |= {part for part in parts if len(part) >= MIN_LENGTH}
+        self._secrets |= searched_forms(secret)
         longest_first = sorted(self._secrets, key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), _INSTALLATION_TOKEN]))
 

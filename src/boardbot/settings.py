@@ -73,6 +73,7 @@ class Settings(BaseSettings):
     agent: Annotated[str | None, Lower] = None
     agent_command: str | None = None
     agents_file: FullPath | None = None
+    environments_file: FullPath | None = None
     sandbox: Annotated[Literal["bubblewrap", "none"], Lower] = "bubblewrap"
     toolchains: str = ""
     max_concurrent_runs: int = Field(default=4, ge=1)
@@ -122,7 +123,8 @@ class Settings(BaseSettings):
         """The files and folders that the sandbox hides from agents."""
         database = (self.database_url or "").partition("sqlite:///")[2]
         files = [f"{database}{ending}" for ending in ("", "-wal", "-shm")] if database else []
-        paths = [self.data_dir, ENV_FILE, self.private_key_path, self.agents_file, *files]
+        named = (self.private_key_path, self.agents_file, self.environments_file)
+        paths = [self.data_dir, ENV_FILE, *named, *files]
         return [Path(path).resolve() for path in paths if path]
 
     @cached_property

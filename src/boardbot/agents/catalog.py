@@ -11,14 +11,16 @@ from boardbot.agents.adapters import command as command_adapter
 from boardbot.agents.adapters.launch import Launch
 from boardbot.agents.adapters.turn import Turn, TurnResult
 from boardbot.agents.definitions import COMMAND_AGENT, CatalogError, Definition
+from boardbot.agents.environment import certificates
 from boardbot.agents.sandbox.bubblewrap import TicketSandbox
 from boardbot.clock import Clock
+from boardbot.redaction import GITHUB_TOKEN
 from boardbot.tickets.model.checkpoints import Cause
 
 __all__ = ["Agent", "AgentUnavailable", "Catalog", "CatalogError"]
 
 _GITHUB_VARIABLE = re.compile(r"(^|_)(GH|GITHUB)_(ENTERPRISE_)?(TOKEN|PAT)$")
-_GITHUB_TOKEN = re.compile(r"\b(gh[pousr]|github_pat)_\w{20}")
+_PROVIDER_ADDRESS = re.compile(r"(ANTHROPIC|OPENAI)_(BASE_URL|API_BASE)")
 _WRITE_FILE = 'mkdir -p "${1%/*}" && rm -rf "$1" && cat > "$1"'
 
 
@@ -37,6 +39,8 @@ class Agent:
         inherited = (*definition.credentials, *definition.needs, *definition.pass_env)
         self._env = definition.env | {key: environ[key] for key in inherited if environ.get(key)}
         self._path = environ.get("PATH", os.defpath)
+        own = (*definition.credentials, *definition.needs, *filter(_is_address, definition.pass_env))
+        self._prefixes = tuple(f"{key.partition('_')[0]}_" for key in own if key.isupper())
 
     @property
     def secrets(self) -> tuple[str, ...]:
@@ -58,6 +62,12 @@ class Agent:
         ]
         return tuple(dict.fromkeys(paths))
 
+    def reserves(self, name: str) -> bool:
+        """Whether a variable may be one of this agent's settings, which no project can change."""
+        if name in self._env or _PROVIDER_ADDRESS.fullmatch(name):
+            return True
+        return name.startswith(self._prefixes) and name not in certificates.VARIABLES
+
     def problem(self) -> str | None:
         """Why this agent cannot run, and what to do about it."""
         definition = self._definition
@@ -66,7 +76,7 @@ class Agent:
             missing = f"`{definition.command[0]}` is not found"
             return f"The agent {self.name} is not installed ({missing}): {fix}."
         for key, value in self._env.items():
-            if _GITHUB_VARIABLE.search(key) or _GITHUB_TOKEN.search(value):
+            if _GITHUB_VARIABLE.search(key) or GITHUB_TOKEN.search(value):
                 return f"The agent {self.name} may hold no GitHub token: take {key} away from it."
         unset = [key for key in definition.needs if key not in self._env]
         if definition.credentials and not self.secrets:
@@ -168,3 +178,7 @@ def _install(program: Path) -> Iterator[Path]:
             yield from (path.parent.parent / part for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
         else:
             yield path
+
+
+def _is_address(variable: str) -> bool:
+    return variable.endswith(("_URL", "_BASE", "_ENDPOINT"))

@@ -25,7 +25,9 @@ def place(home: Path, files: dict[str, str]) -> None:
     if files:
         _write(home / RECORD, "\n".join(files))
     for name, text in files.items():
-        _write(home / name, text)
+        path = home / name  # a service may be reading it, so one that is right is left alone
+        if not (path.is_file() and path.read_bytes() == text.encode()):
+            _write(path, text)
 
 
 def mask(folder: Path, secrets: list[bytes], since: int) -> None:

@@ -3,9 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -49,6 +49,16 @@ class RunEnvironment:
     agent: Environment = Environment()
     verify: Environment = Environment()  # for services and a goal's check too
     withheld: bool = False  # secrets or files are left out, so the project may not build
+    notes: tuple[str, ...] = ()  # what is left out, in sentences for the transcript
+
+    def for_agent(self, reserves: Callable[[str], bool]) -> "RunEnvironment":
+        """The same, but the agent is not given the variables that are its own settings."""
+        given = {name: text for name, text in self.agent.variables.items() if not reserves(name)}
+        names = ", ".join(sorted(self.agent.variables.keys() - given.keys()))
+        notes = [f"The agent is not given {names}: it has settings of its own."] if names else []
+        return replace(
+            self, agent=replace(self.agent, variables=given), notes=(*self.notes, *notes)
+        )
 
 
 async def _in_home(sandbox: TicketSandbox, **request: object) -> None:

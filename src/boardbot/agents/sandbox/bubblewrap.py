@@ -31,6 +31,7 @@ _ISOLATION = (
     *("--ro-bind-try", "/proc/sysrq-trigger", "/proc/sysrq-trigger"),
     *("--dev", "/dev", "--tmpfs", "/tmp"),
 )
+_LOADER_VARIABLES = ("LD_", "GLIBC_", "GCONV_", "MALLOC_", "LOCPATH", "NLSPATH")
 _OPT_OUT = "or set BOARDBOT_SANDBOX=none to let agents read all that boardbot can, its key too."
 
 
@@ -54,8 +55,8 @@ class Sandbox:
         toolchains: Sequence[Path] = (),
     ) -> None:
         self.kind = kind
-        self._hidden = [path.resolve() for path in hidden]
         self._toolchains = [path.absolute() for path in toolchains]
+        self._hidden = [p.resolve() for p in (*hidden, *installed.config_files(self._toolchains))]
         bins = [path / "bin" for path in self._toolchains if (path / "bin").is_dir()]
         self.environment = {
             "PATH": os.pathsep.join(map(str, [*installed.search_path(), *bins])),
@@ -125,7 +126,7 @@ class Sandbox:
         for mount in mounts:
             bind = "--bind" if mount.writable else "--ro-bind-try"
             steps[str(mount.at)] = (bind, str(mount.source))
-        for secret in filter(Path.exists, self._hidden):
+        for secret in filter(os.path.exists, self._hidden):
             cover = ("--tmpfs",) if secret.is_dir() else ("--ro-bind", os.devnull)
             for mount in mounts:
                 if _within(secret, mount.source):
@@ -182,8 +183,13 @@ class TicketSandbox:
         found = shutil.which(program, path=environment["PATH"])
         if not found or not any(_within(Path(found), folder) for folder in self._visible):
             raise FileNotFoundError(errno.ENOENT, "No such program in the sandbox", argv[0])
+        if self._wrapper:
+            # The loader would obey these in bubblewrap itself, which starts outside the sandbox.
+            names = [name for name in environment if name.startswith(_LOADER_VARIABLES)]
+            inside = [word for name in names for word in ("--setenv", name, environment.pop(name))]
+            argv = [*self._wrapper, *inside, "--", *argv]
         return processes.spawn(
-            [*self._wrapper, "--", *argv] if self._wrapper else argv,
+            argv,
             environment,
             self.checkout,
             limit=limit,

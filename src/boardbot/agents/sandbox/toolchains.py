@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
@@ -22,6 +22,15 @@ _PREFIX_PARTS = """
     shims versions version installs plugins tools ssl/cacert.pem
 """
 _GO_PARTS = ("VERSION", "go.env", "pkg", "src")
+
+# Package managers keep their logins in these, under a prefix or where a variable says.
+_CONFIGS = """
+    etc/npmrc etc/yarnrc etc/pip.conf etc/uv/uv.toml pip.conf share/pip/pip.conf .condarc
+"""
+_CONFIG_VARIABLES = """
+    NPM_CONFIG_GLOBALCONFIG NPM_CONFIG_USERCONFIG PIP_CONFIG_FILE UV_CONFIG_FILE NETRC
+"""
+_INNER_PREFIXES = ("versions/*", "versions/node/*", "installs/*/*")  # of version managers
 
 
 def search_path() -> list[Path]:
@@ -52,6 +61,19 @@ def discover() -> list[Path]:
     found += [path.resolve() for path in found if not path.is_relative_to("/etc")]
     home = Path.home().resolve()
     return [path for path in dict.fromkeys(found) if not home.is_relative_to(path.resolve())]
+
+
+def config_files(toolchains: Sequence[Path]) -> list[Path]:
+    """The package managers' config files that lie among the programs, and must be hidden."""
+    prefixes = [Path("/usr"), Path("/usr/local"), Path(sys.prefix), Path(sys.base_prefix)]
+    prefixes += toolchains
+    for folder in search_path():
+        prefixes += [folder.parent, *((folder / p).resolve().parent.parent for p in ("node", "pip"))]
+    prefixes = list(dict.fromkeys(prefixes))
+    prefixes += [inner for outer in prefixes for name in _INNER_PREFIXES for inner in outer.glob(name)]
+    found = [prefix / name for prefix in prefixes for name in _CONFIGS.split()]
+    found += [Path(v) for name, v in os.environ.items() if name.upper() in _CONFIG_VARIABLES.split()]
+    return [path for path in dict.fromkeys(found) if os.path.isfile(path)]  # noqa: PTH113
 
 
 def _installed_with(folder: Path) -> list[Path]:

@@ -10,6 +10,8 @@ from functools import partial
 import structlog
 
 from boardbot.agents.catalog import Catalog, CatalogError
+from boardbot.agents.environment import entries
+from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.git.mirror import Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.workspace_manager import WorkspaceManager
@@ -63,6 +65,12 @@ def catalog_for(settings: Settings, environ: Mapping[str, str], clock: Clock) ->
         raise OperatorError(str(error)) from None
 
 
+def environments_for(settings: Settings, environ: Mapping[str, str]) -> Environments:
+    file = settings.environments_file
+    listed = entries.read(file, environ, Redactor(settings.secrets)) if file else []
+    return Environments(environ, settings.data_dir / "host", listed)
+
+
 def sandbox_for(settings: Settings) -> Sandbox:
     return Sandbox(
         settings.sandbox, hidden=settings.private_paths, toolchains=settings.toolchain_paths
@@ -84,7 +92,9 @@ class Service:
         self.settings = settings
         self.mcp_url = ""  # known once the server listens
         self.catalog = catalog_for(settings, environ, clock)
-        self.redactor = Redactor([*settings.secrets, *self.catalog.secrets])
+        self.environments = environments_for(settings, environ)
+        secrets = (*settings.secrets, *self.catalog.secrets, *self.environments.secrets)
+        self.redactor = Redactor(secrets)
         self.sandbox = sandbox_for(settings)
         self._resources = contextlib.ExitStack()
         with self._resources as resources:
@@ -122,6 +132,7 @@ class Service:
             self.tokens,
             lambda: self.mcp_url,
             surroundings=partial(TicketSurroundings.of, self.context),
+            environments=self.environments,
         )
         self.worker = Worker(
             ticket_service.database,

@@ -47,7 +47,7 @@ class Attempt(BaseAttempt):
     async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
         checkout = prepared.checkout
         command = await skills.instructions(self.ticket, checkout)
-        shell = Shell(checkout, self.said, self.redact)
+        shell = Shell(checkout, self.said, self.redact, environment=self.environment)
         setup_failure = await self._announced(
             "setup", setup.run(shell, self.policy, is_the_base=prepared.is_the_base)
         )
@@ -75,7 +75,7 @@ class Attempt(BaseAttempt):
         elif self.commits.work and (failed := await self._verify(shell, bool(setup_failure))):
             self.fail(Cause.VERIFY, str(failed))
         elif self.ticket.definition.check:
-            await goal_check.run(self._tickets, self.ticket, checkout, self.said, self.redact)
+            await goal_check.run(self._tickets, self.ticket, shell)
 
     async def session_opened(self, session_id: str, /) -> None:
         session = Session(agent=self.agent_name, id=session_id)

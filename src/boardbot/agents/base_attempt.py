@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from boardbot.agents.adapters.turn import GENTLY, Turn, TurnResult
 from boardbot.agents.briefing import Briefing
 from boardbot.agents.catalog import Agent
+from boardbot.agents.environment.values import RunEnvironment
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.workspace import TurnCommits
 from boardbot.agents.transcript import Transcript
@@ -61,6 +62,7 @@ class BaseAttempt:
         self.commits = TurnCommits()
         self.agent_name = ""
         self.briefing = Briefing()
+        self.environment = RunEnvironment()
         self.model = ticket.fields.model or policy.model
         self.thinking = ticket.fields.thinking or policy.thinking
         self._tickets = ticket_service
@@ -109,8 +111,9 @@ class BaseAttempt:
         session_id: str | None = None,
     ) -> None:
         """Take the turn: in this session, or else in a new conversation."""
+        sandbox = checkout.sandbox(read_only=not self.writes, readable=agent.readable)
         turn = Turn(
-            sandbox=checkout.sandbox(read_only=not self.writes, readable=agent.readable),
+            sandbox=await self.environment.agent.put_in(sandbox),
             prompt=prompt,
             session_id=session_id,
             model=self.model,

@@ -39,7 +39,11 @@ class Agent:
         inherited = (*definition.credentials, *definition.needs, *definition.pass_env)
         self._env = definition.env | {key: environ[key] for key in inherited if environ.get(key)}
         self._path = environ.get("PATH", os.defpath)
-        own = (*definition.credentials, *definition.needs, *filter(_is_address, definition.pass_env))
+        own = (
+            *definition.credentials,
+            *definition.needs,
+            *filter(_is_address, definition.pass_env),
+        )
         self._prefixes = tuple(f"{key.partition('_')[0]}_" for key in own if key.isupper())
 
     @property

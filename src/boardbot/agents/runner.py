@@ -16,6 +16,8 @@ from boardbot.agents import briefing
 from boardbot.agents.attempt import Attempt
 from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
+from boardbot.agents.environment.resolver import Environments
+from boardbot.agents.environment.values import HomeError
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.command import GitError, GitUnavailable
 from boardbot.agents.git.scratch import Scratch, Snapshot
@@ -59,6 +61,7 @@ class Runner:
         mcp_url: Callable[[], str],
         *,
         surroundings: briefing.OpenSurroundings | None = None,
+        environments: Environments | None = None,
         grace_seconds: float = 10,
         retry_seconds: float = 1,
     ) -> None:
@@ -70,6 +73,7 @@ class Runner:
         self._tokens = tokens
         self._mcp_url = mcp_url
         self._surroundings = surroundings
+        self._environments = environments
         self._grace_seconds = grace_seconds
         self._retry_seconds = retry_seconds
         self._cleaned_up: dict[str, datetime] = {}
@@ -233,7 +237,27 @@ class Runner:
         for secret in agent.secrets:
             self._redactor.add(secret)
         attempt.agent_name = agent.name
+        if self._environments:
+            await self._give_environment(attempt, agent, self._environments)
         return agent
+
+    async def _give_environment(
+        self, attempt: BaseAttempt, agent: Agent, environments: Environments
+    ) -> None:
+        ticket, pull = attempt.ticket, attempt.ticket.code.pull_ticket
+        environment = await asyncio.to_thread(
+            environments.for_run,
+            (await self._tickets.repository(ticket.work_repository_id)).full_name,
+            attempt.policy.env,
+            config_of=(await self._tickets.repository(ticket.issue.repository_id)).full_name,
+            fork=bool(pull and pull.read_only),
+            board_url=self._mcp_url(),
+        )
+        attempt.environment = environment.for_agent(agent.reserves)
+        for note in attempt.environment.notes:
+            attempt.said("notice", f"{note}\n")
+        if environment.withheld:  # they could only fail, and the turn only reads
+            attempt.policy = attempt.policy.model_copy(update={"setup": (), "services": ()})
 
     async def _from_github(self, fetch: Callable[[], Awaitable[T]]) -> T:
         """Fetch something, through short outages. The attempt's time limit ends a long wait."""
@@ -326,7 +350,7 @@ def _tool_activity(ticket: Ticket) -> object:
 
 def _explain(error: Exception) -> tuple[Cause, str]:
     match error:
-        case CannotStart() | AgentUnavailable():
+        case CannotStart() | AgentUnavailable() | HomeError():
             return Cause.CANNOT_START, str(error)
         case GitUnavailable():
             return Cause.FAILED, f"Git could not reach GitHub.\n\n{error}"

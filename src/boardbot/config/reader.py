@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from boardbot.config import variables
 from boardbot.config.document import NULL, compose
 from boardbot.config.layers import Layer
 from boardbot.config.problems import ConfigError, Problem, shown
@@ -86,6 +87,8 @@ class _Reader:
             return None
         if section := _as_section(kind):
             return self.section(node, section, path) or None
+        if path == ("env",):
+            return self._variables(node, path) or None
         if get_origin(kind) is dict:
             return self._labels(node, path) or None
         if get_origin(kind) is tuple and (section := _as_section(get_args(kind)[0])):
@@ -118,6 +121,17 @@ class _Reader:
             name = normalise(unicodedata.normalize("NFC", key.value))
             if self._is_first(name, key, seen) and (text := self._scalar(value, (*path, name))):
                 values[name] = text
+        return values
+
+    def _variables(self, node: yaml.Node, path: Path) -> Layer:
+        values: Layer = {}
+        seen: dict[str, yaml.Node] = {}
+        for key, value in self._entries(node, path):
+            name = key.value.strip()
+            if cause := variables.repository_problem(name, value):
+                self._report(key, f"{_dotted((*path, name))}: {cause}")
+            elif self._is_first(name, key, seen):
+                values[name] = variables.text_of(value)
         return values
 
     def _scalar(self, node: yaml.Node, path: Path) -> str | None:

@@ -16,9 +16,9 @@ _NETWORK = re.compile(
 )
 
 
-def text_of(node: ScalarNode) -> str:
+def text_of(node: Node) -> str:
     """A variable's value as it was typed, so that `1.10` and `yes` stay what they are."""
-    return "" if node.tag == NULL else str(node.value)
+    return str(node.value) if isinstance(node, ScalarNode) and node.tag != NULL else ""
 
 
 def problem(name: str, value: Node) -> str | None:

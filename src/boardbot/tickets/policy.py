@@ -311,6 +311,8 @@ class Policy(Section):
     """The model, as the agent names it."""
     thinking: str | None = None
     """The thinking level, as the agent names it."""
+    env: dict[str, str] = {}
+    """Plain variables for `setup`, the agent, services and `verify`. Not for secrets."""
     setup: Annotated[tuple[str, ...], Listed] = ()
     """Shell commands that run in the sandbox before the agent."""
     services: tuple[ServiceCommand, ...] = Field(default=(), max_length=20)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from boardbot.agents.environment.values import Environment, RunEnvironment
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.sandbox.bubblewrap import TicketSandbox
 
@@ -30,16 +31,27 @@ class Shell:
     said: Said
     redact: Callable[[str], str]
     variables: Mapping[str, str] = field(default_factory=dict)
+    environment: RunEnvironment = field(default_factory=RunEnvironment)
 
     async def run(
-        self, commands: Sequence[str], sandbox: TicketSandbox | None = None
+        self,
+        commands: Sequence[str],
+        sandbox: TicketSandbox | None = None,
+        environment: Environment | None = None,
     ) -> Failure | None:
-        """Run commands in order, up to the first that fails."""
+        """Run commands in order, up to the first that fails. By default, as `verify` is run."""
+        if not commands:
+            return None
+        environment = environment or self.environment.verify
+        async with environment.applied(sandbox or self.checkout.sandbox()) as given:
+            return await self._run(commands, given)
+
+    async def _run(self, commands: Sequence[str], sandbox: TicketSandbox) -> Failure | None:
         for command in commands:
             self.said("notice", f"$ {command}\n")
             # One stream keeps errors next to the output that they belong to.
             argv = ["sh", "-c", 'exec sh -c "$1" 2>&1', "sh", command]
-            ran = await (sandbox or self.checkout.sandbox()).run(
+            ran = await sandbox.run(
                 argv, self.variables, on_output=lambda _, text: self.said("output", text)
             )
             output = ran.stdout + ran.stderr

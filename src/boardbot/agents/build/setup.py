@@ -6,4 +6,4 @@ from boardbot.tickets.policy import Policy
 
 async def run(shell: Shell, policy: Policy, *, is_the_base: bool) -> Failure | None:
     """`is_the_base` says that the checkout was just put at the base branch's head."""
-    return await shell.run(policy.setup)
+    return await shell.run(policy.setup, environment=shell.environment.setup)

@@ -1,11 +1,10 @@
 """Gathers every certificate authority that the host trusts into one bundle."""
 
 import re
+import ssl
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-
-import certifi
 
 # Each tool reads another of these. All but Node's replace the tool's own list.
 VARIABLES = (
@@ -24,10 +23,11 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([\w+/=\s]+)-----END CERT
 
 def bundle(environ: Mapping[str, str], paths: Iterable[Path], texts: Iterable[str]) -> str:
     """The system's certificates, those that variables name, and these. No private key is kept."""
-    system = next(filter(Path.is_file, map(Path, _SYSTEM)), Path(certifi.where()))
+    candidates = (*_SYSTEM, ssl.get_default_verify_paths().openssl_cafile)
+    system = [path for path in map(Path, candidates) if path.is_file()][:1]
     named = [environ.get(name, "") for name in VARIABLES]
     named += [part for name in _FOLDER_VARIABLES for part in environ.get(name, "").split(":")]
-    sources = dict.fromkeys([system, *(Path(name) for name in named if name), *paths])
+    sources = dict.fromkeys([*system, *(Path(name) for name in named if name), *paths])
     text = "\n".join([*map(_read, sources), *texts])
     bodies = dict.fromkeys("\n".join(body.split()) for body in _CERTIFICATE.findall(text))
     return "".join(f"-----BEGIN CERTIFICATE-----\n{b}\n-----END CERTIFICATE-----\n" for b in bodies)

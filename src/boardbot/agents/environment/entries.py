@@ -13,6 +13,7 @@ from boardbot.agents.environment import credentials
 from boardbot.config import variables
 from boardbot.config.document import MAX_BYTES, compose
 from boardbot.config.problems import ConfigError, Problem
+from boardbot.config.variables import text_of
 from boardbot.errors import OperatorError
 from boardbot.redaction import GITHUB_TOKEN, MIN_LENGTH, Redactor
 
@@ -87,7 +88,7 @@ class _Reader:
         if only and _single(only).casefold() != "setup":
             self._report(only, "`only` should be `setup`")
         env = {
-            name: self._allowed(key, _text(value), bool(only))
+            name: self._allowed(key, text_of(value), bool(only))
             for name, key, value in self._variables(parts.get("env"))
         }
         secrets = dict(self._secrets(parts.get("secrets"), bool(only)))
@@ -102,12 +103,12 @@ class _Reader:
                 yield name, key, value
 
     def _secrets(self, node: Node | None, only_setup: bool) -> Iterator[tuple[str, str]]:
-        if isinstance(node, ScalarNode) and _text(node).strip():
+        if isinstance(node, ScalarNode) and text_of(node).strip():
             node = SequenceNode("", [node])
         if isinstance(node, SequenceNode):
             node = MappingNode("", [pair for item in node.value for pair in _as_pairs(item)])
         for name, key, value in self._variables(node):
-            text = _text(value).strip()
+            text = text_of(value).strip()
             if reference := _REFERENCE.fullmatch(text):
                 text = self._from_operator(key, reference[1] or reference[2])
             elif not text:
@@ -141,7 +142,7 @@ class _Reader:
                 self._report(key, "a file should be text; write `|` after its path")
             else:
                 seen.append(path)
-                text = self._allowed(key, _text(value), only_setup)
+                text = self._allowed(key, text_of(value), only_setup)
                 yield str(path), text.removesuffix("\n") + "\n"
 
     def _allowed(self, key: Node, text: str, only_setup: bool) -> str:
@@ -154,14 +155,14 @@ class _Reader:
     def _pairs(
         self, node: Node | None, expected: str, *, fold: bool = False, repeats: bool = False
     ) -> Iterator[tuple[str, Node, Node]]:
-        if node is None or (isinstance(node, ScalarNode) and not _text(node).strip()):
+        if node is None or (isinstance(node, ScalarNode) and not text_of(node).strip()):
             return
         if not isinstance(node, MappingNode):
             self._report(node, f"expected {expected} here; check the colon and the indentation")
             return
         lines: dict[str, int] = {}
         for key, value in node.value:
-            name = _text(key).strip().casefold() if fold else _text(key).strip()
+            name = text_of(key).strip().casefold() if fold else text_of(key).strip()
             if name in lines and not repeats:
                 self._report(key, f"this is set twice, first on line {lines[name]}")
             lines[name] = key.start_mark.line + 1
@@ -171,17 +172,13 @@ class _Reader:
         self.problems.append(Problem(node.start_mark.line + 1, cause))
 
 
-def _text(node: Node) -> str:
-    return variables.text_of(node) if isinstance(node, ScalarNode) else ""
-
-
 def _single(node: Node) -> str:
     is_one = isinstance(node, SequenceNode) and len(node.value) == 1
-    return _text(node.value[0] if is_one else node).strip()
+    return text_of(node.value[0] if is_one else node).strip()
 
 
 def _as_pairs(item: Node) -> list[tuple[Node, Node]]:
     """An item in a list of secrets. A bare name stands for the operator's variable of that name."""
     if isinstance(item, MappingNode):
         return list(item.value)
-    return [(item, ScalarNode("", f"${{{_text(item).strip()}}}"))]
+    return [(item, ScalarNode("", f"${{{text_of(item).strip()}}}"))]

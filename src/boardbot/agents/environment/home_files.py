@@ -45,7 +45,7 @@ def _mask_file(path: Path, mode: int, secrets: list[bytes]) -> None:
         if all(content.find(secret) < 0 for secret in secrets):
             return
     path.chmod(mode | stat.S_IWUSR)
-    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+    with path.open("r+b") as writable, mmap.mmap(writable.fileno(), 0) as content:
         for secret in secrets:
             at = 0
             while (at := content.find(secret, at)) >= 0:

@@ -64,17 +64,18 @@ def prepare(environ: Mapping[str, str], parent: Path) -> Host:
     left_out += ["the login of npm" for key in npm if _NPM_LOGIN.fullmatch(key)]
     named = [pip.get("cert"), _expanded(npm.get("cafile", ""), environ)]
     authorities = [Path(re.sub("^~", lambda _: environ.get("HOME", "~"), p)) for p in named if p]
+    bundle = certificates.bundle(environ, authorities, [npm.get("ca", "")])
     folder = _written(
         parent,
         {
-            "ca.pem": certificates.bundle(environ, authorities, [npm.get("ca", "")]),
+            "ca.pem": bundle,
             "pip/pip.conf": "\n".join(["[global]", *pip_lines, ""]),
             "uv/uv.toml": _uv_toml(host_config.uv(environ), public),
             "npmrc": "\n".join([*npm_lines, ""]),
         },
     )
     variables = {
-        **dict.fromkeys(certificates.VARIABLES, str(folder / "ca.pem")),
+        **dict.fromkeys(certificates.VARIABLES if bundle else (), str(folder / "ca.pem")),
         "XDG_CONFIG_DIRS": str(folder),
         "npm_config_globalconfig": str(folder / "npmrc"),
         **{name: public(name.upper(), environ[name]) for name in _PASSED if environ.get(name)},

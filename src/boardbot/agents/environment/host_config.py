@@ -115,7 +115,9 @@ def _system_folders(environ: Environ) -> list[Path]:
 def _prefixes(environ: Environ, program: str) -> Iterator[Path]:
     """Where a program is installed: behind its link, and where the link is."""
     if found := shutil.which(program, path=environ.get("PATH", os.defpath)):
-        yield from dict.fromkeys(path.parent.parent for path in (Path(found).resolve(), Path(found)))
+        yield from dict.fromkeys(
+            path.parent.parent for path in (Path(found).resolve(), Path(found))
+        )
 
 
 def _read(file: Path) -> str:

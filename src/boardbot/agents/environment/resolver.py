@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from boardbot.agents.environment import host
 from boardbot.agents.environment.entries import Entry
@@ -43,6 +45,7 @@ class Environments:
         *,
         config_of: str | None = None,
         fork: bool = False,
+        board_url: str = "",
     ) -> RunEnvironment:
         """The environment for work on a repository's code, given the `env` of its config.
 
@@ -65,7 +68,8 @@ class Environments:
                 "The operator can list them in BOARDBOT_ENVIRONMENTS_FILE."
             )
         shared = [entry for entry in entries if not entry.only_setup]
-        setup, verify = _merged(on_host, env, entries), _merged(on_host, env, shared)
+        merged = partial(_merged, on_host, [*_LOOPBACK, urlsplit(board_url).hostname or "::1"])
+        setup, verify = merged(env, entries), merged(env, shared)
         own_secrets = _secret_texts(entries) - _secret_texts(shared)
         setup = replace(
             setup,
@@ -75,7 +79,7 @@ class Environments:
         safe = {name: value for name, value in env.items() if not _steers(name, value)}
         if unsafe := sorted(env.keys() - safe.keys()):
             notes.append(f"The agent is not given {', '.join(unsafe)} from `env`.")
-        agent = replace(_merged(on_host, safe, shared), files=verify.files)
+        agent = replace(merged(safe, shared), files=verify.files)
         return RunEnvironment(setup, agent, verify, fork and has_secrets, tuple(notes))
 
 
@@ -85,7 +89,9 @@ def _steers(name: str, value: str) -> bool:
     return bool(_STEERS_A_PROGRAM.fullmatch(name))
 
 
-def _merged(on_host: host.Host, env: Mapping[str, str], entries: Sequence[Entry]) -> Environment:
+def _merged(
+    on_host: host.Host, local: Sequence[str], env: Mapping[str, str], entries: Sequence[Entry]
+) -> Environment:
     operator: dict[str, str] = {}
     files: dict[str, str] = {}
     for entry in entries:
@@ -95,7 +101,7 @@ def _merged(on_host: host.Host, env: Mapping[str, str], entries: Sequence[Entry]
     if any(variables.get(name) for name in host.PROXIES if name != "NO_PROXY"):
         variables.setdefault("NODE_USE_ENV_PROXY", "1")  # for Node's own `fetch`
     if variables.get("NO_PROXY") != "*":  # the board tools and services are on loopback
-        direct = [*variables.get("NO_PROXY", "").replace(",", " ").split(), *_LOOPBACK]
+        direct = [*variables.get("NO_PROXY", "").replace(",", " ").split(), *local]
         variables |= _in_both_cases({"NO_PROXY": ",".join(dict.fromkeys(direct))})
     filled = {
         name: re.sub(r"\$\{(\w+)\}", lambda found: operator.get(found[1], found[0]), text)

@@ -28,13 +28,17 @@ class Environment:
     own_files: tuple[str, ...] = ()  # those that no later step may find
     own_secrets: tuple[str, ...] = field(default=(), repr=False)  # likewise
 
+    async def put_in(self, sandbox: TicketSandbox) -> TicketSandbox:
+        """The sandbox with these variables, and with these files in place of earlier ones."""
+        if self.files or self.own_secrets or os.path.lexists(sandbox.home / home_files.RECORD):
+            await _in_home(sandbox, files=dict(self.files), watch=bool(self.own_secrets))
+        return sandbox.given(self.variables, self.readable)
+
     @asynccontextmanager
     async def applied(self, sandbox: TicketSandbox) -> AsyncIterator[TicketSandbox]:
-        """Yield the sandbox with all this in it. What is only for this step ends with the block."""
+        """Like `put_in`, but what is only for this step is taken out when the block ends."""
         try:
-            if self.files or self.own_secrets or os.path.lexists(sandbox.home / home_files.RECORD):
-                await _in_home(sandbox, files=dict(self.files), watch=bool(self.own_secrets))
-            yield sandbox.given(self.variables, self.readable)
+            yield await self.put_in(sandbox)
         finally:
             if self.own_files or self.own_secrets:
                 ending = _in_home(sandbox, remove=self.own_files, secrets=self.own_secrets)

@@ -68,11 +68,18 @@ def config_files(toolchains: Sequence[Path]) -> list[Path]:
     prefixes = [Path("/usr"), Path("/usr/local"), Path(sys.prefix), Path(sys.base_prefix)]
     prefixes += toolchains
     for folder in search_path():
-        prefixes += [folder.parent, *((folder / p).resolve().parent.parent for p in ("node", "pip"))]
+        prefixes += [
+            folder.parent,
+            *((folder / p).resolve().parent.parent for p in ("node", "pip")),
+        ]
     prefixes = list(dict.fromkeys(prefixes))
-    prefixes += [inner for outer in prefixes for name in _INNER_PREFIXES for inner in outer.glob(name)]
+    prefixes += [
+        inner for outer in prefixes for name in _INNER_PREFIXES for inner in outer.glob(name)
+    ]
     found = [prefix / name for prefix in prefixes for name in _CONFIGS.split()]
-    found += [Path(v) for name, v in os.environ.items() if name.upper() in _CONFIG_VARIABLES.split()]
+    found += [
+        Path(v) for name, v in os.environ.items() if name.upper() in _CONFIG_VARIABLES.split()
+    ]
     return [path for path in dict.fromkeys(found) if os.path.isfile(path)]  # noqa: PTH113
 
 

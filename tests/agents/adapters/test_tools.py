@@ -147,7 +147,7 @@ async def test_a_graph_is_validated_and_can_be_fixed():
     ("name", "arguments", "hint"),
     [
         ("merge", {}, "The tools are: request_approval"),
-        ("request_approval", {"sumary": "Done"}, "summary: Field required"),
+        ("request_approval", {"sumary": "Done"}, "sumary: Extra inputs"),
         ("request_approval", {"summary": "x" * 50_001}, "at most 50000"),
         ("ask_questions", {"questions": []}, "at least 1"),
         ("ask_questions", {"questions": [{"text": "?", "kind": "one"}]}, "needs options"),

@@ -4,8 +4,10 @@
 # OBJECTS  the mirror's object folder       BRANCH, BASE_BRANCH  their names
 # START    the commit that the turn began at    BASE  the base's commit
 # PUSHED   the branch's commit on GitHub, if any    OWN_EMAIL  of boardbot's commits there
+#
+# `files.sh` and `submodules.sh` are put in front of this file.
 set -eu
-export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD" LC_ALL=C
 ref="refs/heads/$BRANCH"
 
 borrow() {
@@ -36,9 +38,7 @@ contains() {
 }
 
 commit_all() {
-    # Or `add` would store anew each file that was checked out in the same second as the index.
-    git update-index -q --unmerged --refresh || true
-    git add --all --ignore-errors || [ $? = 1 ]  # 1: a nested repository with no commit
+    stage
     if [ -f .git/MERGE_HEAD ] || ! git diff --cached --quiet; then
         git commit --quiet --allow-empty --cleanup=whitespace --message "$1"
     fi
@@ -49,10 +49,48 @@ rejoin() {
     lost=$1
     shift
     git merge --quiet --no-commit --allow-unrelated-histories "$@" "$lost" || [ -f .git/MERGE_HEAD ]
+    survey_work
     commit_all "Merge the branch's earlier commits"
 }
 
-# Check START out and merge the given refs. Prints the paths of the first conflict, left as it is.
+# Make the files those of HEAD. Ignored ones stay.
+reset_files() {
+    export GIT_LFS_SKIP_SMUDGE=1  # the objects are fetched later
+    git reset --quiet --hard 2>/dev/null || { rm -f .git/index && git reset --quiet --hard; }
+    survey
+    if has_marks; then
+        unmark print_name
+        git reset --quiet --hard
+        survey
+    fi
+    tidy_files
+}
+
+tidy_files() {
+    git clean --quiet --force --force -d  # twice, for the folder of a removed submodule
+    if has_attributes; then
+        use_lfs
+        keep_as_stored
+    fi
+}
+
+print_conflict() {
+    printf 'conflict %s\0' "$path"
+}
+
+print_submodule() {
+    printf 'submodule %s %s\0' "$blob" "$path"
+}
+
+# Print what is in conflict, and what is yet to be fetched.
+report() {
+    each 'M *' print_conflict
+    each 'H 160000 *' print_submodule
+    each "M 160000 * 2$tab*" print_submodule
+    [ -z "$lfs" ] || printf 'lfs\0'
+}
+
+# Check START out and merge the given refs, up to the first conflict, which is left as it is.
 # Stdin has the tags, for a new checkout, and then the attributes to merge with.
 place() {
     given=$(cat)
@@ -62,52 +100,36 @@ place() {
         create
         printf '%s\n' "$given" | sed -n '/^[0-9a-f]/p' >.git/packed-refs
     fi
-    rm -rf .git/info/attributes
+    rm -rf .git/info/attributes .git/info/sparse-checkout .git/config.worktree \
+        .git/setup-changes .git/submodule-states
     printf '%s\n' "$given" | sed '/^[0-9a-f]/d' >.git/info/attributes
     {
         printf 'update %s %s\n' "$ref" "$START" "refs/remotes/origin/$BASE_BRANCH" "$BASE"
         [ -z "$PUSHED" ] || printf 'update %s %s\n' "refs/remotes/origin/$BRANCH" "$PUSHED"
     } | git update-ref --stdin
     printf 'ref: %s\n' "$ref" >.git/HEAD
-    if [ -f .git/setup-changes ]; then rm -f .git/setup-changes .git/index; fi  # and its marks
-    git reset --quiet --hard
-    git clean --quiet --force -d
+    reset_files
     for other in "$@"; do
-        if ! git merge --quiet --message "Merge origin/$other" "refs/remotes/origin/$other" >&2; then
+        git merge --quiet --message "Merge origin/$other" "refs/remotes/origin/$other" >&2 ||
             [ -f .git/MERGE_HEAD ]
-            git diff --name-only --diff-filter=U -z
-            return
-        fi
+        survey
+        tidy_files
+        [ ! -f .git/MERGE_HEAD ] || break
     done
+    report
 }
 
-fingerprint() {
-    git hash-object --no-filters -- "$1" 2>/dev/null || echo none
-}
-
-# Keep what `setup` did out of the commits. Prints the tracked files that it changed.
-note_setup() {
-    made=$(git ls-files --others --exclude-standard --directory)
-    [ -z "$made" ] || printf '%s\n' "$made" | sed 's/[][*?\\ ]/\\&/g; s|^|/|' >>.git/info/exclude
-    git diff -0 --name-only --diff-filter=MDT | grep -v '^"' | while IFS= read -r path; do
-        printf '%s %s\n' "$(fingerprint "$path")" "$path" >>.git/setup-changes
-        printf '%s\0' "$path"
+# For each id on stdin, print the LFS object's size and its bytes, or -1 if it is not here.
+send_lfs() {
+    while read -r folder id; do
+        file=.git/lfs/objects/$folder/$id
+        if [ -f "$file" ]; then wc -c <"$file" && cat "$file"; else echo -1; fi
     done
-}
-
-# A file that is still as `setup` left it is not work. It stays in place for `verify`.
-overlook_setup() {
-    [ -f .git/setup-changes ] || return 0
-    while IFS= read -r line; do
-        path=${line#* }
-        mark=--no-assume-unchanged
-        [ "$(fingerprint "$path")" != "${line%% *}" ] || mark=--assume-unchanged
-        git update-index "$mark" -- "$path" || true  # the agent may have removed it
-    done <.git/setup-changes
 }
 
 # Commit what is left, and put it all on the ticket's branch, on top of what is pushed. Prints the
-# commit's id, a line with the files that were still in conflict, and a pack of the new objects.
+# commit's id and whether LFS is in use, a line with the files that were still in conflict, and a
+# pack of the new objects.
 collect() {
     exec 3>&1 1>&2
     if [ -d .git ] && [ ! -L .git ]; then recover; fi
@@ -121,8 +143,13 @@ collect() {
         switch_to "$last"
         git reset --quiet
     fi
-    unmerged=$(git diff --name-only --diff-filter=U | tr '\n' '\t')
-    overlook_setup
+    [ -f .git/index ] || git reset --quiet  # or each tracked file that is ignored would go
+    survey_work
+    unmerged=
+    if surveyed "${newline}M "; then
+        each 'M *' require_decision
+        unmerged=$(each 'M *' print_name | tr '\n' '\t')
+    fi
     commit_all "$1"
 
     read -r head <.git/HEAD
@@ -132,11 +159,13 @@ collect() {
         contains "$earlier" || rejoin "$earlier" "$strategy"
         switch_to HEAD
     fi
-    if [ "$(git rev-parse HEAD)" = "$START" ]; then
+    tip=$(git rev-parse HEAD)
+    if [ "$tip" = "$START" ]; then
         # The agent may have worked on a branch of its own, and left it again.
         aside=$(git for-each-ref --contains "$START" --no-merged HEAD --count=1 \
             --sort=-committerdate --format='%(objectname)' refs/heads)
         [ -z "$aside" ] || git merge --quiet --ff-only "$aside"
+        tip=${aside:-$tip}
     fi
     if [ -n "$PUSHED" ] && anchor=$(git merge-base "$START" "$PUSHED") && ! contains "$anchor"; then
         # Pushed commits were rewritten. The agent may undo its own changes, but no person's.
@@ -146,10 +175,11 @@ collect() {
             strategy=--strategy=ours
         fi
         rejoin "$anchor" "$strategy"
+        tip=$(git rev-parse HEAD)
     fi
 
-    tip=$(git rev-parse HEAD)
-    printf '%s\n%s\n' "$tip" "$unmerged" >&3
+    [ ! -d .git/lfs ] || lfs=lfs
+    printf '%s %s\n%s\n' "$tip" "$lfs" "$unmerged" >&3
     [ "$tip" != "$START" ] || return 0
     printf '%s\n' "$tip" "^$START" "^$BASE" ${PUSHED:+"^$PUSHED"} |
         git pack-objects --quiet --revs --stdout >&3

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -24,6 +25,11 @@ _SETTINGS = {
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
+_HOST_FAULTS = {
+    "The disk that holds boardbot's data folder is full.": "No space left on device|Disk quota exc",
+    "boardbot's machine is short of memory or file handles.": "Cannot allocate mem|many open files",
+    "The sandbox cannot start on boardbot's machine.": "^bwrap: ",
+}
 
 
 class GitError(Exception):
@@ -32,6 +38,10 @@ class GitError(Exception):
 
 class GitUnavailable(GitError):
     """The network or the server failed: the same call may work later."""
+
+
+class GitHostFault(GitUnavailable):
+    """The cause is on boardbot's machine: neither the agent nor GitHub can put it right."""
 
 
 class GitRefused(GitError):
@@ -49,9 +59,10 @@ def configured(settings: Mapping[str, str] = {}) -> dict[str, str]:
 
 
 class Git:
-    def __init__(self, path: Path, inherit: Sequence[int] = ()) -> None:
+    def __init__(self, path: Path, inherit: Sequence[int] = (), folder: Path | None = None) -> None:
         self.path = path
         self._inherit = inherit
+        self._folder = folder or path.parent  # where git runs
 
     async def __call__(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
         return checked(await self.attempt(*args, stdin=stdin, env=env)).stdout
@@ -77,7 +88,7 @@ class Git:
         spawning = processes.spawn(
             ["git", *args],
             environment,
-            self.path.parent,
+            self._folder,
             limit=processes.TAIL_BYTES,
             inherit=self._inherit,
         )
@@ -87,6 +98,10 @@ class Git:
                 finished = await processes.finish(spawning, stdin, on_output, keep=keep)
         except TimeoutError:
             raise GitUnavailable(f"git {args[0]} did not finish in time.") from None
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise GitHostFault("boardbot's machine has no git: install it.") from None
         if not on_output and len(finished.stdout.encode()) >= keep:
             # A list of paths with its start cut off would hide a protected one.
             raise GitError(f"The output of git {args[0]} is too large.")
@@ -103,5 +118,15 @@ class Git:
 
 def checked(finished: Finished) -> Finished:
     if finished.code:
-        raise GitError(finished.stderr.strip()[-2000:] or f"git exited with {finished.code}.")
+        text = finished.stderr.strip()[-2000:] or f"git exited with {finished.code}."
+        raise host_fault(text) or GitError(text)
     return finished
+
+
+def host_fault(text: str, more: Mapping[str, str] = {}) -> GitHostFault | None:
+    """The fault of this machine that git's output shows. `more` maps other accounts to patterns."""
+    own = re.sub(r"(?m)^remote: .*", "", text)
+    for account, pattern in {**_HOST_FAULTS, **more}.items():
+        if re.search(pattern, own, re.IGNORECASE | re.MULTILINE):
+            return GitHostFault(f"{account}\n\n{text}")
+    return None

@@ -4,14 +4,14 @@ import asyncio
 import base64
 import re
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from boardbot.agents.git.authorship import Authorship, Identity
-from boardbot.agents.git.command import Git, GitError, GitRefused, GitUnavailable, configured
+from boardbot.agents.git.command import Git, GitError, GitRefused, GitUnavailable, configured, host_fault
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.sandbox.processes import Finished
 from boardbot.redaction import PLACEHOLDER
@@ -23,6 +23,18 @@ _REFUSAL = re.compile(
     r"|repository .*not found|does not appear to be a git repository|Permission to .* denied",
     re.IGNORECASE,
 )
+_OLD_TOKEN = re.compile(r"without `\w+` permission|Authorization error|Bad credentials")
+_HOST_FAULTS = {
+    "boardbot's machine does not trust GitHub's certificate: name its issuer in SSL_CERT_FILE.": (
+        "SSL certificate problem|certificate verification failed|x509: |error setting certificate"
+    ),
+    "The proxy of boardbot's machine does not let git through: check HTTPS_PROXY.": (
+        "resolve proxy|CONNECT tunnel failed|from proxy after CONNECT|proxyconnect"
+    ),
+    "boardbot cannot write to its data folder: check the folder's owner and disk.": (
+        "insufficient permission for|: Permission denied|Read-only file system"
+    ),
+}
 _SERVER_FAULT = re.compile(r"\[remote failure\]|Internal Server Error|\(failure\)|timed? ?out\)")
 
 
@@ -34,6 +46,12 @@ class Remote:
     token: Callable[[], Awaitable[str]]  # asked before each use: tokens last an hour
     app: Callable[[], Awaitable[Identity]]
     person: Callable[[str], Awaitable[Identity | None]]  # by login; None if it is no person's
+    # Forgets a token, which may be older than the App's access. True if another can be had.
+    discard_token: Callable[[str], bool] = lambda _: False
+    private: bool = False
+    configured_base: str | None = None
+    # Another of the installation's repositories by OWNER/NAME, with a token that only reads it.
+    sibling: Callable[[str], Awaitable["Remote | None"]] | None = None
 
     async def authorship(self, ticket: Ticket, policy: Policy) -> Authorship:
         requester = await self.person(ticket.review.started_by or ticket.issue.author)
@@ -44,16 +62,26 @@ class Remote:
 class Mirror:
     """A bare repository: GitHub's `refs/heads` and `refs/tags`, and unpushed `refs/boardbot`."""
 
-    def __init__(self, data_dir: Path, repository_id: int) -> None:
+    def __init__(self, data_dir: Path, repository_id: int, submodule: str = "") -> None:
+        self._place = data_dir, repository_id
         self.path = data_dir / "mirrors" / f"{repository_id}.git"
+        if submodule:
+            self.path /= f"submodules/{submodule}.git"
         self.objects = self.path / "objects"
+        self.lfs_objects = self.path / "lfs" / "objects"
         self.git = Git(self.path)
 
-    async def fetch(self, remote: Remote) -> None:
-        refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    def of_submodule(self, key: str) -> "Mirror":
+        """A submodule's mirror. Its repository's own would show other tickets' unpushed work."""
+        return Mirror(*self._place, key)
+
+    async def fetch(self, remote: Remote, commit: str | None = None) -> None:
+        """Fetch every branch and tag, or else one commit that is on none."""
+        everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        refspecs = (commit,) if commit else everything
         options = ("--quiet", "--prune", "--update-head-ok", "--no-write-fetch-head")
         async with self._writing() as git:
-            fetched = await _call(git, remote, "fetch", *options, "--", remote.url, *refspecs)
+            fetched = await call(git, remote, "fetch", *options, "--", remote.url, *refspecs)
             if fetched.code:
                 raise _fault(fetched)
 
@@ -67,7 +95,7 @@ class Mirror:
         ref = f"refs/heads/{branch}"
         lease = [f"--force-with-lease={ref}:{only_at}"] if only_at else []
         async with self._writing() as git:
-            pushed = await _call(
+            pushed = await call(
                 git, remote, "push", "--porcelain", *lease, "--", remote.url, f"{commit}:{ref}"
             )
             if pushed.code == 0:
@@ -154,19 +182,35 @@ class Mirror:
             shutil.rmtree(folder)
 
 
-async def _call(git: Git, remote: Remote, *args: str) -> Finished:
+async def call(git: Git, remote: Remote, *args: str, settings: Mapping[str, str] = {}) -> Finished:
+    """Run a command that speaks to GitHub. A refused one gets a second try, with a new token."""
     token = await remote.token()
+    finished = await _call_with(token, git, remote.url, args, settings)
+    said = finished.stdout + finished.stderr
+    refused = finished.code and (_REFUSAL.search(said) or _OLD_TOKEN.search(said))
+    if refused and token and remote.discard_token(token):
+        return await _call_with(await remote.token(), git, remote.url, args, settings)
+    return finished
+
+
+async def _call_with(
+    token: str, git: Git, url: str, args: tuple[str, ...], settings: Mapping[str, str]
+) -> Finished:
+    settings = {**settings, "http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
     credential = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-    settings = {
-        "http.extraHeader": f"Authorization: Basic {credential}",
-        "http.followRedirects": "false",  # the header would go along, to any host
-        "http.lowSpeedLimit": "1",
-        "http.lowSpeedTime": "120",
-    }
+    if token:
+        # For this address alone: LFS objects are on other hosts.
+        settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {credential}"
+        settings["http.followRedirects"] = "false"  # the header would go along, to any host
     finished = await git.attempt(*args, env=configured(settings))
     return replace(finished, stderr=finished.stderr.replace(credential, PLACEHOLDER))
 
 
+def network_host_fault(text: str) -> GitError | None:
+    return host_fault(text, _HOST_FAULTS)
+
+
 def _fault(finished: Finished) -> GitError:
     text = finished.stderr.strip()[-2000:]
-    return GitRefused(text) if _REFUSAL.search(text) else GitUnavailable(text)
+    kind = GitRefused if _REFUSAL.search(text) else GitUnavailable
+    return network_host_fault(text) or kind(text)

@@ -3,6 +3,7 @@
 import uuid
 from contextlib import suppress
 
+from boardbot.agents.git import lfs_archive
 from boardbot.agents.git.command import GitError
 from boardbot.agents.git.mirror import Mirror
 from boardbot.store import packs
@@ -58,4 +59,4 @@ class PackStore:
     async def _unpack(self, mirror: Mirror, ref: str, tip: str) -> None:
         if not await mirror.git.has(tip):
             pack = await self._database.read(lambda tx: packs.content(tx, ref))
-            await mirror.take_in(pack)
+            await mirror.take_in(await lfs_archive.unwrap(mirror, pack))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from boardbot.agents.git import history
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
+from boardbot.agents.git.contents import fetch_contents
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.workspace import fetch_refs
 from boardbot.agents.sandbox.bubblewrap import Sandbox
@@ -45,7 +46,8 @@ class Scratch:
             start=commit or base_commit,
         )
         checkout = Checkout(self._folder, self._sandbox, mirror, start_point)
-        await checkout.place(refs=refs)
+        placed = await checkout.place(refs=refs)
+        await fetch_contents(checkout, placed, remote, [start_point.start], ticket)
         if commit:
             return Snapshot(checkout, True, await history.diff(mirror.git, base_commit, commit))
         return Snapshot(checkout, False, await _recorded_diff(ticket, mirror))

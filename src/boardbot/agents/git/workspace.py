@@ -9,11 +9,12 @@ from tempfile import mkdtemp
 import structlog
 from pydantic import AliasChoices, Field
 
-from boardbot.agents.git import history
+from boardbot.agents.git import history, lfs, lfs_archive
 from boardbot.agents.git.authorship import LOCAL, Authorship
 from boardbot.agents.git.checkout import MAX_PACK_BYTES, Checkout, StartPoint, remove
-from boardbot.agents.git.command import Git, GitError, GitRefused
+from boardbot.agents.git.command import Git, GitError, GitHostFault, GitRefused
 from boardbot.agents.git.commit_messages import worded
+from boardbot.agents.git.contents import fetch_contents
 from boardbot.agents.git.history import Commit
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
@@ -43,6 +44,7 @@ class Prepared:
     unsaved: str = ""  # why the last turn's work could not be taken out; it is still in place
     moved: bool = False  # the last turn was on another machine, and its conversation is there
     authorship: Authorship = _UNPUBLISHED  # looked up only for a turn that writes
+    lacking: Sequence[str] = ()  # a sentence on each thing that could not be fetched
 
     @property
     def is_the_base(self) -> bool:
@@ -103,6 +105,8 @@ class Workspace:
         moved = await self._is_stale(state)
         try:
             await self.save()
+        except GitHostFault:
+            raise
         except GitError as error:
             if old and same and not moved:  # only the agent can put it right
                 return Prepared(self._checkout(old), unsaved=str(error), authorship=authorship)
@@ -130,14 +134,17 @@ class Workspace:
         resolving = _has_new_note(ticket, NoteKind.CONFLICT)
         merge += [base] if resolving else []
         checkout = self._checkout(start_point)
-        conflicts = await checkout.place(merge, refs)
-        if conflicts and not writes:
-            conflicts = await checkout.place()
-        elif resolving and writes and not conflicts:  # an earlier turn may have committed them
+        placed = await checkout.place(merge, refs)
+        if placed.conflicts and not writes:
+            placed, merge = await checkout.place(), []
+        commits_in = [start_point.start, *(refs[f"refs/heads/{branch}"] for branch in merge)]
+        lacking = await fetch_contents(checkout, placed, remote, commits_in, ticket)
+        conflicts = placed.conflicts
+        if resolving and writes and not conflicts:  # an earlier turn may have committed them
             commits = await self._unpushed(start_point, start_point.start)
             conflicts = await _unresolved(checkout, commits, frozenset())
-        self._store(start_point)
-        return Prepared(checkout, conflicts, moved=moved, authorship=authorship)
+        self._store(checkout.start_point)
+        return Prepared(checkout, conflicts, moved=moved, authorship=authorship, lacking=lacking)
 
     def expect_work(self, checkout: Checkout) -> None:
         """From here on the checkout's files count as work, even after a crash."""
@@ -181,12 +188,12 @@ class Workspace:
             if await history.changes_nothing(git, commits[0]):
                 tip, commits = commits[0].parents[0], []
         commits = await history.rewrite(git, commits, finished)
-        secret = await history.find_secret(git, commits, self._redactor) if commits else None
+        secret = await self._find_secret(checkout.mirror, commits) if commits else None
         if secret and _has_new_note(ticket, NoteKind.FAILED, Cause.SECRET):
             # An agent that deletes a secret in a further commit leaves it in the history.
             squashed = await history.squash(git, commits, subject)
             squashed = await history.rewrite(git, squashed, finished)
-            if not await history.find_secret(git, squashed, self._redactor):
+            if not await self._find_secret(checkout.mirror, squashed):
                 commits, secret = squashed, None
         await self._save_commits(checkout, commits)
         self._store(start_point)
@@ -242,6 +249,10 @@ class Workspace:
         """Remove the folder, with whatever could not be saved."""
         await remove(self._folder)
 
+    async def _find_secret(self, mirror: Mirror, commits: Sequence[Commit]) -> str | None:
+        found = await history.find_secret(mirror.git, commits, self._redactor)
+        return found or await lfs.find_secret(mirror, commits[-1].id, self._redactor)
+
     async def _renew_home(self) -> None:
         """Empty a loop's agent home weekly.
 
@@ -293,6 +304,7 @@ class Workspace:
             tip = commits[-1].id
             if self._pack_store:
                 pack = await checkout.mirror.pack(tip, start_point.base, MAX_PACK_BYTES)
+                pack = await lfs_archive.wrap(checkout.mirror, tip, pack, MAX_PACK_BYTES)
                 await self._pack_store.put(self._ticket_id, self._turn, ref, tip, pack)
             await checkout.mirror.keep(ref, tip)
         elif start_point.start not in (start_point.base, start_point.pushed):

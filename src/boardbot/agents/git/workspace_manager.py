@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from boardbot.agents.git import history, resolutions, retargeting, updates
+from boardbot.agents.git import history, lfs, resolutions, retargeting, updates
 from boardbot.agents.git.authorship import Authorship
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
 from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
@@ -152,6 +152,8 @@ class WorkspaceManager:
             if tip != work.commit:
                 return await _describe(mirror, base_commit, ticket, tip)
             return await _with_updates(mirror, base_commit, ticket, work)
+        except lfs.LfsMissing as missing:
+            raise PushFailed(Cause.PUSH_REFUSED, str(missing)) from missing
         except GitUnavailable:
             raise
         except GitError as error:
@@ -207,6 +209,7 @@ class WorkspaceManager:
                 f"Commit {commit[:7]} is no longer in boardbot's data folder: "
                 "request changes to have the work done again."
             )
+        await lfs.upload(mirror, remote, commit)
         for _ in range(_PUSH_ROUNDS):
             rejection = await mirror.push(remote, commit, ticket.code.branch)
             if rejection is None:
@@ -239,7 +242,7 @@ class WorkspaceManager:
             await remove(folder)
             try:
                 scratch = Checkout(folder, self._sandbox, mirror, start_point)
-                if conflicts := await scratch.place([start_point.branch]):
+                if conflicts := (await scratch.place([start_point.branch])).conflicts:
                     detail = f"Commits pushed to the branch conflict in {listed(conflicts)}."
                     raise PushFailed(Cause.CONFLICT, self._redactor.redact(detail))
                 return (await scratch.collect()).tip

@@ -36,11 +36,11 @@ _PERSON = {
 }
 
 
-def git(folder, *args):
+def git(folder, *args, stdin=b""):
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", **_PERSON}
-    ran = subprocess.run(["git", *args], cwd=folder, env=env, capture_output=True, text=True)
+    ran = subprocess.run(["git", *args], cwd=folder, env=env, capture_output=True, input=stdin)
     assert ran.returncode == 0, ran.stderr
-    return ran.stdout.strip()
+    return ran.stdout.decode(errors="surrogateescape").strip()
 
 
 def processes_with(word):
@@ -84,6 +84,22 @@ class Origin:
         git(self._clone, "add", ".")
         git(self._clone, "commit", "-qm", "A person's change")
         git(self._clone, "push", "-q", self.path, f"+HEAD:refs/heads/{branch}")
+        return self.tip(branch)
+
+    def store(self, branch, files):
+        """A person's commit of these very bytes. A value may be a mode and bytes, or None."""
+        stream = f"commit refs/heads/{branch}\ncommitter Pat <pat@example.com> now\ndata 1\nx\n"
+        stream = f"{stream}from {self.tip(branch)}\n".encode()
+        for name, value in files.items():
+            path = b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(name))
+            mode, data = value if isinstance(value, tuple) else ("100644", value)
+            if data is None:
+                stream += b"D %s\n" % path
+            elif mode == "160000":
+                stream += b"M 160000 %s %s\n" % (data.encode(), path)
+            else:
+                stream += b"M %s inline %s\ndata %d\n%s\n" % (mode.encode(), path, len(data), data)
+        git(self.path, "fast-import", "--quiet", "--date-format=now", stdin=stream)
         return self.tip(branch)
 
     def git(self, *args):

@@ -105,7 +105,7 @@ async def test_a_conflict_without_markers_needs_a_decision(bench, theirs):
 
 async def test_a_commit_that_cannot_be_checked_out_is_the_repositorys_fault(bench):
     bench.origin.store("main", {"x" * 300: b""})
-    assert "The repository cannot be checked out" in (await bench.run("true")).checkpoint.body
+    assert "The repository cannot be checked out" in (await bench.run("true")).checkpoint.text
     bench.origin.store("main", {"x" * 300: None})
     await bench.say("approve")
     await bench.deliver("touch a")
@@ -121,7 +121,7 @@ async def test_a_full_disk_is_the_hosts_fault_and_loses_no_work(bench, monkeypat
     full.chmod(0o755)
     with monkeypatch.context() as patch:
         patch.setenv("PATH", f"{full.parent}:{os.environ['PATH']}")
-        assert "data folder is full" in (await bench.run("touch a")).checkpoint.body
+        assert "data folder is full" in (await bench.run("touch a")).checkpoint.text
     await bench.say("approve")
     await bench.deliver("! grep -q 'needs repair' ~/prompt")
     assert changed(bench) == {"A\ta"}

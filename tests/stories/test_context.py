@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.stories.people import reactions
 from tests.stories.scripted_agent import EDIT
+from tests.stories.test_review_threads import begins, replies
 
 PNG = b"\x89PNG\r\n\x1a\n"
 FAKE_ACP = Path(__file__).parents[1] / "agents/adapters/fake_acp.py"
@@ -69,10 +70,16 @@ async def test_an_old_issue_brings_its_writers_comments_and_outsiders_need_inclu
     assert reactions(command) == ["+1"]
     assert "2 comments" in issue.status
 
+    thread = await begins(stranger, issue.pull, "YES_in_thread")
+    await replies(stranger, issue.pull, thread, "NO_in_thread")
+    link = f"{team.github.url}/acme/shop/pull/{issue.pull.number}/files#r{thread.comments[0].id}"
+    await writer.comments(issue.pull, f"/include {link}")
+
     read = []
     team.agent.will(reads(read, number))
     await writer.comments(issue, "/request-changes see above")
-    assert markers(team.agent.prompts[1]) == known | {"YES_instructions", "YES_included"}
+    included = ("YES_included", "YES_in_thread")
+    assert markers(team.agent.prompts[1]) == known | {"YES_instructions", *included}
     assert markers(read[0]) == known - {"YES_label"}
     assert "boardbot[bot]" not in team.agent.prompts[1] + read[0]
 
@@ -105,7 +112,7 @@ async def test_links_bring_what_a_writer_saw_and_nothing_private(team):
     read = []
     unreadable = ("acme/secret#1", "acme/secret#9", "acme/none#1", address(team, secret, remark))
     team.agent.will(reads(read, f"#{report.number}", unlinked.number, "the login bug", *unreadable))
-    await writer.drags(issue, "In Progress")
+    await writer.comments(issue, "/start")
     assert markers(team.agent.prompts[0]) == {"YES_epic", "YES_title", "YES_report", "YES_public"}
     assert [markers(text) for text in read[:2]] == [
         {"YES_title", "YES_report", "YES_diagnosis"},
@@ -117,15 +124,15 @@ async def test_links_bring_what_a_writer_saw_and_nothing_private(team):
     assert set(reasons) == {f"acme/shop#{unlinked.number}", "acme/secret#1", "acme/none#1"}
     assert reasons["acme/secret#1"] == reasons["acme/none#1"]
 
-    replies = set()
+    refusals = set()
     for target in (
         address(team, secret, remark),
         address(team, issue, remark),  # a private comment's id, under a public issue
         "acme/none#1",
     ):
         await writer.comments(issue, f"/include {target}")
-        replies.add(re.sub("<!--.*?-->|`.*?`", "", issue.reply()))
-    assert len(replies) == 1
+        refusals.add(re.sub("<!--.*?-->|`.*?`", "", issue.reply()))
+    assert len(refusals) == 1
 
 
 async def test_a_plain_ticket_reads_no_context(team):

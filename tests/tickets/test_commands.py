@@ -43,4 +43,4 @@ def test_the_branch_and_the_issues_text_are_fetched_for_it():
     event = e.Commanded(at=START, by=APPROVER, source=source, commands=commands)
     finished, parked = TicketDriver().finish(), TicketDriver().say("/park")
     assert required_facts.branch(event, finished.ticket, finished.policy)
-    assert required_facts.text(event, parked.ticket, parked.policy)
+    assert required_facts.issue(event, parked.ticket, parked.policy)

@@ -42,15 +42,17 @@ def branch(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
     return wants and _is_authorised(event, policy)
 
 
-def text(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
-    """Whether to fetch the issue's text: the event may freeze the request, and lacks it."""
+def issue(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:
+    """Whether to fetch the issue, because the event may freeze the request.
+
+    A poll's event lacks the text, and a webhook's lacks the parent.
+    """
     freezes = _command_needs(event, Fact.REQUEST) or _target(event, policy) not in (
         None,
         Stage.PARKED,
     )
     freezes |= isinstance(event, e.Released)
-    is_missing = event.text is None and ticket.request is None
-    return freezes and is_missing and _is_authorised(event, policy)
+    return freezes and ticket.request is None and _is_authorised(event, policy)
 
 
 def pull_ticket(event: e.UserEvent, ticket: Ticket, policy: Policy) -> bool:

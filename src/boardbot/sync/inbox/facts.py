@@ -67,7 +67,7 @@ class Facts:
             author = ticket.issue.author
             writes = "[bot]" not in author and await can_write(self.api, author)
             event = event.model_copy(update={"author_can_write": writes})
-        if ticket and required_facts.text(event, ticket, policy):
+        if ticket and required_facts.issue(event, ticket, policy):
             event = await self._with_text(event, ticket)
         if ticket and isinstance(event, e.Commanded | e.Remarked):
             event = await with_threads(self.context, ticket, policy, event)
@@ -129,9 +129,9 @@ class Facts:
         return earlier, event.model_copy(update={"moved_to": changes.moved_to})
 
     async def _with_text(self, event: A, ticket: Ticket) -> A:
-        """Add the issue's current text, and any non-writer who edited it after the event."""
+        """If the event has no text, add the issue's, and any non-writer who edited it since."""
         issue = await read_issue(self.context, self.repository, ticket)
-        if issue is None:
+        if issue is None or event.text is not None:
             return event
         doubted = None
         for edit in await self.api.edits(ticket.issue.node_id):

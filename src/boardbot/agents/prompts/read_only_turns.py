@@ -17,6 +17,7 @@ from boardbot.tickets.rules import commands
 
 _MOST_NOTES = 20
 _MAX_NOTE = 5000
+_THREADS_ROOM = 50_000
 _FROM_PEOPLE = {
     NoteKind.COMMENT: "commented",
     NoteKind.FEEDBACK: "requested changes",
@@ -44,6 +45,7 @@ def question(
         request=inquiry.request or ticket.request or ticket.text,
         inquiry=inquiry,
         thread=thread,
+        threads=_threads(ticket, apart_from=inquiry.thread),
         column=view.column(ticket, policy),
         way_to_change=_way_to_change(ticket, policy),
     )
@@ -54,7 +56,20 @@ def self_review(ticket: Ticket, policy: Policy, snapshot: Snapshot, context: str
         "self_review.md.j2",
         **_shared(ticket, policy, snapshot, context, _FROM_PEOPLE),
         request=ticket.request or ticket.text,
+        threads=_threads(ticket),
     )
+
+
+def _threads(ticket: Ticket, apart_from: int | None = None) -> list[str]:
+    """The review threads as the working agent last got them, from the newest while they fit."""
+    found: dict[int, str] = {}
+    room = _THREADS_ROOM
+    for note in reversed(ticket.agent.notes):
+        if note.thread and note.thread != apart_from and note.thread not in found:
+            if (room := room - len(note.text)) < 0:
+                break
+            found[note.thread] = note.text
+    return list(reversed(found.values()))
 
 
 def _shared(

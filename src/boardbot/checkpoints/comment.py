@@ -74,6 +74,7 @@ def checkpoint_subject(
     is_sign_off = checkpoint.purpose is Purpose.REVIEW
     if is_sign_off and not checkpoint.outcome:
         work.say(landing.unrepaired_checks(ticket, policy))
+    show_self_review(work, checkpoint.self_review)
     account = Document()
     _show_subject(account, checkpoint, ticket)
     subject += work + account if is_sign_off else account + work
@@ -190,7 +191,6 @@ def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) ->
     if checkpoint.purpose is Purpose.STOPPED and not checkpoint.outcome:
         document.say("No agent is running. Any work so far is kept.")
     document.quote(checkpoint.text, "The whole text")
-    show_self_review(document, checkpoint.self_review)
     if checkpoint.evidence is not None:
         document.say(f"The objective is met: {escape.code(ticket.definition.check)} passed.")
         document.fold(

@@ -25,11 +25,15 @@ _QUESTIONS_ROOM = 3000
 def pull_status(ticket: Ticket, policy: Policy, site: Site, *, is_reworded: bool = False) -> str:
     """`is_reworded` says that the agent has a newer description than the one a person edited."""
     issue = issue_reference(ticket, site)
+    review = ticket.checkpoint.self_review if ticket.checkpoint else None
     inputs = [request for request in ticket.review.inputs if request.outcome is None]
     return paragraphs(
         marker("standing"),
         "___",
         *_standing(ticket, policy),
+        f"⚠️ The self-review left findings, which are on {issue}."
+        if review and review.findings
+        else "",
         f"{phrases.count(len(inputs), 'request')} for input on {issue} can be answered there."
         if inputs
         else "",

@@ -18,6 +18,7 @@ class Failure:
     command: str
     outcome: str  # such as "failed with exit code 1"
     log: str  # the end of its output, redacted
+    advice: str = ""  # where the cause is known
 
     def __str__(self) -> str:
         return f"`{self.command}` {self.outcome}.\n\n{self.log}".strip()

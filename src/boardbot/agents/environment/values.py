@@ -25,6 +25,7 @@ class Environment:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     files: Mapping[str, str] = field(default_factory=dict, repr=False)
     readable: tuple[Path, ...] = ()  # the host's files that the variables name
+    shared: Mapping[str, Path] = field(default_factory=dict)  # folders to write in, by their place
     own_files: tuple[str, ...] = ()  # those that no later step may find
     own_secrets: tuple[str, ...] = field(default=(), repr=False)  # likewise
 
@@ -32,6 +33,8 @@ class Environment:
         """The sandbox with these variables, and with these files in place of earlier ones."""
         if self.files or self.own_secrets or os.path.lexists(sandbox.home / home_files.RECORD):
             await _in_home(sandbox, files=dict(self.files), watch=bool(self.own_secrets))
+        for at, folder in self.shared.items():
+            sandbox = sandbox.with_options("--bind-try", str(folder), at)
         return sandbox.given(self.variables, self.readable)
 
     @asynccontextmanager

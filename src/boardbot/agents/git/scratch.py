@@ -1,4 +1,4 @@
-"""A throwaway checkout of what is on GitHub, for a turn that only reads."""
+"""A throwaway checkout of what is on GitHub, for a turn that only reads, or to try the base."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,7 @@ class Scratch:
         self._data_dir = data_dir
         self._folder = data_dir / "scratch" / name
         self._sandbox = sandbox
+        self.lacking: list[str] = []  # a sentence on each thing that could not be fetched
 
     async def prepare(
         self, ticket: Ticket, remote: Remote, base: str, commit: str | None = None
@@ -37,23 +38,41 @@ class Scratch:
         base_commit, branch = refs[f"refs/heads/{base}"], ticket.code.branch
         if branch and not (commit or ticket.merged):
             commit = refs.get(f"refs/heads/{branch}")
-        start_point = StartPoint(
-            repository_id=remote.repository_id,
-            branch=branch if branch and commit else base,
-            base_branch=base,
-            base=base_commit,
-            pushed=None,
-            start=commit or base_commit,
-        )
-        checkout = Checkout(self._folder, self._sandbox, mirror, start_point)
-        placed = await checkout.place(refs=refs)
-        await fetch_contents(checkout, placed, remote, [start_point.start], ticket)
+        checkout = await self._place(mirror, remote, refs, base, commit, ticket)
         if commit:
             return Snapshot(checkout, True, await history.diff(mirror.git, base_commit, commit))
         return Snapshot(checkout, False, await _recorded_diff(ticket, mirror))
 
+    async def base(self, remote: Remote, base: str) -> Checkout:
+        """Check out the head of the base branch."""
+        await self.remove()
+        mirror = Mirror(self._data_dir, remote.repository_id)
+        return await self._place(mirror, remote, await fetch_refs(mirror, remote, base), base)
+
     async def remove(self) -> None:
         await remove(self._folder)
+
+    async def _place(
+        self,
+        mirror: Mirror,
+        remote: Remote,
+        refs: dict[str, str],
+        base: str,
+        commit: str | None = None,
+        ticket: Ticket | None = None,
+    ) -> Checkout:
+        start_point = StartPoint(
+            repository_id=remote.repository_id,
+            branch=(commit and ticket and ticket.code.branch) or base,
+            base_branch=base,
+            base=refs[f"refs/heads/{base}"],
+            pushed=None,
+            start=commit or refs[f"refs/heads/{base}"],
+        )
+        checkout = Checkout(self._folder, self._sandbox, mirror, start_point)
+        placed = await checkout.place(refs=refs)
+        self.lacking = await fetch_contents(checkout, placed, remote, [start_point.start], ticket)
+        return checkout
 
 
 async def _recorded_diff(ticket: Ticket, mirror: Mirror) -> str:

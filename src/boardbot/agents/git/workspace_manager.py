@@ -63,6 +63,11 @@ class WorkspaceManager:
     def are_shared(self) -> bool:
         return self._pack_store is not None
 
+    @property
+    def ports_lock(self) -> Path:
+        """The lock by which runs whose services use fixed ports take turns."""
+        return self._data_dir / "locks" / "ports"
+
     def present(self) -> list[str]:
         """The ids of the tickets that have a folder on this machine."""
         return [folder.name for folder in self._data_dir.glob("workspaces/*")]

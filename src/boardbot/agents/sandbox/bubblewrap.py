@@ -168,11 +168,15 @@ class TicketSandbox:
     def given(self, variables: Mapping[str, str], readable: Sequence[Path] = ()) -> "TicketSandbox":
         """The same view, with more variables, and more of the host's files to read."""
         binds = [word for path in readable for word in ("--ro-bind-try", str(path), str(path))]
-        return replace(
-            self,
-            _environment={**self._environment, **variables},
-            _wrapper=(*self._wrapper, *binds) if self._wrapper else (),
-        )
+        return replace(self, _environment={**self._environment, **variables}).with_options(*binds)
+
+    @property
+    def is_isolated(self) -> bool:
+        return bool(self._wrapper)
+
+    def with_options(self, *options: str) -> "TicketSandbox":
+        """The view as these options of bubblewrap change it. With no sandbox they do nothing."""
+        return replace(self, _wrapper=(*self._wrapper, *options)) if self._wrapper else self
 
     def spawn(
         self, argv: Sequence[str], env: Mapping[str, str] = {}, *, limit: int = STREAM_LIMIT

@@ -12,6 +12,7 @@ from boardbot.messages import phrases
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
 from boardbot.tickets.commands import Command
+from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
@@ -93,6 +94,7 @@ def _values(context: PageContext, viewer: TicketRequest) -> dict[str, Any]:
         "inputs": [request for request in ticket.review.inputs if request.outcome is None],
         "answered": [request for request in ticket.review.inputs if request.outcome][-MAX_HISTORY:],
         "decided": [(each, wording.subject(each, ticket, policy, site)) for each in decided],
+        "questions": _questions(ticket) if viewer.writes else [],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
         "commands": commands,
@@ -101,6 +103,15 @@ def _values(context: PageContext, viewer: TicketRequest) -> dict[str, Any]:
         "nonce": secrets.token_urlsafe(12),
         "max_text": MAX_TEXT,
     }
+
+
+def _questions(ticket: Ticket) -> list[tuple[str, str, str | None]]:
+    """Who asked the agent what, and the answer: None while it is awaited, empty if none came."""
+    notes = [note for note in ticket.agent.notes if note.kind is NoteKind.INQUIRY]
+    return [
+        *((note.by, note.about, note.text) for note in notes[-MAX_HISTORY:]),
+        *((each.by, each.text, None) for each in ticket.inquiries.unanswered),
+    ]
 
 
 def _status_buttons(context: PageContext, viewer: TicketRequest) -> dict[str, str]:

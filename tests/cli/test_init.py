@@ -30,3 +30,13 @@ async def test_labels_that_the_team_uses_already_bring_a_prefix(idle_team, opera
     assert "already uses blocked" in (await operator("init", "--auto-start", data_dir="new")).out
     assert (written(tmp_path).label_prefix, written(tmp_path).first_stage) == ("bot:", Stage.QUEUED)
     assert not (tmp_path / "new" / "boardbot.db").exists()
+
+
+async def test_commands_are_proposed_and_a_broken_manifest_is_a_note(operator, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project.optional-dependencies]\ntest = ['pytest']")
+    (tmp_path / "package.json").write_text("{")
+    (tmp_path / "go.mod").mkdir()
+    ran = await operator("init")
+    assert (ran.code, "Note: package.json cannot be read" in ran.out) == (0, True)
+    assert written(tmp_path).setup[1:] == (".venv/bin/pip install -e '.[test]'",)
+    assert "Proposed for `verify`: .venv/bin/python -m pytest" in ran.out

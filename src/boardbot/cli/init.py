@@ -3,14 +3,17 @@
 import asyncio
 import contextlib
 import re
+import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import typer
 
 from boardbot.bootstrap import borrow_ticket_service, credentials, open_github, require_git
 from boardbot.cli.as_app import clashing_labels, find_repository
+from boardbot.config.build_commands import MAX_BYTES, Proposal, propose
 from boardbot.config.starter import issue_forms, starter_config
 from boardbot.errors import OperatorError
 from boardbot.github import GitHubError
@@ -40,13 +43,43 @@ def init(
         prefix = _prefix_for(folder, asks)
     if len(prefix) > 30:
         raise OperatorError("--label-prefix may be 30 characters at most.")
+    proposal = propose(partial(_read, folder))
     config = starter_config(
-        layout=layout, auto_start=auto_start, profile=profile, label_prefix=prefix
+        layout=layout,
+        auto_start=auto_start,
+        profile=profile,
+        label_prefix=prefix,
+        setup=proposal.setup,
+        verify=proposal.verify,
     )
     forms = {f"ISSUE_TEMPLATE/{name}": text for name, text in issue_forms().items()}
     for name, text in ({"boardbot.yml": config} | forms).items():
         _write(folder / ".github" / name, text)
+    _explain(proposal)
     print("Commit these to the default branch.")
+
+
+def _read(folder: Path, name: str) -> bytes | None:
+    try:
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        print(f"Note: cannot read {name} ({error.strerror}).")
+    return None
+
+
+def _explain(proposal: Proposal) -> None:
+    for key, commands in (("setup", proposal.setup), ("verify", proposal.verify)):
+        for command in commands:
+            print(f"Proposed for `{key}`: {command}")
+    for note in proposal.notes:
+        print(f"Note: {note}")
+    for program in dict.fromkeys(command.split()[0] for command in proposal.setup):
+        if "/" not in program and not shutil.which(program):
+            print(
+                f"Note: {program} is not installed here. The machine that runs boardbot needs it."
+            )
 
 
 def _one_of(option: str, typed: str, valid: tuple[str, ...]) -> str:

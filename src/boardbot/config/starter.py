@@ -1,6 +1,8 @@
 """The files that `boardbot init` writes: an issue form for each type, and a commented config."""
 
 import json
+import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -40,8 +42,8 @@ merge:
 # approvers: [LOGIN, ORG/TEAM]
 
 # Shell commands for the sandbox: `setup` runs before the agent, `verify` must pass before a push.
-# setup: npm ci
-# verify: npm test
+{setup}
+{verify}
 
 # Recommended: have a fresh, read-only conversation judge each change before a person is asked.
 # It costs one more run, or three if it finds something. AGENT or AGENT/MODEL picks who.
@@ -64,7 +66,15 @@ merge:
 """
 
 
-def starter_config(*, layout: str, auto_start: bool, profile: str, label_prefix: str) -> str:
+def starter_config(
+    *,
+    layout: str,
+    auto_start: bool,
+    profile: str,
+    label_prefix: str,
+    setup: Sequence[str] = (),
+    verify: Sequence[str] = (),
+) -> str:
     starting = "To Do" if LAYOUTS[layout].claims_from_queue else "In Progress"
     quoted = json.dumps(label_prefix or "bot:", ensure_ascii=False)
     return _CONFIG.format(
@@ -73,7 +83,14 @@ def starter_config(*, layout: str, auto_start: bool, profile: str, label_prefix:
         column=starting if auto_start else "Backlog",
         profile=profile,
         prefix=f"{'' if label_prefix else '# '}label_prefix: {quoted}",
+        setup=_commands("setup", setup) or "# setup: npm ci",
+        verify=_commands("verify", verify) or "# verify: npm test",
     )
+
+
+def _commands(key: str, commands: Sequence[str]) -> str:
+    listed = yaml.safe_dump(list(commands), allow_unicode=True, width=10_000)
+    return f"{key}:\n{textwrap.indent(listed, '  ').rstrip()}" if commands else ""
 
 
 def issue_forms() -> dict[str, str]:

@@ -66,7 +66,7 @@ async def test_the_agents_git_settings_hide_and_add_nothing(bench):
 
 async def test_modes_links_and_odd_names(bench):
     bench.origin.store("main", {ODD: b"one\n", "tool": ("100755", b"x"), "to": ("120000", b"no")})
-    await bench.configure(setup="for f in a*; do echo setup >>\"$f\"; touch \"$f.made\"; done")
+    await bench.configure(setup='for f in a*; do echo setup >>"$f"; touch "$f.made"; done')
     await bench.deliver("""
         touch run; git add --chmod=+x run; git commit -qm Run
         chmod -x tool; chmod +x ci.yml; ln -sfn cart.txt to; touch -- -rf

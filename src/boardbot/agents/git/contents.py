@@ -18,7 +18,11 @@ _MAX_REASON = 300
 
 
 async def fetch_contents(
-    checkout: Checkout, placed: Placed, remote: Remote, commits: Sequence[str], ticket: Ticket | None
+    checkout: Checkout,
+    placed: Placed,
+    remote: Remote,
+    commits: Sequence[str],
+    ticket: Ticket | None,
 ) -> list[str]:
     """Complete a checkout of these commits. Returns a sentence on each thing that it still lacks."""
     pull = ticket.code.pull_ticket if ticket else None

@@ -44,7 +44,9 @@ async def with_pointers(mirror: Mirror, base: str, start: str, tip: str) -> str:
                 trees[commit.id] = (await git("write-tree", env=env)).strip()
     if not trees:
         return tip
-    rewritten = await history.rewrite(git, commits, lambda c: replace(c, tree=trees.get(c.id, c.tree)))
+    rewritten = await history.rewrite(
+        git, commits, lambda c: replace(c, tree=trees.get(c.id, c.tree))
+    )
     return rewritten[-1].id
 
 

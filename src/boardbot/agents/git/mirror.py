@@ -11,7 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from boardbot.agents.git.authorship import Authorship, Identity
-from boardbot.agents.git.command import Git, GitError, GitRefused, GitUnavailable, configured, host_fault
+from boardbot.agents.git.command import (
+    Git,
+    GitError,
+    GitRefused,
+    GitUnavailable,
+    configured,
+    host_fault,
+)
 from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.sandbox.processes import Finished
 from boardbot.redaction import PLACEHOLDER

@@ -14,6 +14,7 @@ from boardbot.agents.environment import entries
 from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.git.mirror import Remote
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.agents.git.remotes import Remotes
 from boardbot.agents.git.workspace_manager import WorkspaceManager
 from boardbot.agents.mcp.check_logs import LogPage
 from boardbot.agents.mcp.issues import IssuePage
@@ -244,12 +245,11 @@ class Service:
                 await self.context.workspaces.clean_up(ticket)
 
     async def _remote(self, repository_id: int) -> Remote:
-        found = await self.tickets.repository(repository_id)
-        return Remote(
-            repository_id=found.id,
-            url=f"{self.settings.github_url}/{found.full_name}.git",
-            default_branch=found.default_branch,
-            token=partial(self.context.github.git_token, found.installation_id),
-            app=partial(identities.of_app, self.context, found.installation_id),
-            person=partial(identities.of_person, self.context, found.installation_id),
+        remotes = Remotes(
+            self.context.github,
+            self.settings.github_url,
+            self.tickets.database,
+            app=partial(identities.of_app, self.context),
+            person=partial(identities.of_person, self.context),
         )
+        return remotes.of(await self.tickets.repository(repository_id))

@@ -102,7 +102,7 @@ class Attempt(BaseAttempt):
             text = prompts.render(
                 ticket, policy, resumed=resumed, base=base, context=self.briefing.text(resumed)
             )
-            return text + _remarks(prepared) + remarks
+            return text + _remarks(prepared) + _lacking(prepared) + remarks
 
         session_id = session.id if session and resumable else None
         await self._converse(agent, prepared.checkout, prompt, session_id)
@@ -184,7 +184,8 @@ def _remarks(prepared: Prepared) -> str:
     if prepared.conflicts:
         return (
             f"\n\n## Conflicts\n\nA merge left conflicts in: {listed(prepared.conflicts)}.\n"
-            "Resolve each of them, keeping the intent of both sides. Do not abort the merge.\n"
+            "Resolve each of them, keeping the intent of both sides, and `git add` it. "
+            "Do not abort the merge.\n"
         )
     if prepared.unsaved:
         return (
@@ -192,3 +193,13 @@ def _remarks(prepared: Prepared) -> str:
             f"of the checkout. Put this right first:\n\n{prepared.unsaved}\n"
         )
     return ""
+
+
+def _lacking(prepared: Prepared) -> str:
+    if not prepared.lacking:
+        return ""
+    sentences = untrusted.marked(untrusted.visible_text("\n".join(prepared.lacking)))
+    return (
+        f"\n\n## What the checkout lacks\n\n{sentences}\n"
+        "Work without these, and say so if that limits your work.\n"
+    )

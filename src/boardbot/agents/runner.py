@@ -18,8 +18,8 @@ from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
 from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.environment.values import HomeError
-from boardbot.agents.git.checkout import Checkout
-from boardbot.agents.git.command import GitError, GitUnavailable
+from boardbot.agents.git.checkout import CannotCheckOut, Checkout
+from boardbot.agents.git.command import GitError, GitHostFault, GitUnavailable
 from boardbot.agents.git.scratch import Scratch, Snapshot
 from boardbot.agents.git.workspace import CannotStart, Workspace
 from boardbot.agents.git.workspace_manager import WorkspaceManager
@@ -350,7 +350,9 @@ def _tool_activity(ticket: Ticket) -> object:
 
 def _explain(error: Exception) -> tuple[Cause, str]:
     match error:
-        case CannotStart() | AgentUnavailable() | HomeError():
+        case CannotCheckOut():
+            return Cause.CANNOT_START, f"The repository cannot be checked out.\n\n{error}"
+        case GitHostFault() | CannotStart() | AgentUnavailable() | HomeError():
             return Cause.CANNOT_START, str(error)
         case GitUnavailable():
             return Cause.FAILED, f"Git could not reach GitHub.\n\n{error}"

@@ -50,6 +50,7 @@ class GitHubApp:
         self.code_exchange = CodeExchange(self._transport)
         self._identity: App | None = None
         self._installations: dict[int, Sender] = {}
+        self._readers: dict[tuple[int, int], TokenSource] = {}
         self._people: dict[str, Sender] = {}
         # The App's own writes make tokens, not content, and every installation waits on them.
         unpaced = self._limiter("app", writes_per_minute=0)
@@ -85,6 +86,18 @@ class GitHubApp:
         """The password for git's `x-access-token` user, with at least ten minutes left."""
         return await self._installation(installation_id).tokens.current()
 
+    def discard_token(self, installation_id: int, rejected: str) -> bool:
+        """Forget a token that git was refused with: it has the access of when it was made."""
+        return self._installation(installation_id).tokens.discard(rejected)
+
+    def reading_tokens(self, installation_id: int, repository_id: int) -> TokenSource:
+        """Tokens that can read one repository's files, and do nothing else."""
+        scope = {"repository_ids": [repository_id], "permissions": {"contents": "read"}}
+        tokens = RenewedToken(
+            partial(self._mint, installation_id, scope), INSTALLATION_MARGIN, self._clock
+        )
+        return self._readers.setdefault((installation_id, repository_id), tokens)
+
     def _installation(self, installation_id: int) -> Sender:
         if installation_id not in self._installations:
             mint = partial(self._mint, installation_id)
@@ -102,10 +115,10 @@ class GitHubApp:
         # Loading an RSA key takes long enough to be felt on the event loop.
         return await asyncio.to_thread(sign, self._credentials, system_clock())
 
-    async def _mint(self, installation_id: int) -> Token:
+    async def _mint(self, installation_id: int, scope: object = None) -> Token:
         path = f"/app/installations/{installation_id}/access_tokens"
         try:
-            minted = await Client(self._app, self._records).post(path, idempotent=True)
+            minted = await Client(self._app, self._records).post(path, scope, idempotent=True)
         except RequestRejected as rejection:
             if rejection.missing:
                 raise Uninstalled(f"installation {installation_id} no longer exists") from rejection

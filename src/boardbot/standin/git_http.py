@@ -21,6 +21,14 @@ case "$ref" in refs/pull/*) echo "error: deny updating a hidden ref" >&2; exit 1
 case " $PROTECTED_REFS " in *" $ref "*)
     echo "error: GH006: Protected branch update failed for $ref." >&2; exit 1;;
 esac
+if [ -d lfs ] && [ "$new" != {NO_COMMIT} ]; then
+    for oid in $(git log -p "$new" --not --all | sed -n 's/^+oid sha256://p'); do
+        [ -f "lfs/$oid" ] && continue
+        echo "error: GH008: Your push referenced at least 1 unknown Git LFS object:" >&2
+        echo "    $oid" >&2
+        exit 1
+    done
+fi
 if [ -n "$WORKFLOWS_REFUSED" ] && [ "$new" != {NO_COMMIT} ]; then
     file=$(git log --format= --name-only "$new" --not --all -- .github/workflows | head -n 1)
     if [ -n "$file" ]; then
@@ -46,7 +54,7 @@ class GitServer:
         pushing = "git-receive-pack" in (service, request.query_params.get("service"))
         body = await request.body()
         try:
-            caller, repo = self._admit(request, pushing)
+            caller, repo = self.admit(request, pushing)
         except Refusal as refusal:
             challenge = {"WWW-Authenticate": 'Basic realm="GitHub"'}
             return PlainTextResponse(refusal.message, refusal.status, challenge)
@@ -58,7 +66,7 @@ class GitServer:
             pushes.notice(self._world, caller.account, repo)
         return response
 
-    def _admit(self, request: Request, pushing: bool) -> tuple[Caller, Repo]:
+    def admit(self, request: Request, pushing: bool) -> tuple[Caller, Repo]:
         token = _token(request.headers.get("authorization", ""))
         caller = access.identify(self._world, token)
         access.check_credential(self._world, caller, token)

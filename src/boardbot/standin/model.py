@@ -110,6 +110,7 @@ class Repo(Node):
     allow_auto_merge: bool = True
     delete_branch_on_merge: bool = False
     allow_drafts: bool = True
+    lfs_over_quota: bool = False
     merge_queue: list[Pull] = field(default_factory=list)
     labels: dict[str, Label] = field(default_factory=dict)  # by lower-cased name
     last_number: int = 0

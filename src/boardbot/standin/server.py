@@ -18,6 +18,7 @@ from boardbot.standin.browser import Browser
 from boardbot.standin.errors import Json
 from boardbot.standin.gateway import Exchange, Gateway
 from boardbot.standin.git_http import GitServer
+from boardbot.standin.lfs import LfsServer
 from boardbot.standin.seed import Seed
 from boardbot.standin.settings import SHOP
 from boardbot.standin.webhook_sender import Delivery
@@ -152,7 +153,8 @@ class GitHubServer(Seed):
                 await _stop(server)
 
     def _app(self) -> Starlette:
-        api, git = self._gateway.handle, GitServer(self.world).handle
+        git_server = GitServer(self.world)
+        api, git = self._gateway.handle, git_server.handle
         return Starlette(
             routes=[
                 Route("/api/v3/_requests", self._list_requests),
@@ -166,6 +168,7 @@ class GitHubServer(Seed):
                 Route("/{owner}/{repo}/info/refs", git),
                 Route("/{owner}/{repo}/git-upload-pack", git, methods=["POST"]),
                 Route("/{owner}/{repo}/git-receive-pack", git, methods=["POST"]),
+                *LfsServer(self.world, git_server.admit).routes(),
                 *Browser(self).routes(),
             ],
             exception_handlers={ClientDisconnect: _hung_up},

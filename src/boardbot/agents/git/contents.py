@@ -24,7 +24,7 @@ async def fetch_contents(
     commits: Sequence[str],
     ticket: Ticket | None,
 ) -> list[str]:
-    """Complete a checkout of these commits. Returns a sentence on each thing that it still lacks."""
+    """Complete a checkout of these commits. Returns a sentence on each thing that it lacks."""
     pull = ticket.code.pull_ticket if ticket else None
     shows_private = remote.private and not (pull and pull.read_only)
     fetch = _Fetch(checkout)

@@ -50,6 +50,7 @@ ABOUT = {
     notices.RepoNotInstalled: {"repo": "acme/api"},
     notices.RepoNeedsWrite: {"repo": "acme/api"},
     notices.RepoIsPrivate: {"repo": "acme/api"},
+    notices.TooManyComments: {"limit": "50", "minutes": "15"},
     notices.TooManyQuestions: {"limit": "20"},
     notices.QuestionFailed: {"text": "No sign of life"},
     notices.CheckpointWaits: {"people": "acme/leads"},

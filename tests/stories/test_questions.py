@@ -110,7 +110,7 @@ async def test_a_self_review_goes_back_once_and_what_remains_is_shown(team):
     assert "1. work has no test, says careful" in rework
     (checkpoint,) = issue.checkpoints
     assert "The test cannot fail" in checkpoint and "has no test" not in checkpoint
-    assert checkpoint.index("The test cannot fail") < checkpoint.index("Added, with a test.")
+    assert "cannot fail\n\n**The agent** says:\n\n> Added, with a test." in checkpoint
     assert "The self-review left findings" in issue.pull.model.body
     assert issue.column == "In Review" and (await team.ticket(issue)).budget.runs == 4
 

@@ -109,7 +109,7 @@ def test_an_objection_takes_a_sign_off_back_until_the_merge(first):
         None,
     )
     driver = TicketDriver().finish().say(first).pull("merged").say("/request-changes more")
-    assert (driver.replies, driver.shows) == ([notices.AlreadyAnswered], "done")
+    assert (driver.replies, driver.shows) == ([notices.ObjectionAfterMerge], "done")
 
 
 def test_requested_changes_call_off_a_merge_that_waits():

@@ -76,6 +76,8 @@ def checkpoint_subject(
         work.say(landing.unrepaired_checks(ticket, policy))
     show_self_review(work, checkpoint.self_review)
     account = Document()
+    if checkpoint.self_review and checkpoint.self_review.findings and checkpoint.text.strip():
+        account.say("**The agent** says:")  # or its words would read as more findings
     _show_subject(account, checkpoint, ticket)
     subject += work + account if is_sign_off else account + work
     if (is_sign_off or checkpoint.cause is Cause.MERGE_FAILED) and not checkpoint.outcome:

@@ -134,6 +134,7 @@ class Bench:
         )
         self.tokens_given = 0
         self.grace_seconds = 0
+        self.environments = None
         self._comment = 0
 
     async def configure(self, **layer):
@@ -182,6 +183,7 @@ class Bench:
         runner = Runner(
             *(self.tickets, self.workspaces, self.sandbox, catalog, self.redactor),
             *(RunTokens(b"secret"), lambda: "unused"),
+            environments=self.environments,
             grace_seconds=self.grace_seconds,
             retry_seconds=0,
         )

@@ -21,12 +21,10 @@ def searched_forms(secret: str) -> set[str]:
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets: set[str] = set()
-        self._pattern = re.compile(_INSTALLATION_TOKEN)
-        for secret in secrets:
-            self.add(secret)
+        self.add(*secrets)
 
-    def add(self, secret: str) -> None:
-        self._secrets |= searched_forms(secret)
+    def add(self, *secrets: str) -> None:
+        self._secrets.update(*map(searched_forms, secrets))
         longest_first = sorted(self._secrets, key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), _INSTALLATION_TOKEN]))
 

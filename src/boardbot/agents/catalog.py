@@ -37,7 +37,9 @@ class Agent:
         self._definition = definition
         self._clock = clock
         inherited = (*definition.credentials, *definition.needs, *definition.pass_env)
-        self._env = definition.env | {key: environ[key] for key in inherited if environ.get(key)}
+        given = {key: environ[key] for key in inherited if environ.get(key)}
+        # The run's environment has the host's NO_PROXY, with the board tools' address added.
+        self._env = definition.env | {k: v for k, v in given.items() if k.upper() != "NO_PROXY"}
         self._path = environ.get("PATH", os.defpath)
         own = (
             *definition.credentials,
@@ -68,7 +70,7 @@ class Agent:
 
     def reserves(self, name: str) -> bool:
         """Whether a variable may be one of this agent's settings, which no project can change."""
-        if name in self._env or _PROVIDER_ADDRESS.fullmatch(name):
+        if name.upper() in map(str.upper, self._env) or _PROVIDER_ADDRESS.fullmatch(name):
             return True
         return name.startswith(self._prefixes) and name not in certificates.VARIABLES
 

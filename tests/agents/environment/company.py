@@ -1,5 +1,6 @@
 """A company's network on loopback: its own certificate authority, package index and proxy."""
 
+import asyncio
 import base64
 import contextlib
 import io
@@ -93,6 +94,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class _Index(_Handler):
+    def do_HEAD(self):
+        self.answer(405)  # uv then fetches the whole wheel
+
     def do_GET(self):
         server, path = self.server, self.path.partition("?")[0].lower()
         scheme, _, given = self.headers.get("Authorization", "").partition(" ")
@@ -133,13 +137,17 @@ class _Proxy(_Handler):
                     other[end].sendall(data)
 
 
+def _tls(certificate):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    return context
+
+
 @contextlib.contextmanager
 def _serving(handler, host, certificate=None, **attributes):
     with ThreadingHTTPServer((host, 0), handler) as server:
         if certificate:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate)
-            server.socket = context.wrap_socket(server.socket, server_side=True)
+            server.socket = _tls(certificate).wrap_socket(server.socket, server_side=True)
         url = f"{'https' if certificate else 'http'}://{host}:{server.server_port}"
         vars(server).update(attributes, url=url, requests=[], block_on_close=False)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -157,3 +165,20 @@ def index(certificate, token=None):
 def proxy(to):
     """Opens tunnels to one URL of this test's, and refuses everything else."""
     return _serving(_Proxy, "127.0.0.1", target=to.partition("://")[2])
+
+
+@contextlib.asynccontextmanager
+async def with_tls(url, certificate):
+    """An https address for one of this test's http servers."""
+
+    async def copy(reader, writer):
+        with contextlib.suppress(OSError), contextlib.closing(writer):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def relay(reader, writer):
+        far = await asyncio.open_connection("127.0.0.1", int(url.rpartition(":")[2]))
+        await asyncio.gather(copy(reader, far[1]), copy(far[0], writer))
+
+    async with await asyncio.start_server(relay, ADDRESS, 0, ssl=_tls(certificate)) as server:
+        yield f"https://{ADDRESS}:{server.sockets[0].getsockname()[1]}"

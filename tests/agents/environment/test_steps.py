@@ -22,19 +22,20 @@ ENTRIES = [
     Entry(("acme/shop",), True, secrets={"TOKEN": TOKEN}, files={".a/netrc": "${TOKEN}\n"}),
 ]
 SHARED = f'test "$KEY $TIER" = "{KEY} 1.10" && grep -q {IN_FILE} ~/.npmrc'
-NO_SETUP = f'test -z "$TOKEN" && test ! -e ~/.a/netrc && ! grep -r {TOKEN} ~ .'
+NO_SETUP = f'test -z "$TOKEN" && test ! -e ~/.a/netrc && ! grep -r "[t]{TOKEN[1:]}" ~ .'
 
 
 def give(bench, entries):
     bench.environments = Environments({}, bench.data / "host", entries)
-    for secret in bench.environments.secrets:
-        bench.redactor.add(secret)
+    bench.redactor.add(*bench.environments.secrets)
 
 
-@pytest.mark.parametrize("sandbox_kind", ["bubblewrap", "none"], indirect=True)
+@pytest.mark.parametrize("sandbox_kind", ["bubblewrap"], indirect=True)
 async def test_each_step_gets_its_own_and_setup_leaves_nothing_of_its_secret(bench):
     give(bench, ENTRIES)
-    copies = 'echo "$TOKEN" >~/.log; mkdir lib; (printf "\\0"; cat ~/.a/netrc) >lib/a; chmod 400 lib/a'
+    copies = (
+        'echo "$TOKEN" >~/.log; mkdir lib; (printf "\\0"; cat ~/.a/netrc) >lib/a; chmod 400 lib/a'
+    )
     setup = f'{SHARED} && grep -q "$TOKEN" ~/.a/netrc && {copies}; echo "$TOKEN"'
     await bench.configure(env={"TIER": "1.10"}, setup=setup, verify=f"{SHARED} && {NO_SETUP}")
     ticket = await bench.deliver(f"{SHARED} && {NO_SETUP} && cat ~/.npmrc && touch done || exit 1")

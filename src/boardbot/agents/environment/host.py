@@ -96,13 +96,15 @@ def _expanded(value: str, environ: Mapping[str, str]) -> str:
 def _uv_toml(layers: list[dict[str, Any]], public: Callable[[str, Any], Any]) -> str:
     def lines(table: Mapping[str, Any], keys: tuple[str, ...]) -> list[str]:
         given = {key: public("an index of uv", table[key]) for key in keys if table.get(key)}
-        return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
+        given = {key: v for key, v in given.items() if isinstance(v, str | list | bool)}
+        return [f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in given.items()]
 
     top: dict[str, Any] = {}
     for_pip: dict[str, Any] = {}
     indexes: list[dict[str, Any]] = []
     for layer in reversed(layers):
-        own = [index for index in layer.get("index", ()) if isinstance(index, dict)]
+        listed = layer["index"] if isinstance(layer.get("index"), list) else []
+        own = [index for index in listed if isinstance(index, dict)]
         if layer.get("index-url") or any(index.get("default") for index in own):
             indexes = [index for index in indexes if not index.get("default")]
             top.pop("index-url", None)

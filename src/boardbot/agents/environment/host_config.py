@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 Environ = Mapping[str, str]
+ETC = Path("/etc")
 
 
 def pip(environ: Environ) -> dict[str, str]:
@@ -18,7 +19,7 @@ def pip(environ: Environ) -> dict[str, str]:
     named = environ.get("PIP_CONFIG_FILE", "")
     files = [
         *(folder / "pip/pip.conf" for folder in _system_folders(environ)),
-        Path("/etc/pip.conf"),
+        ETC / "pip.conf",
         *_in_home(environ, ".pip/pip.conf"),
         *_in_user_folder(environ, "pip/pip.conf"),
         *(prefix / "pip.conf" for prefix in _prefixes(environ, "python3")),
@@ -38,7 +39,7 @@ def npm(environ: Environ) -> dict[str, str]:
     """npm's settings. The values of a list such as `ca[]` are on a line each."""
     given = _prefixed(environ, "npm_config_")
     prefixes = [Path(given["prefix"])] if "prefix" in given else _prefixes(environ, "node")
-    shared = [Path("/etc/npmrc"), *(prefix / "etc/npmrc" for prefix in prefixes)]
+    shared = [ETC / "npmrc", *(prefix / "etc/npmrc" for prefix in prefixes)]
     files = [
         *([Path(given["globalconfig"])] if "globalconfig" in given else shared),
         *([Path(given["userconfig"])] if "userconfig" in given else _in_home(environ, ".npmrc")),
@@ -70,7 +71,7 @@ def uv(environ: Environ) -> list[dict[str, Any]]:
             "python-install-mirror": environ.get("UV_PYTHON_INSTALL_MIRROR"),
         }
     ]
-    system = [folder / "uv/uv.toml" for folder in (*_system_folders(environ), Path("/etc"))]
+    system = [folder / "uv/uv.toml" for folder in (*_system_folders(environ), ETC)]
     files = [*_in_user_folder(environ, "uv/uv.toml"), *[f for f in system if _read(f)][:1]]
     if named := environ.get("UV_CONFIG_FILE"):
         files = [Path(named)]
@@ -109,12 +110,13 @@ def _in_user_folder(environ: Environ, name: str) -> list[Path]:
 
 
 def _system_folders(environ: Environ) -> list[Path]:
-    return [Path(name) for name in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":") if name]
+    names = environ.get("XDG_CONFIG_DIRS", "").split(":")
+    return [Path(name) for name in names if name] or [ETC / "xdg"]
 
 
 def _prefixes(environ: Environ, program: str) -> Iterator[Path]:
     """Where a program is installed: behind its link, and where the link is."""
-    if found := shutil.which(program, path=environ.get("PATH", os.defpath)):
+    if found := shutil.which(program, path=environ.get("PATH", "")):
         yield from dict.fromkeys(
             path.parent.parent for path in (Path(found).resolve(), Path(found))
         )

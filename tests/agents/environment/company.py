@@ -27,6 +27,8 @@ def authority(folder):
     """Write `ca.pem`, and `server.pem` with a certificate for ADDRESS and its key."""
     keys = {name: ec.generate_private_key(ec.SECP256R1()) for name in ("ca", "server")}
     signer = keys["ca"].public_key()
+    # In a tunnel to a bare address, npm checks the certificate against `localhost`.
+    names = [x509.IPAddress(ip_address(ADDRESS)), x509.DNSName("localhost")]
     extensions = {
         "ca": [
             (x509.BasicConstraints(True, None), True),
@@ -34,7 +36,7 @@ def authority(folder):
             (x509.SubjectKeyIdentifier.from_public_key(signer), False),
         ],
         "server": [
-            (x509.SubjectAlternativeName([x509.IPAddress(ip_address(ADDRESS))]), False),
+            (x509.SubjectAlternativeName(names), False),
             (x509.AuthorityKeyIdentifier.from_issuer_public_key(signer), False),
         ],
     }
@@ -128,7 +130,8 @@ class _Proxy(_Handler):
     def do_CONNECT(self):
         self.server.requests.append(self.path)
         if self.path != self.server.target:
-            return self.answer(403)
+            self.answer(403)
+            return
         with socket.create_connection((ADDRESS, int(self.path.partition(":")[2]))) as far:
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             other = {far: self.connection, self.connection: far}

@@ -61,7 +61,15 @@ def test_another_repositorys_commands_get_only_the_entries_that_match_it_too(res
 def test_env_is_read_as_typed_and_merged_by_name():
     typed = b"env:\r\n  A: 1.10\r\n  b: True\r\n  C: 010\r\n  D:\r\n  E: ' x '\r\n  F: off\r\n"
     policy = policy_of(read_layer(b"env: {A: 1, G: 2}"), read_layer(typed))
-    assert policy.env == dict(A="1.10", b="True", C="010", D="", E=" x ", F="off", G="2")
+    assert policy.env == {
+        "A": "1.10",
+        "b": "True",
+        "C": "010",
+        "D": "",
+        "E": " x ",
+        "F": "off",
+        "G": "2",
+    }
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ class Sandbox:
         toolchains: Sequence[Path] = (),
     ) -> None:
         self.kind = kind
+        self._works = False
         self._toolchains = [path.absolute() for path in toolchains]
         self._hidden = [p.resolve() for p in (*hidden, *installed.config_files(self._toolchains))]
         bins = [path / "bin" for path in self._toolchains if (path / "bin").is_dir()]
@@ -66,8 +67,10 @@ class Sandbox:
         }
 
     def problem(self) -> str | None:
-        """Why no agent can run here, and what to do about it."""
-        return self._problem
+        """Why no agent can run here, and what to do about it. Only a success is remembered."""
+        problem = None if self._works else self._probe()
+        self._works = problem is None
+        return problem
 
     def for_ticket(
         self,
@@ -95,8 +98,7 @@ class Sandbox:
         paths = [*installed.discover(), *self._toolchains]
         return self._outermost([_Mount.of(path) for path in paths if path.exists()])
 
-    @cached_property
-    def _problem(self) -> str | None:
+    def _probe(self) -> str | None:
         if self.kind == "none":
             return None
         if not shutil.which("bwrap"):

@@ -1,13 +1,16 @@
-"""One attempt at a run: the checkout, `setup`, the turn, its commits and `verify`."""
+"""One attempt at a run: the checkout, `setup`, services, the turn, its commits and `verify`."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
 
 from boardbot.agents import goal_check, prompts, pull_template, skills
 from boardbot.agents.base_attempt import Access, BaseAttempt
-from boardbot.agents.build import setup, verify
+from boardbot.agents.build import diagnosis, verify
+from boardbot.agents.build.base import Base, OpenBase
 from boardbot.agents.build.commands import Failure, Shell
+from boardbot.agents.build.project import Build, ServiceFailed
 from boardbot.agents.catalog import Agent
 from boardbot.agents.git.workspace import CannotStart, Prepared, Workspace
 from boardbot.agents.git.workspace_manager import listed
@@ -20,11 +23,12 @@ from boardbot.tickets.events import CommandsSlow, Raised, SessionOpened, VerifyP
 from boardbot.tickets.model.agent import Session
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, ToolUse
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import SlowCommands, Stage, Verified
+from boardbot.tickets.model.values import SlowCommands, Stage, Work
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import description
 
 SLOW_SECONDS = 30.0  # commands that end sooner are not worth two edits of the status comment
+_OFF_THE_CLOCK = ("ports", "base")  # neither is time that the work took
 _SETS_WORK_ASIDE = (Stage.PARKED, Stage.WAITING, Stage.DROPPED)
 
 
@@ -44,20 +48,36 @@ class Attempt(BaseAttempt):
         super().__init__(ticket_service, redactor, ticket, policy, access, fence)
         self.writes = ticket.agent.run.writes
 
-    async def work(self, workspace: Workspace, prepared: Prepared, agent: Agent) -> None:
+    async def work(
+        self,
+        workspace: Workspace,
+        prepared: Prepared,
+        agent: Agent,
+        ports_lock: Path,
+        open_base: OpenBase,
+    ) -> None:
+        policy = self.policy if self.writes else self.policy.model_copy(update={"services": ()})
+        shell = Shell(prepared.checkout, self.said, self.redact, environment=self.environment)
+        try:
+            async with Build(shell, policy, ports_lock, self._step) as build:
+                self.environment = build.shell.environment
+                build.death.add_done_callback(lambda _: self.end_turn())
+                await self._work(workspace, prepared, agent, build, Base(build, open_base))
+        except ServiceFailed as failed:
+            self.fail(Cause.SERVICE, diagnosis.account("services", failed.failure))
+
+    async def _work(
+        self, workspace: Workspace, prepared: Prepared, agent: Agent, build: Build, base: Base
+    ) -> None:
         checkout = prepared.checkout
         command = await skills.instructions(self.ticket, checkout)
-        shell = Shell(checkout, self.said, self.redact, environment=self.environment)
-        setup_failure = await self._announced(
-            "setup", setup.run(shell, self.policy, is_the_base=prepared.is_the_base)
-        )
-        if setup_failure and prepared.is_the_base:  # else only the agent can repair the checkout
-            raise CannotStart(f"Fix `setup` in .github/boardbot.yml. {setup_failure}")
-        changed = await checkout.note_setup() if self.policy.setup and not prepared.unsaved else []
+        broken, remarks = await _get_ready(build, base, prepared)
         if self.writes:
             command += await pull_template.instructions(self.ticket, checkout)
             workspace.expect_work(checkout)
-        await self._take_turn(prepared, agent, _setup_remarks(setup_failure, changed) + command)
+        build.require_services()
+        await self._take_turn(prepared, agent, remarks + command)
+        build.require_services()
         if not self.writes:
             return
         if self.result.failure or self.result.paused_until or not await self._goes_to_review():
@@ -72,10 +92,8 @@ class Attempt(BaseAttempt):
         elif self.commits.unresolved:
             files = listed(self.commits.unresolved)
             self.fail(Cause.CONFLICT, f"Conflicts are left unresolved in {files}.")
-        elif self.commits.work and (failed := await self._verify(shell, bool(setup_failure))):
+        elif failed := await self._check(build, base, self.commits.work, was_broken=broken):
             self.fail(Cause.VERIFY, str(failed))
-        elif self.ticket.definition.check:
-            await goal_check.run(self._tickets, self.ticket, shell)
 
     async def session_opened(self, session_id: str, /) -> None:
         session = Session(agent=self.agent_name, id=session_id)
@@ -123,51 +141,82 @@ class Attempt(BaseAttempt):
             return False
         return tags.tag_table(self.policy).get(run.tag or "") not in _SETS_WORK_ASIDE
 
-    async def _verify(self, shell: Shell, set_up_again: bool) -> Failure | None:
-        """Run `verify`, and record that it passed."""
-        failed = None
-        if set_up_again:
-            failed = await self._announced(
-                "verify", setup.run(shell, self.policy, is_the_base=False)
-            )
-        failed = failed or await self._announced("verify", verify.run(shell, self.policy))
-        if not failed and self.policy.verify and self.commits.work:
-            verified = Verified(
-                commit=self.commits.work.commit,
-                commands=tuple(entry.run for entry in self.policy.verify),
-            )
+    async def _check(
+        self, build: Build, base: Base, work: Work | None, *, was_broken: bool
+    ) -> Failure | None:
+        """Run `verify` and a goal's check. Returns a failure that the agent has to repair."""
+        has_goal = bool(self.ticket.definition.check)
+        retries = was_broken and (work or has_goal)
+        if retries and (
+            failed := await build.set_up(is_the_base=False) or await build.start_services()
+        ):
+            return failed
+        if work and self.policy.verify:
+            verified = await verify.run(build, base, work)
+            if isinstance(verified, Failure):
+                return verified
             await self._tell(
                 VerifyPassed(at=self._tickets.clock(), fence=self.fence, verified=verified)
             )
-        return failed
+        if has_goal:
+            await build.with_services(goal_check.run(self._tickets, self.ticket, build.shell))
+        return None
 
-    async def _announced(
-        self, name: SlowCommands, commands: Coroutine[Any, Any, Failure | None]
-    ) -> Failure | None:
-        """Run commands, and have the ticket show that if they take long."""
-        running = asyncio.create_task(commands)
+    @asynccontextmanager
+    async def _step(self, name: SlowCommands) -> AsyncIterator[None]:
+        """Have the ticket show a step that takes long."""
+        ended = asyncio.Event()
+
+        async def show(step: SlowCommands | None) -> None:
+            await self._tell(
+                CommandsSlow(at=self._tickets.clock(), fence=self.fence, commands=step)
+            )
+
+        async def announce() -> None:
+            try:
+                await asyncio.wait_for(ended.wait(), SLOW_SECONDS)
+            except TimeoutError:
+                await show(name)
+                await ended.wait()
+                if name != "verify":  # after `verify`, the run's end says what comes next
+                    await show(None)
+
+        announcing = asyncio.create_task(announce())
         try:
-            if (await asyncio.wait([running], timeout=SLOW_SECONDS))[0]:
-                return running.result()
-            await self._tell(
-                CommandsSlow(at=self._tickets.clock(), fence=self.fence, commands=name)
-            )
-            await asyncio.wait([running])
+            with self.stopwatch.paused() if name in _OFF_THE_CLOCK else nullcontext():
+                yield
+            ended.set()
+            await announcing
         finally:
-            running.cancel()
-            await asyncio.wait([running])
-        if name == "setup":  # after `verify`, the run's end says what comes next
-            await self._tell(
-                CommandsSlow(at=self._tickets.clock(), fence=self.fence, commands=None)
-            )
-        return running.result()
+            announcing.cancel()
+            await asyncio.wait([announcing])
 
 
-def _setup_remarks(failure: Failure | None, changed: Sequence[str]) -> str:
+async def _get_ready(build: Build, base: Base, prepared: Prepared) -> tuple[bool, str]:
+    """Run `setup` and start the services. Returns whether either failed, and words for the prompt.
+
+    A failure ends the run, unless it lies in the ticket's branch, which only the agent can repair.
+    """
+    failure = await build.set_up(is_the_base=prepared.is_the_base)
+    if failure and (
+        prepared.is_the_base or (diagnosis.host_fault(failure) and await base.fails_setup())
+    ):
+        raise CannotStart(diagnosis.account("setup", failure))
+    notes = build.policy.setup and not prepared.unsaved
+    changed = await prepared.checkout.note_setup() if notes else []
+    if failure:
+        return True, _setup_remarks("setup command", failure, changed)
+    failure = await build.start_services()
+    if failure and (prepared.is_the_base or await base.fails_services()):
+        raise ServiceFailed(failure)
+    return bool(failure), _setup_remarks("service", failure, changed)
+
+
+def _setup_remarks(what: str, failure: Failure | None, changed: Sequence[str]) -> str:
     text = ""
     if failure:
         text += (
-            "\n\n## The repository's setup command failed\n\nThe cause is probably on this "
+            f"\n\n## The repository's {what} failed\n\nThe cause is probably on this "
             "branch. Put it right: the command runs again after your turn.\n\n"
             f"{untrusted.marked(untrusted.visible_text(str(failure)))}\n"
         )

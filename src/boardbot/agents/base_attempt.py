@@ -11,6 +11,7 @@ from boardbot.agents.catalog import Agent
 from boardbot.agents.environment.values import RunEnvironment
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.git.workspace import TurnCommits
+from boardbot.agents.stopwatch import Stopwatch
 from boardbot.agents.transcript import Transcript
 from boardbot.redaction import PLACEHOLDER, Redactor
 from boardbot.store import transcripts
@@ -57,6 +58,7 @@ class BaseAttempt:
             ),
         )
         self.heard_at = time.monotonic()
+        self.stopwatch = Stopwatch()
         self.turn: asyncio.Task[TurnResult] | None = None
         self.result = TurnResult()
         self.commits = TurnCommits()

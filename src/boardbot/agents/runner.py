@@ -3,8 +3,8 @@
 import asyncio
 import errno
 import time
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -187,7 +187,16 @@ class Runner:
         prepare = partial(workspace.prepare, ticket, attempt.policy, remote, base, attempt.writes)
         prepared = await self._from_github(prepare)
         await self._brief(attempt, prepared.checkout, agent)
-        await attempt.work(workspace, prepared, agent)
+
+        @asynccontextmanager
+        async def open_base() -> AsyncIterator[Checkout]:
+            scratch = self._workspaces.scratch(f"{ticket.id}-base")
+            try:
+                yield await self._from_github(partial(scratch.base, remote, base))
+            finally:
+                await _leave(scratch)
+
+        await attempt.work(workspace, prepared, agent, self._workspaces.ports_lock, open_base)
 
     async def _brief(self, attempt: BaseAttempt, checkout: Checkout, agent: Agent) -> None:
         gather = partial(briefing.gather, attempt.ticket, checkout, agent, self._surroundings)
@@ -280,7 +289,7 @@ class Runner:
 
     async def _watch(self, attempt: BaseAttempt) -> tuple[Cause, str] | None:
         """Returns the limit that the run has passed, or None once it is no longer the ticket's."""
-        limits, began = attempt.policy.limits, time.monotonic()
+        limits = attempt.policy.limits
         activity, raised_at = _tool_activity(attempt.ticket), None
         while True:
             ticket, now = (
@@ -292,7 +301,7 @@ class Runner:
             run = None if view.only_reads(ticket, attempt.fence) else ticket.agent.run
             if run and activity != (activity := _tool_activity(ticket)):
                 attempt.heard_at = now
-            overdue = now - began >= limits.run_minutes * 60
+            overdue = attempt.stopwatch.seconds >= limits.run_minutes * 60
             silent = attempt.turn and now - attempt.heard_at >= limits.silence_minutes * 60
             if attempt.turn and run and run.raised:
                 raised_at = raised_at or now

@@ -127,7 +127,9 @@ async def test_a_ticket_with_no_run_is_left_alone(bench):
 
 
 async def test_a_failing_verify_goes_back_with_its_output(bench):
-    await bench.configure(verify=["touch report", "grep -q two cart.txt || ! echo No two >&2"])
+    await bench.configure(
+        verify=["touch report", "test ! -e a || grep -q two cart.txt || ! echo No two >&2"]
+    )
     ticket = await bench.run("echo a >a")
     assert (ticket.agent.notes[-1].kind, ticket.code.pending_push) == (NoteKind.VERIFY, None)
     assert ticket.agent.notes[-1].text.endswith("exit code 1.\n\nNo two")

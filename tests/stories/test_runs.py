@@ -90,7 +90,9 @@ async def test_a_ticket_that_an_agent_creates_lands_in_backlog_once(team):
 
 
 async def test_a_failing_verify_goes_back_to_the_agent_then_to_a_person(team):
-    await team.admin.configures("setup: echo ready\nverify: cat needed.txt\nlimits: {repairs: 1}")
+    await team.admin.configures(
+        "setup: echo ready\nverify: test ! -e notes.txt || cat needed.txt\nlimits: {repairs: 1}"
+    )
     issue = await team.writer.opens()
     assert "needed.txt" in team.agent.prompts[1]
     assert (issue.labels, issue.pulls, len(team.agent.turns)) == ({"blocked"}, [], 2)

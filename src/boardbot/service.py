@@ -9,6 +9,7 @@ from functools import partial
 
 import structlog
 
+from boardbot.agents.build import cache
 from boardbot.agents.catalog import Catalog, CatalogError
 from boardbot.agents.environment import entries
 from boardbot.agents.environment.resolver import Environments
@@ -151,7 +152,8 @@ class Service:
         if pack_store:
             await self._runner.save_interrupted()
         async with contextlib.aclosing(github), self.worker.running():
-            sweeping = [asyncio.create_task(self._sweep())] if pack_store else []
+            sweeping = [asyncio.create_task(self._prune())]
+            sweeping += [asyncio.create_task(self._sweep())] if pack_store else []
             try:
                 yield
             finally:
@@ -172,6 +174,18 @@ class Service:
                 await self._runner.clean_up_ended(self._expired_before())
             except Exception as error:  # the next round tries again
                 log.warning("checkouts not cleaned up", error=repr(error))
+
+    async def _prune(self) -> None:
+        """Prune caches and mirrors daily. It is no job, since each machine has its own."""
+        unused = timedelta(days=self.settings.retention_days).total_seconds()
+        await asyncio.sleep(_FIRST_TIDY_SECONDS)
+        while True:
+            try:
+                await asyncio.to_thread(cache.prune, self.settings.data_dir, unused)
+                await self.context.workspaces.prune(unused)
+            except Exception as error:  # the next round tries again
+                log.warning("caches not pruned", error=repr(error))
+            await asyncio.sleep(timedelta(days=1).total_seconds())
 
     def _request_first_jobs(self, tx: Tx) -> None:
         self.tickets.queue.retry_failed(tx)

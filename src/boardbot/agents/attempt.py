@@ -9,6 +9,7 @@ from boardbot.agents import goal_check, prompts, pull_template, skills
 from boardbot.agents.base_attempt import Access, BaseAttempt
 from boardbot.agents.build import diagnosis, verify
 from boardbot.agents.build.base import Base, OpenBase
+from boardbot.agents.build.cache import Cache
 from boardbot.agents.build.commands import Failure, Shell
 from boardbot.agents.build.project import Build, ServiceFailed
 from boardbot.agents.catalog import Agent
@@ -47,6 +48,7 @@ class Attempt(BaseAttempt):
         assert ticket.agent.run
         super().__init__(ticket_service, redactor, ticket, policy, access, fence)
         self.writes = ticket.agent.run.writes
+        self.cache: Cache | None = None
 
     async def work(
         self,
@@ -57,7 +59,13 @@ class Attempt(BaseAttempt):
         open_base: OpenBase,
     ) -> None:
         policy = self.policy if self.writes else self.policy.model_copy(update={"services": ()})
-        shell = Shell(prepared.checkout, self.said, self.redact, environment=self.environment)
+        shell = Shell(
+            prepared.checkout,
+            self.said,
+            self.redact,
+            environment=self.environment,
+            cache=self.cache,
+        )
         try:
             async with Build(shell, policy, ports_lock, self._step) as build:
                 self.environment = build.shell.environment

@@ -15,6 +15,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt,
 from boardbot.agents import briefing
 from boardbot.agents.attempt import Attempt
 from boardbot.agents.base_attempt import Access, BaseAttempt
+from boardbot.agents.build.cache import Cache
 from boardbot.agents.catalog import Agent, AgentUnavailable, Catalog
 from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.environment.values import HomeError
@@ -196,6 +197,8 @@ class Runner:
             finally:
                 await _leave(scratch)
 
+        if not (ticket.code.pull_ticket and ticket.code.pull_ticket.read_only):
+            attempt.cache = Cache.of(self._workspaces.data_dir, remote, ticket.issue.repository_id)
         await attempt.work(workspace, prepared, agent, self._workspaces.ports_lock, open_base)
 
     async def _brief(self, attempt: BaseAttempt, checkout: Checkout, agent: Agent) -> None:

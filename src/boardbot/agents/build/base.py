@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
 
 from boardbot.agents.build.commands import Failure
 from boardbot.agents.build.project import Build, ServiceFailed
@@ -23,6 +24,7 @@ class Base:
 
     async def fails_setup(self) -> bool:
         async def set_up(base: Build) -> bool:
+            base.shell = replace(base.shell, cache=None)  # which would hide a registry's outage
             return bool(await base.set_up(is_the_base=True))
 
         return await self._fails(set_up)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from boardbot.agents.build.cache import Cache
 from boardbot.agents.environment.values import Environment, RunEnvironment
 from boardbot.agents.git.checkout import Checkout
 from boardbot.agents.sandbox.bubblewrap import TicketSandbox
@@ -33,6 +34,7 @@ class Shell:
     redact: Callable[[str], str]
     variables: Mapping[str, str] = field(default_factory=dict)
     environment: RunEnvironment = field(default_factory=RunEnvironment)
+    cache: Cache | None = None  # for `setup`
 
     async def run(
         self,

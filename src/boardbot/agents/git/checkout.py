@@ -82,6 +82,8 @@ class Checkout:
     ) -> None:
         self.path = folder / "checkout"
         self.home = folder / "home"
+        # Nothing has run in either, until `setup` clears this.
+        self.is_new = not (self.path.exists() or self.home.exists())
         self.mirror = mirror
         self.start_point = start_point
         self._sandbox = sandbox

@@ -76,6 +76,7 @@ class Mirror:
             self.path /= f"submodules/{submodule}.git"
         self.objects = self.path / "objects"
         self.lfs_objects = self.path / "lfs" / "objects"
+        self.used = self.path / "used"  # its time is that of the last fetch or write
         self.git = Git(self.path)
 
     def of_submodule(self, key: str) -> "Mirror":
@@ -160,7 +161,7 @@ class Mirror:
             await git.attempt("update-ref", "-d", ref, *([only_at] if only_at else []))
 
     async def tidy(self) -> None:
-        """Repack when git thinks it due. Nothing is pruned: checkouts borrow these objects."""
+        """Repack when git thinks it due. Checkouts borrow these objects, so none is pruned here."""
         settings = {
             "gc.auto": "6700",
             "gc.pruneExpire": "never",
@@ -172,6 +173,12 @@ class Mirror:
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[Git]:
+        async with self.locked() as git:
+            self.used.touch()
+            yield git
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[Git]:
         async with file_lock(self.path.with_suffix(".lock")) as held:
             git = Git(self.path, inherit=[held.descriptor])
             if held.abandoned:

@@ -146,6 +146,12 @@ class Workspace:
         self._store(checkout.start_point)
         return Prepared(checkout, conflicts, moved=moved, authorship=authorship, lacking=lacking)
 
+    @property
+    def checkout(self) -> Checkout | None:
+        """The checkout as the last turn found it."""
+        state = self._load()
+        return self._checkout(state.start_point) if state else None
+
     def expect_work(self, checkout: Checkout) -> None:
         """From here on the checkout's files count as work, even after a crash."""
         self._store(checkout.start_point, dirty=True)

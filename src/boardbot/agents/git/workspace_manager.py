@@ -12,6 +12,7 @@ from boardbot.agents.git.file_lock import file_lock
 from boardbot.agents.git.flatten import flattened
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.agents.git.pruning import prune_mirrors
 from boardbot.agents.git.scratch import Scratch
 from boardbot.agents.git.unpushed_refs import gather
 from boardbot.agents.git.updates import MergeConflicts
@@ -53,7 +54,7 @@ class WorkspaceManager:
         remote: Callable[[int], Awaitable[Remote]],
         pack_store: PackStore | None = None,
     ) -> None:
-        self._data_dir = data_dir.resolve()
+        self.data_dir = data_dir.resolve()
         self._sandbox = sandbox
         self._redactor = redactor
         self._pack_store = pack_store
@@ -66,22 +67,20 @@ class WorkspaceManager:
     @property
     def ports_lock(self) -> Path:
         """The lock by which runs whose services use fixed ports take turns."""
-        return self._data_dir / "locks" / "ports"
+        return self.data_dir / "locks" / "ports"
 
     def present(self) -> list[str]:
         """The ids of the tickets that have a folder on this machine."""
-        return [folder.name for folder in self._data_dir.glob("workspaces/*")]
+        return [folder.name for folder in self.data_dir.glob("workspaces/*")]
 
     @asynccontextmanager
     async def open(self, ticket_id: str) -> AsyncIterator[Workspace]:
         """Lock a ticket's workspace and yield it."""
-        async with file_lock(self._data_dir / "locks" / ticket_id):
-            yield Workspace(
-                self._data_dir, ticket_id, self._sandbox, self._redactor, self._pack_store
-            )
+        async with file_lock(self.data_dir / "locks" / ticket_id):
+            yield self._workspace(ticket_id)
 
     def scratch(self, name: str) -> Scratch:
-        return Scratch(self._data_dir, name, self._sandbox)
+        return Scratch(self.data_dir, name, self._sandbox)
 
     async def base(self, ticket: Ticket, policy: Policy) -> str:
         if ticket.open_pull and ticket.code.base:  # it may have been retargeted
@@ -142,7 +141,7 @@ class WorkspaceManager:
         """Push the ticket's pending commit, merging in what people pushed meanwhile."""
         assert ticket.code.pending_push and ticket.code.branch
         remote = await self.remote(ticket.work_repository_id)
-        mirror = Mirror(self._data_dir, remote.repository_id)
+        mirror = Mirror(self.data_dir, remote.repository_id)
         base, work = await self.base(ticket, policy), ticket.code.pending_push.work
         try:
             ref = await gather(ticket, mirror, self._pack_store, base)
@@ -169,12 +168,20 @@ class WorkspaceManager:
         async with self.open(ticket.id) as workspace:
             await workspace.discard()
 
+    async def prune(self, unused_seconds: float) -> None:
+        """Remove from the mirrors what has gone unused for this long."""
+        checkouts = [self._workspace(ticket_id).checkout for ticket_id in self.present()]
+        await prune_mirrors(self.data_dir, list(filter(None, checkouts)), unused_seconds)
+
+    def _workspace(self, ticket_id: str) -> Workspace:
+        return Workspace(self.data_dir, ticket_id, self._sandbox, self._redactor, self._pack_store)
+
     async def _by(self, ticket: Ticket, policy: Policy) -> Authorship:
         return await (await self.remote(ticket.work_repository_id)).authorship(ticket, policy)
 
     async def _fetch(self, ticket: Ticket) -> tuple[Mirror, dict[str, str]]:
         remote = await self.remote(ticket.work_repository_id)
-        mirror = Mirror(self._data_dir, remote.repository_id)
+        mirror = Mirror(self.data_dir, remote.repository_id)
         await mirror.fetch(remote)
         return mirror, await mirror.branches()
 
@@ -242,8 +249,8 @@ class WorkspaceManager:
 
     async def _merge(self, ticket_id: str, mirror: Mirror, start_point: StartPoint) -> str:
         """Merge in a fresh clone: the ticket's own may be gone, in use or rigged."""
-        folder = self._data_dir / "merges" / ticket_id
-        async with file_lock(self._data_dir / "locks" / f"{ticket_id}-merge"):
+        folder = self.data_dir / "merges" / ticket_id
+        async with file_lock(self.data_dir / "locks" / f"{ticket_id}-merge"):
             await remove(folder)
             try:
                 scratch = Checkout(folder, self._sandbox, mirror, start_point)

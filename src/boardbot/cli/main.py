@@ -79,11 +79,15 @@ def doctor(
         str | None,
         typer.Option(metavar="OWNER/REPO", help="Also take a throwaway ticket to its merge there."),
     ] = None,
+    build: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/REPO", help="Instead, run its setup, services and verify."),
+    ] = None,
 ) -> None:
     """Check the whole set-up, and name the fix for each fault."""
     from boardbot.cli.doctor import doctor
 
-    raise typer.Exit(0 if doctor(live) else 1)
+    raise typer.Exit(0 if doctor(live, build) else 1)
 
 
 @app.command()

@@ -64,8 +64,8 @@ def host_fault(failure: Failure) -> str:
     # Scripts try programs and go on without them, so this must be what ended the command.
     if missing := _MISSING.search("\n".join(end.splitlines()[-3:])):
         return (
-            f"The sandbox on boardbot's host has no `{missing[1]}`. Unless `setup` is meant to "
-            "install it, the operator has to, on boardbot's `PATH` or in `BOARDBOT_TOOLCHAINS`."
+            f"The sandbox on boardbot's host has no `{missing[1]}`. The operator has to install it "
+            "on boardbot's `PATH` or in `BOARDBOT_TOOLCHAINS`, unless `setup` is meant to."
         )
     return ""
 
@@ -79,7 +79,7 @@ def advice(key: Key, failure: Failure) -> str:
         for (where, pattern), hint in _IN_THE_REPOSITORY.items()
         if where == key and re.search(pattern, failure.log)
     ]
-    return " ".join([f"Fix `{key}` in .github/boardbot.yml, or the code that it runs.", *hints])
+    return " ".join([f"Correct `{key}` in .github/boardbot.yml, or the code that it runs.", *hints])
 
 
 def account(key: Key, failure: Failure) -> str:

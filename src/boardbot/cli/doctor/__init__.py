@@ -14,16 +14,23 @@ from boardbot.settings import Settings, environment, load_settings
 from boardbot.ticket_service import TicketService
 
 
-def doctor(live: str | None) -> bool:
+def doctor(live: str | None, build: str | None = None) -> bool:
     """Run every check, and return whether all passed."""
     name = repository_name(live) if live else None
+    to_build = repository_name(build) if build is not None else None
     settings, report = load_settings(), Report()
     configure_logging(Redactor(settings.secrets))
     machine.check_basics(report)
     machine.check_sandbox(report, settings)
-    machine.check_agent(report, settings, environment())
-    with report.checking("Database"), borrow_ticket_service(settings) as ticket_service:
-        asyncio.run(_check_the_rest(report, settings, ticket_service))
+    if to_build and not report.failures:
+        from boardbot.cli.doctor.build import check_build
+
+        with report.checking("Build", "Check the App's credentials, and its access to the code."):
+            check_build(report, settings, to_build)
+    if name or not to_build:
+        machine.check_agent(report, settings, environment())
+        with report.checking("Database"), borrow_ticket_service(settings) as ticket_service:
+            asyncio.run(_check_the_rest(report, settings, ticket_service))
     if name and report.reached_github:
         from boardbot.cli.doctor.live import take_a_ticket_through
 

@@ -28,6 +28,11 @@ class Report:
         self.failures += 1
         self._print("FAIL", "bold red", subject, text, fix)
 
+    def output(self, text: str) -> None:
+        """Show progress, such as a command's output, set in from the findings."""
+        for line in Text.from_ansi(text.replace("\r\n", "\n")).plain.splitlines():
+            self._console.print(Text(f"      {printable(line)}".rstrip(), "dim"))
+
     @contextlib.contextmanager
     def checking(
         self, subject: str, fix: str = "Put right any permission named above."

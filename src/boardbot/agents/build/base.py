@@ -23,15 +23,9 @@ class Base:
         self.tried: StartPoint | None = None
 
     async def fails_setup(self) -> bool:
-<<<<<<< Updated upstream
         async def set_up(base: Build) -> bool:
             base.shell = replace(base.shell, cache=None)  # which would hide a registry's outage
             return bool(await base.set_up(is_the_base=True))
-=======
-        async def set_up(base: Build) -> bool:  # from cold: a cache would hide the host's fault
-            shell = base.shell
-            return bool(await shell.run(base.policy.setup, environment=shell.environment.setup))
->>>>>>> Stashed changes
 
         return await self._fails(set_up)
 

@@ -17,7 +17,7 @@ async def test_each_fault_is_named_with_its_fix(idle_team, operator):
     await team.admin.calls("POST", "/repos/acme/shop/labels", {"name": "Review", "color": "ff0000"})
     team.github.grant(workflows=None)
     await team.settle()
-    ran = await operator("doctor", agent_command="no-such-agent")
+    ran = await operator("doctor", agent_command="no-such-agent", environments_file="none.yml")
     assert ran.code == 1
     for fix in (
         "BOARDBOT_WEBHOOK_SECRET",
@@ -25,6 +25,7 @@ async def test_each_fault_is_named_with_its_fix(idle_team, operator):
         "label_prefix",
         "workflows: write",
         "not installed",
+        "Cannot read BOARDBOT_ENVIRONMENTS_FILE",
     ):
         assert fix in ran.out
 

@@ -35,6 +35,10 @@ _ON_THE_HOST = {
         "boardbot as another user"
     ),
 }
+_WANTS_A_LOGIN = re.compile(
+    r"\b40[13] (Unauthorized|Forbidden|Error|Client Error)|\b(E40[13]|ENEEDAUTH)\b"
+    r"|ERR_PNPM_FETCH_401|\bYN0041\b|could not read Username|User for \S+: "
+)
 # A relative path is the repository's own script.
 _MISSING = re.compile(
     r"(?m)^(?:\S*sh|\S*env|make(?:\[\d+\])?|\S+\.sh): (?:(?:line )?\d+: )?(?:exec: )?"
@@ -74,6 +78,11 @@ def advice(key: Key, failure: Failure) -> str:
     """Who has to change what, in one paragraph. `key` is the config's key for the command."""
     if known := failure.advice or host_fault(failure):
         return known
+    if key == "setup" and _WANTS_A_LOGIN.search(failure.log):  # in tests, it would be the app's
+        return (
+            "A package registry seems to want a login, or to refuse the one that it got. The "
+            "operator has to give this repository one in `BOARDBOT_ENVIRONMENTS_FILE`."
+        )
     hints = [
         hint
         for (where, pattern), hint in _IN_THE_REPOSITORY.items()

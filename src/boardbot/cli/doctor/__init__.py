@@ -29,6 +29,7 @@ def doctor(live: str | None, build: str | None = None) -> bool:
             check_build(report, settings, to_build)
     if name or not to_build:
         machine.check_agent(report, settings, environment())
+        machine.check_environments(report, settings, environment())
         with report.checking("Database"), borrow_ticket_service(settings) as ticket_service:
             asyncio.run(_check_the_rest(report, settings, ticket_service))
     if name and report.reached_github:

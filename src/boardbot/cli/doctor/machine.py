@@ -7,7 +7,7 @@ from boardbot.bootstrap import has_database, require_git
 from boardbot.cli.doctor.report import Report
 from boardbot.clock import system_clock
 from boardbot.errors import OperatorError
-from boardbot.service import catalog_for, sandbox_for
+from boardbot.service import catalog_for, environments_for, sandbox_for
 from boardbot.settings import Settings, unknown_settings
 from boardbot.store import dead_letters
 from boardbot.ticket_service import TicketService
@@ -38,6 +38,13 @@ def check_agent(report: Report, settings: Settings, environ: Mapping[str, str]) 
     else:
         login = ", and has a credential (not tried on its provider)" if agent.secrets else ""
         report.ok("Agent", f"{agent.name} is installed{login}.")
+
+
+def check_environments(report: Report, settings: Settings, environ: Mapping[str, str]) -> None:
+    if settings.environments_file:
+        with report.checking("Environments"):
+            environments_for(settings, environ)
+            report.ok("Environments", f"{settings.environments_file} is valid.")
 
 
 async def check_database(report: Report, settings: Settings, ticket_service: TicketService) -> None:

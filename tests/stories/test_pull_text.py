@@ -59,6 +59,7 @@ async def test_the_pull_request_keeps_up_around_peoples_edits(team):
 
 async def test_a_draft_is_ready_at_the_sign_off_and_its_title_is_squashed(team):
     team.github.allow_merges("squash")
+    team.repo.commits_pull_body = True
     await team.admin.configures("draft: true")
     so_far = calls("request_approval", EDIT, summary="Half of it.", finished=False)
     team.agent.will(so_far, calls("request_approval", title="Sum the cart", summary="All of it."))
@@ -71,7 +72,9 @@ async def test_a_draft_is_ready_at_the_sign_off_and_its_title_is_squashed(team):
     happened = [each.event for each in issue.pull.model.timeline]
     assert happened.index("ready_for_review") < happened.index("review_requested")
     await team.writer.comments(issue, "/merge")
-    assert team.git(team.repo, "log", "-1", "--format=%s", "main").startswith("Sum the cart (#")
+    landed = team.git(team.repo, "log", "-1", "--format=%B", "main")
+    assert landed.startswith("Sum the cart (#")
+    assert ("All of it." in landed, "/merge" in landed) == (True, False)
 
     team.agent.will(so_far)
     held = await team.writer.opens()

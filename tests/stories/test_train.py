@@ -19,6 +19,13 @@ def _mergeability_is_lazy(team):
     team.github.faults.lazy_mergeable = True
 
 
+async def ask_to_merge(team, *issues):
+    for issue in issues:
+        await team.writer.comments(issue, "/merge")
+        if not team.webhooks:  # commands that one poll finds are applied side by side
+            await team.polls()
+
+
 async def test_a_conflict_is_only_named_until_someone_asks_for_an_update(team):
     first, second = await on_one_file(team, 2)
     await team.writer.comments(first, "/merge")
@@ -42,8 +49,7 @@ async def test_tickets_on_one_file_take_turns_and_hold_up_no_other(team, webhook
     issues = _, second, third = await on_one_file(team, 3)
     if not webhooks:
         team.without_webhooks()
-    for issue in (*issues, other):
-        await team.writer.comments(issue, "/merge")
+    await ask_to_merge(team, *issues, other)
     await notices(team)
     assert states([*issues, other]) == ["merged", "open", "open", "merged"]
     assert f"behind #{second.pull.number}" in third.status
@@ -67,8 +73,7 @@ async def test_under_an_up_to_date_rule_each_is_updated_once_and_merges(team, we
     team.github.finish_ci("success")
     if not webhooks:
         team.without_webhooks()
-    for issue in issues:
-        await team.writer.comments(issue, "/merge")
+    await ask_to_merge(team, *issues)
     for landed in (1, 2):
         await notices(team)
         assert states(issues) == ["merged"] * landed + ["open"] * (3 - landed)

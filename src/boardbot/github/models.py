@@ -56,6 +56,13 @@ class Repository(BaseModel):
     allow_merge_commit: bool | None = None
     allow_squash_merge: bool | None = None
     allow_rebase_merge: bool | None = None
+    merge_commit_message: str | None = None
+    squash_merge_commit_message: str | None = None
+
+    def commits_pull_body(self, method: str) -> bool:
+        """Whether merging by this method makes a pull request's body the commit's message."""
+        sources = {"merge": self.merge_commit_message, "squash": self.squash_merge_commit_message}
+        return sources.get(method) == "PR_BODY"
 
 
 class PullLink(BaseModel):

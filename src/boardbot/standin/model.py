@@ -107,6 +107,7 @@ class Repo(Node):
     rulesets: list[Ruleset] = field(default_factory=list)
     rules_need_upgrade: bool = False
     merge_methods: tuple[str, ...] = MERGE_METHODS
+    commits_pull_body: bool = False  # as the message of a merge or a squash
     allow_auto_merge: bool = True
     delete_branch_on_merge: bool = False
     allow_drafts: bool = True

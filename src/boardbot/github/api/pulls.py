@@ -86,7 +86,7 @@ class Pulls(Operations):
         await self._client.patch(self._path(number), {"base": base})
 
     async def merge(
-        self, number: int, sha: str, method: str | None = None, title: str = ""
+        self, number: int, sha: str, method: str | None = None, title: str = "", message: str = ""
     ) -> None:
         """GitHub rejects this with 409 unless `sha` is still the head.
 
@@ -95,6 +95,8 @@ class Pulls(Operations):
         request = {"sha": sha} | ({"merge_method": method} if method else {})
         if method == "squash" and title:
             request["commit_title"] = f"{title} (#{number})"
+        if message:
+            request["commit_message"] = message
         await self._client.put(f"{self._path(number)}/merge", request)
 
     async def request_merge(self, number: int, sha: str) -> MergeRequest:

@@ -91,6 +91,7 @@ def _join(world: World, pull: Pull, order: MergeOrder, tree: str) -> str:
         parents, body = [pull.base_sha, pull.head_sha], pull.title
         source = f"{pull.head_repo.owner.login}/{pull.head_ref}"
         title = f"Merge pull request #{pull.number} from {source}"
+    body = (pull.body or "") if pull.repo.commits_pull_body else body
     message = f"{order.title or title}\n\n{body if order.message is None else order.message}"
     return git.commit_tree(tree, parents, message, who, who)
 

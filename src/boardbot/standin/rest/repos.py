@@ -18,6 +18,10 @@ def get_repo(call: Call) -> Json:
         shown |= {
             "allow_merge_commit": "merge" in repo.merge_methods,
             "allow_squash_merge": "squash" in repo.merge_methods,
+            "merge_commit_message": "PR_BODY" if repo.commits_pull_body else "PR_TITLE",
+            "squash_merge_commit_message": "PR_BODY"
+            if repo.commits_pull_body
+            else "COMMIT_MESSAGES",
             "allow_rebase_merge": "rebase" in repo.merge_methods,
             "allow_auto_merge": repo.allow_auto_merge,
             "delete_branch_on_merge": repo.delete_branch_on_merge,

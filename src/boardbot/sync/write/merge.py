@@ -34,12 +34,15 @@ class MergeAttempt:
         # Classic branch protection cannot be read, so GitHub may yet refuse a method.
         refusal = words.no_method(self.sync.policy.merge.method, self.pull.base.ref)
         title = pull_text.current_title(self.sync, self.ticket, self.pull)
-        for method in await self._methods(rules):
+        body = pull_text.body_without_status(self.sync, self.pull)
+        settings = await self.sync.work_api.get(f"repository:{self.ticket.work_repository_id}")
+        for method in self._methods(settings, rules):
             if not await self._is_still_wanted():
                 return
+            message = body if settings.commits_pull_body(method) else ""
             try:
                 await self.sync.work_api.pulls.merge(
-                    self.pull.number, self.wanted.commit, method, title
+                    self.pull.number, self.wanted.commit, method, title, message
                 )
             except RequestRejected as rejection:
                 if obstacle(rejection) != "method":
@@ -57,11 +60,10 @@ class MergeAttempt:
         else:
             await self._queued(await merge_queue.follow(self.sync, self.pull.number))
 
-    async def _methods(self, rules: BranchRules) -> list[str]:
+    def _methods(self, settings: models.Repository, rules: BranchRules) -> list[str]:
         """The merge methods to try, in order."""
         methods: list[str] = [self.sync.policy.merge.method]
         if methods == ["auto"]:
-            settings = await self.sync.work_api.get(f"repository:{self.ticket.work_repository_id}")
             allowed = {
                 "merge": settings.allow_merge_commit,
                 "squash": settings.allow_squash_merge,

@@ -45,6 +45,12 @@ def current_title(sync: TicketSync, ticket: Ticket, pull: models.PullRequest) ->
     return wanted_text(sync, ticket).title if is_ours and not is_ahead else pull.title
 
 
+def body_without_status(sync: TicketSync, pull: models.PullRequest) -> str:
+    """The body for a commit's message, in which the commands to type would make no sense."""
+    status = passages.find(pull.body, (each.status for each in sync.synced.pull.texts))
+    return (status.replaced("") if status else pull.body).strip()
+
+
 async def sync_pull_text(sync: TicketSync, ticket: Ticket) -> None:
     known = sync.synced.pull
     if not ticket.open_pull or ticket.code.pull_ticket or _is_about_to_change(ticket):

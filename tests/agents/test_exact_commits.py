@@ -125,3 +125,20 @@ async def test_a_full_disk_is_the_hosts_fault_and_loses_no_work(bench, monkeypat
     await bench.say("approve")
     await bench.deliver("! grep -q 'needs repair' ~/prompt")
     assert changed(bench) == {"A\ta"}
+
+
+@pytest.mark.parametrize(
+    "antics",
+    [
+        "git reset -q --soft origin/main; git commit -qm Squashed",
+        "git reset -q origin/main",
+        "git reset -q --hard HEAD~2; touch a",
+        "git rebase -q origin/main",
+    ],
+)
+async def test_rewriting_the_branch_undoes_nothing_on_the_base(bench, antics):
+    bench.origin.store("main", {"earlier": b"x"})
+    await bench.deliver("touch a")
+    bench.origin.store("main", {"cart.txt": b"theirs\n", "later": b"x"})
+    await bench.rework(f"{antics}; touch b")
+    assert changed(bench) == {"A\ta", "A\tb"}

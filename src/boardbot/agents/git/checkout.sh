@@ -53,6 +53,20 @@ rejoin() {
     commit_all "Merge the branch's earlier commits"
 }
 
+differing() {
+    git diff --name-only --no-renames --ignore-submodules "$1" "$2" --
+}
+
+# Whether HEAD has newer commits of the base and none of their changes, as it does after the usual
+# way to squash, `git reset --soft origin/main`.
+undoes_base() {
+    old=$(git merge-base "$BASE" "$START") && new=$(git merge-base "$BASE" HEAD) || return 1
+    differing "$old" "$new" >.git/base-changes
+    differing "$START" "$new" | grep -axFf .git/base-changes >.git/to-gain || return 1
+    ! differing "$new" HEAD | grep -aqvxFf - .git/to-gain &&
+        differing "$START" HEAD | grep -aqvxFf - .git/to-gain
+}
+
 # Make the files those of HEAD. Ignored ones stay.
 reset_files() {
     export GIT_LFS_SKIP_SMUDGE=1  # the objects are fetched later
@@ -133,7 +147,7 @@ send_lfs() {
 collect() {
     exec 3>&1 1>&2
     if [ -d .git ] && [ ! -L .git ]; then recover; fi
-    if ! git merge-base "$START" HEAD >/dev/null 2>&1; then
+    if ! fork=$(git merge-base "$START" HEAD 2>/dev/null); then
         # The history is gone or is another one. The files still are the work.
         last=$(git rev-parse --quiet --verify "$ref" 2>/dev/null) || last=
         if [ -z "$last" ] || ! git merge-base "$START" "$last" >/dev/null; then
@@ -151,6 +165,11 @@ collect() {
         unmerged=$(each 'M *' print_name | tr '\n' '\t')
     fi
     commit_all "$1"
+    if [ "$fork" != "$START" ] && undoes_base; then
+        git reset --quiet --soft "$START"
+        survey_work
+        commit_all "$1"
+    fi
 
     read -r head <.git/HEAD
     strategy=--strategy-option=ours
@@ -171,7 +190,8 @@ collect() {
         # Pushed commits were rewritten. The agent may undo its own changes, but no person's.
         authors=$(git log --format='<%ae>' "HEAD..$anchor" "^$BASE")
         others=$(printf '%s\n' "$authors" | grep -cvxF -e "<$GIT_AUTHOR_EMAIL>" -e "<$OWN_EMAIL>") || true
-        if [ "$head" = "ref: $ref" ] && [ "$others" = 0 ]; then
+        began=$(git merge-base "$BASE" "$anchor") || began=HEAD
+        if [ "$head" = "ref: $ref" ] && [ "$others" = 0 ] && contains "$began"; then
             strategy=--strategy=ours
         fi
         rejoin "$anchor" "$strategy"

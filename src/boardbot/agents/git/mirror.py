@@ -170,6 +170,8 @@ class Mirror:
         }
         async with self._writing() as git:
             await git.attempt("gc", "--auto", "--quiet", env=configured(settings))
+        for path in self.path.glob("submodules/*.git"):
+            await self.of_submodule(path.stem).tidy()
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[Git]:

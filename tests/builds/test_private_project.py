@@ -1,6 +1,5 @@
 """The manual's project with a private index, a database and a secret, from issue to merge."""
 
-import os
 import re
 import shutil
 import sys
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from boardbot.agents.environment import host_config
 from boardbot.store import transcripts
 from tests.agents.environment import company
 from tests.config.test_starter import filled_in
@@ -39,10 +37,8 @@ WITH_TAX = "import acme_tax\ndef total(net): return net + acme_tax.PERCENT\n"
 @pytest.fixture
 async def team(tmp_path, monkeypatch):
     require(sandbox_kind() == "bubblewrap", "bubblewrap")
-    monkeypatch.setattr(host_config, "ETC", tmp_path / "etc")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
     async with assemble(tmp_path) as team:
-        team.environ["PIP_CONFIG_FILE"] = team.environ["npm_config_globalconfig"] = os.devnull
         yield team
 
 

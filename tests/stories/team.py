@@ -24,6 +24,12 @@ from tests.stories.people import Issue, Person, git
 from tests.stories.scripted_agent import ScriptedAgent
 
 SOON = timedelta(seconds=5)  # work that is due within this is part of reaching idle
+# Or this machine's package indexes would be passed to the sandbox.
+NO_HOST_CONFIG = {
+    "PIP_CONFIG_FILE": os.devnull,
+    "UV_NO_CONFIG": "1",
+    "npm_config_globalconfig": os.devnull,
+}
 
 
 class Clock:
@@ -57,7 +63,7 @@ class Team:
         self.read = set()
         self.service = None
         self.webhooks = True
-        self.environ = {"PATH": os.environ["PATH"]}
+        self.environ = {"PATH": os.environ["PATH"], **NO_HOST_CONFIG}
         self.settings = {
             **{
                 name.removeprefix("BOARDBOT_").lower(): value

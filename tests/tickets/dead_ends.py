@@ -3,7 +3,7 @@
 import copy
 import re
 
-from boardbot.checkpoints.comment import checkpoint_comment
+from boardbot.checkpoints.choices import choices
 from boardbot.messages.links import Site
 from boardbot.messages.replies import reply
 from boardbot.messages.status_line import status_line
@@ -20,8 +20,7 @@ def check_no_dead_end(driver, last_reply=None):
     if ticket.review.rejection or (ticket.stage.ended and not ticket.open_pull):
         return  # nothing is left to do
     if ticket.checkpoint:
-        standing = checkpoint_comment(ticket.checkpoint, ticket, policy, SITE).choices
-        standing = standing.parts("Checkpoint")[0]
+        standing = choices(ticket.checkpoint, ticket, policy)
     else:
         standing = status_line(ticket, policy, SITE)
     assert any(is_accepted(driver, name) for name in suggested(standing)), standing

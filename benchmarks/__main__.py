@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import traceback
+from functools import partial
 from pathlib import Path
 
 from benchmarks import (
@@ -21,6 +22,7 @@ from benchmarks import (
     scale,
     stop,
     train,
+    warm_start,
 )
 from benchmarks.figure import Figure
 
@@ -29,6 +31,8 @@ MEASURES = {
     "acks": acks.measure,
     "first-write": first_write.measure,
     "dispatch": dispatch.measure,
+    "warm-pip": partial(warm_start.measure, "click", "pip"),
+    "warm-npm": partial(warm_start.measure, "minimist", "npm"),
     "stop": stop.measure,
     "stop-elsewhere": stop.measure_elsewhere,
     "scale": scale.measure,

@@ -133,6 +133,14 @@ async def test_tickets_that_start_together_share_one_setup_and_later_ones_its_do
     assert "fetching" in await set_up(bench, "e", config_of=2)
 
 
+async def test_the_store_that_pnpm_keeps_in_the_checkout_counts_as_downloads(bench):
+    commands = "ls -A; mkdir -p .pnpm-store node_modules; touch .pnpm-store/a node_modules/a"
+    await set_up(bench, "a", commands)
+    bench.origin.commit("main", {"pnpm-lock.yaml": "2"})
+    listed = (await set_up(bench, "b", commands)).splitlines()
+    assert (".pnpm-store" in listed, "node_modules" in listed) == (True, False)
+
+
 async def test_only_the_untouched_default_branch_writes(bench):
     bench.origin.commit("stacked", {"a": "an agent's work"}, on="main")
     await set_up(bench, await new_checkout(bench, "a", "stacked"))

@@ -36,6 +36,7 @@ _DOWNLOADS = """
     .cache/puppeteer .cargo/registry .cargo/git go/pkg .cache/go-build .m2/repository
     .gradle/caches .cache/pypoetry/cache .cache/pypoetry/artifacts
 """
+_PNPM_STORE = ".pnpm-store"  # in the checkout, as pnpm cannot link from the home's mount
 _NEEDLESS = re.compile(
     r"\.boardbot-[^/]*|\.npm/_(logs/.*|update-notifier.*)|\.cargo/\.[^/]*-cache[^/]*"
     r"|\.config/go/telemetry/.*|\.local/state/.*"
@@ -108,15 +109,17 @@ def survey(secrets: list[str], given: list[str]) -> dict[str, Any]:
 
 
 def unpack(folder: str, entry: dict[str, Any], whole: bool) -> None:
-    """Unpack the downloads that the home lacks and, if `whole`, what `setup` made."""
+    """Unpack the downloads that are lacking and, if `whole`, what `setup` made."""
     lacking = [name for name in entry["downloads"] if not os.path.lexists(Path.home() / name)]
     links = [link for link in entry["links"] if link.startswith(tuple(lacking))]
-    parts = [("home.tar", Path.home(), lacking, links)]
-    parts += [("checkout.tar", Path.cwd(), entry["made"], entry["placed"])] if whole else []
-    for archive, root, names, placed in parts:
+    made = [n for n in entry["made"] if whole or (n == _PNPM_STORE and not os.path.lexists(n))]
+    for archive, root, names, placed in (
+        ("home.tar", Path.home(), lacking, links),
+        ("checkout.tar", Path.cwd(), made, entry["placed"] if whole else []),
+    ):
         if not names:
             continue
-        chosen = [f"./{name}" for name in names] if archive == "home.tar" else []
+        chosen = [] if whole and names is made else [f"./{name}" for name in names]
         try:
             subprocess.run(["tar", "-xof", f"{folder}/{archive}", *chosen], cwd=root, check=True)
             for name in placed:

@@ -20,12 +20,13 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 CHANGES = {
     "click": """
         echo 'ANSWER = NUMBER' >>src/click/__init__.py
-        printf 'import click\\ndef test_answer(): assert click.ANSWER == NUMBER\\n' >tests/test_answer.py
+        echo 'import click' >tests/test_answer.py
+        echo 'def test_answer(): assert click.ANSWER == NUMBER' >>tests/test_answer.py
     """,
     "minimist": """
         printf '\\nmodule.exports.answer = NUMBER;\\n' >>index.js
-        printf "\\ntest('answer', function (t) {\\n\\tt.equal(parse.answer, NUMBER);\\n\\tt.end();\\n});\\n" \
-            >>test/num.js
+        printf "\\ntest('answer', function (t) {\\n" >>test/num.js
+        printf '\\tt.equal(parse.answer, NUMBER);\\n\\tt.end();\\n});\\n' >>test/num.js
     """,
 }
 

@@ -32,6 +32,8 @@ _ISOLATION = (
     *("--dev", "/dev", "--tmpfs", "/tmp"),
 )
 _LOADER_VARIABLES = ("LD_", "GLIBC_", "GCONV_", "MALLOC_", "LOCPATH", "NLSPATH")
+# Covers a hidden file. A bound /dev/null cannot be opened, which stops yarn at a hidden npmrc.
+_EMPTY = str(Path(__file__).with_name("empty"))
 _OPT_OUT = "or set BOARDBOT_SANDBOX=none to let agents read all that boardbot can, its key too."
 
 
@@ -129,7 +131,7 @@ class Sandbox:
             bind = "--bind" if mount.writable else "--ro-bind-try"
             steps[str(mount.at)] = (bind, str(mount.source))
         for secret in filter(os.path.exists, self._hidden):
-            cover = ("--tmpfs",) if secret.is_dir() else ("--ro-bind", os.devnull)
+            cover = ("--tmpfs",) if secret.is_dir() else ("--ro-bind", _EMPTY)
             for mount in mounts:
                 if _within(secret, mount.source):
                     steps[str(mount.at / secret.relative_to(mount.source))] = cover

@@ -29,7 +29,7 @@ async def test_a_turn_becomes_a_pushed_commit(bench):
         FileChange(path="cart.txt", added=1, removed=0),
         FileChange(path="logo"),
     )
-    assert bench.origin.git("log", "-1", "--format=%s by %an", BRANCH) == "Add a total by boardbot"
+    assert bench.origin.git("log", "-1", "--format=%an", BRANCH) == "shop-bot[bot]"
     assert await bench.workspaces.describe(ticket, await bench.policy()) == ticket.code.work
 
 

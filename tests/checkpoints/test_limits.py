@@ -3,7 +3,7 @@
 import re
 
 from boardbot.markdown.document import MAX_BODY, MAX_PARTS
-from boardbot.messages.pull_body import issue_text, pull_body
+from boardbot.messages.pull_body import issue_text, pull_description
 from boardbot.messages.ticket_comments import answer, managed_comments
 from boardbot.tickets.effects import Answer
 from boardbot.tickets.model.checkpoints import Purpose
@@ -69,7 +69,7 @@ def test_an_answer_is_split_and_an_issue_or_pull_request_is_cut():
     text = "\n\n".join(LINES)
     bodies = answer(Answer(text=text), SITE)
     assert re.findall(r"line\d+ x+", "".join(bodies)) == LINES
-    pull = pull_body(ticket(summary=text), SITE)
+    pull = pull_description(ticket(summary=text), SITE)
     issue = issue_text(IssueText(title="t" * 300, body=text), 7, as_subtask=True)
     assert max(map(len, [*bodies, pull, issue.body])) <= MAX_BODY
     assert "The rest is on #7" in pull and "A subtask of #7" in issue.body

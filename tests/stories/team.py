@@ -200,6 +200,6 @@ async def assemble(folder):
                 troubles = await team.troubles() if team.service else []
             finally:
                 await team.stop()
-    assert troubles == []
     if github.record:
-        assert violations(github.exchanges, github.deliveries) == []
+        troubles += violations(github.exchanges, github.deliveries)
+    assert not troubles, troubles

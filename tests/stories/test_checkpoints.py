@@ -80,7 +80,7 @@ async def test_a_tick_is_judged_by_who_made_it_and_an_edit_changes_no_question(t
     await team.writer.ticks(comment, "Euro")
     assert "admin" in issue.reply()
     await team.admin.edits_comment(comment, asked.replace("Which currency?", "Delete it all?"))
-    assert comment.body == asked
+    assert comment.body == asked.replace("@admin", "**admin**")  # nobody is notified again
 
 
 async def test_stop_keeps_the_work_and_refuses_late_calls(either):

@@ -74,7 +74,7 @@ async def test_a_draft_is_ready_at_the_sign_off_and_its_title_is_squashed(team):
     await team.writer.comments(issue, "/merge")
     landed = team.git(team.repo, "log", "-1", "--format=%B", "main")
     assert landed.startswith("Sum the cart (#")
-    assert ("All of it." in landed, "/merge" in landed) == (True, False)
+    assert (f"Closes #{issue.number}" in landed, "/merge" in landed) == (True, False)
 
     team.agent.will(so_far)
     held = await team.writer.opens()

@@ -186,3 +186,11 @@ async def test_an_inactive_deployment_is_not_announced(rig):
     assert await rig.events() == ["deployment_status.created"]
     assert [each["state"] for each in await rig.app.get(path)] == ["inactive", "failure"]
     assert len(await rig.app.get("deployments?environment=production")) == 1
+
+
+async def test_a_draft_cannot_merge_until_it_is_marked_ready(rig):
+    pull = await rig.app.propose()
+    await rig.app.mutate("convertPullRequestToDraft", pullRequestId=pull["node_id"])
+    assert await rig.app.status("PUT", "pulls/1/merge") == 405
+    await rig.app.mutate("markPullRequestReadyForReview", pullRequestId=pull["node_id"])
+    assert await rig.app.status("PUT", "pulls/1/merge") == 200

@@ -77,6 +77,7 @@ async def test_a_review_first_seen_edited_runs_no_command(team):
 
 
 async def test_a_token_that_a_person_pasted_is_not_posted_again(team):
+    team.agent.will("echo work >> notes.txt; echo Done.")  # no headline, so the issue's title
     issue = await team.writer.opens(f"Revoke {TOKEN}")
     await team.writer.comments(issue, f"/reject it leaks {TOKEN}")
     assert issue.pull.model.title == "Revoke [redacted]"

@@ -37,7 +37,8 @@ def work(prompt: str) -> str:
         append(CART, TOTAL)
         append(TESTS, TEST.format(name="the_total_counts_quantities", price="3.50", total="10.50"))
         return "Added `Cart.total()`, which sums price times quantity, and a test for it."
-    if TOTAL in cart and "round" in prompt.lower().rpartition("cart.total()")[2]:
+    feedback = prompt.lower().rpartition(" requested changes\n")[2].partition("\n#")[0]
+    if TOTAL in cart and "round" in feedback:
         CART.write_text(cart.replace(TOTAL, ROUNDED))
         append(TESTS, TEST.format(name="the_total_is_in_cents", price="0.335", total="1.01"))
         return "`Cart.total()` now rounds half up to cents, with a test for that."

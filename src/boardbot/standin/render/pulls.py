@@ -23,8 +23,10 @@ def pull_url(world: World, pull: Pull) -> str:
 
 def pull_summary(world: World, pull: Pull) -> Json:
     """A pull request as lists and review webhooks show it, without `merged` or `mergeable`."""
-    order = pull.auto_merge
-    return shared_with_pulls(world, pull) | {
+    order, shared = pull.auto_merge, shared_with_pulls(world, pull)
+    for label in shared["labels"]:
+        del label["description"]  # it may be null, which the specification denies here
+    return shared | {
         "id": pull.pull_id,
         "url": pull_url(world, pull),
         "issue_url": issue_url(world, pull),

@@ -2,11 +2,14 @@
 
 import subprocess
 from base64 import b64decode
+from dataclasses import replace
 
 import pytest
 
 from boardbot.agents.adapters.turn import Attached
 from boardbot.agents.catalog import Catalog
+from boardbot.agents.environment.entries import Entry
+from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.mcp.server import BoardTools
 from boardbot.github.attachments import Image
@@ -17,6 +20,7 @@ from tests.agents.adapters.bench import (
     MemoryTicketService,
     clock,
     processes_in,
+    running_ticket,
     stop_once,
     turn_for,
 )
@@ -24,6 +28,7 @@ from tests.agents.adapters.offline import offline
 from tests.agents.adapters.pinned import AGENTS, environ_for
 from tests.agents.adapters.scripted_model import Board, Fail, Say, ScriptedModel, Shell, Write
 from tests.agents.adapters.serving import serving
+from tests.agents.environment import company
 
 HOOK = '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}'
 PIXEL = (
@@ -34,6 +39,12 @@ PIXEL = (
 
 async def attach_pixel(resumed, accepted):
     return Attached(images=[Image("image/png", b64decode(PIXEL))] if accepted else [])
+
+
+def agent_for(name, model_url):
+    environ = environ_for(name, model_url)
+    catalog = Catalog(default=name, command=None, agents_file=None, environ=environ, clock=clock)
+    return catalog.choose(None)
 
 
 @pytest.mark.slow
@@ -52,11 +63,7 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
     tools = BoardTools(ticket_service, tokens, Redactor(), read_log=None, read_issue=None)
 
     async with ScriptedModel().serving() as model, tools.running(), serving(tools.app) as url:
-        environ = environ_for(name, model.url)
-        catalog = Catalog(
-            default=name, command=None, agents_file=None, environ=environ, clock=clock
-        )
-        agent = catalog.choose(None)
+        agent = agent_for(name, model.url)
         shared = {"mcp_url": f"{url}/mcp", "run_token": tokens.issue(ticket_service.current.id, 1)}
 
         async def take_turn(*script, **changes):
@@ -117,3 +124,26 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert "The scripted model declines" in result.detail
         assert "Which currency?" in model.last_request
         assert heard.total(result) == Spend()
+
+        # Behind a company's proxy and authority, it reaches its model there and the board directly.
+        ca, certificate = company.authority(tmp_path)
+        async with company.with_tls(model.url, certificate) as model_url:
+            with company.proxy(model_url) as proxy:
+                host = {"HTTPS_PROXY": proxy.url, "HTTP_PROXY": proxy.url, "SSL_CERT_FILE": str(ca)}
+                entry = Entry(("*",), secrets={"SHOP_SECRET_KEY": "key-of-the-shop"})
+                agent = agent_for(name, model_url)
+                given = Environments(host, tmp_path / "host", [entry]).for_run("a/b", {"TIER": "2"})
+                ticket_service.current = running_ticket()
+                model.will(
+                    Shell('echo "$TIER $SHOP_SECRET_KEY" > given'),
+                    Board("report_progress", {"text": "Behind the proxy"}),
+                    Say("Through the proxy."),
+                )
+                turn = turn_for(agent, tmp_path, **shared | {"session_id": None})
+                sandbox = await given.for_agent(agent.reserves).agent.put_in(turn.sandbox)
+                result = await agent.take_turn(replace(turn, sandbox=sandbox))
+        assert (result.summary, result.failure) == ("Through the proxy.", None)
+        assert proxy.target in proxy.requests
+        assert not any("127.0.0.1" in request for request in proxy.requests)
+        assert "Behind the proxy" in repr(ticket_service.current)
+        assert (checkout / "given").read_text() == "2 key-of-the-shop\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from boardbot.agents.build import project
+from boardbot.agents.build import project, supervisor
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause
 from tests.agents.bench import KEY, processes_with, until
@@ -96,8 +96,6 @@ async def test_stop_ends_the_services_and_keeps_only_the_agents_files(bench, dae
 
 
 async def test_a_daemon_ends_when_boardbot_is_killed_even_with_no_sandbox(daemon, marker, tmp_path):
-    from boardbot.agents.build import supervisor
-
     argv = [sys.executable, "-IS", supervisor.__file__, daemon["run"]]
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(*argv, stdin=pipe, stderr=pipe, cwd=tmp_path)

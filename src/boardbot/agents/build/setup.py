@@ -36,6 +36,7 @@ async def run(shell: Shell, policy: Policy, *, is_the_base: bool) -> Failure | N
         _record(shell).unlink(missing_ok=True)
         return await shell.run(commands, environment=environment)
     inputs = [commands, found["inputs"], dict(environment.variables), dict(environment.files)]
+    inputs += checkout.start_point.submodules  # one may have been out of reach last time
     key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
     with suppress(FileNotFoundError):
         if _record(shell).read_text() == f"{key} {found['token']}":

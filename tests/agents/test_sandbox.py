@@ -36,7 +36,7 @@ async def test_secrets_stay_hidden_even_under_a_mounted_folder(tmp_path, bubblew
     shown = write(tmp_path / "tool.txt", "visible")
     ticket_sandbox = cell_in(tmp_path, bubblewrap, hidden=[key, env], toolchains=[tmp_path])
     ran = await ticket_sandbox.run(["cat", *map(str, [key, env, *others, shown])])
-    assert ran.stdout == "visible"
+    assert (ran.stdout, "denied" in ran.stderr) == ("visible", False)  # yarn stops at a refusal
     assert (await sh(ticket_sandbox, f"touch own ~/own && ls {tmp_path}/data")).stdout == "7\n"
 
 

@@ -1,7 +1,6 @@
 """Two real projects, as their releases hold them, each with the config that `init` proposes."""
 
 import subprocess
-import tarfile
 
 from tests.builds.registry import DOWNLOADS, npm_packages
 from tests.faults.rig import BOARDBOT
@@ -13,8 +12,8 @@ def files_of(name, folder):
         (release,) = (DOWNLOADS / "python").glob("click-*.tar.gz")
     else:
         release = npm_packages()["minimist"]["1.2.8"][1]
-    with tarfile.open(release) as archive:
-        archive.extractall(folder, filter="data")
+    folder.mkdir()
+    subprocess.run(["tar", "-xzof", release, "-C", folder], check=True)
     (root,) = folder.iterdir()
     # A release lacks the repository's own .gitignore.
     (root / ".gitignore").write_text("__pycache__/\n.nyc_output/\ncoverage/\n")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from boardbot.agents.build import project, supervisor
+from boardbot.agents.environment.resolver import Environments
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause
 from tests.agents.bench import KEY, processes_with, until
@@ -53,13 +54,14 @@ async def test_postgresql_serves_a_later_step_the_agent_and_verify(bench, marker
     programs = require(sorted(Path("/usr/lib/postgresql").glob("*/bin")), "PostgreSQL")[-1]
     start = f"initdb -N -D {marker} && {programs}/pg_ctl start -D {marker} -o '-F -h 127.0.0.1'"
     psql = f"{programs}/psql -At -d postgres"
+    bench.environments = Environments({}, bench.data / "host")
     await bench.configure(
         env={"PGPORT": "${SERVICE_PORT_1}"},
         services=[
-            {"run": f"echo On $PGPORT; {programs}/{start}", "ready": f"{programs}/pg_isready"},
+            {"run": f"test $PGPORT -gt 0 && {programs}/{start}", "ready": f"{programs}/pg_isready"},
             {"run": f"{psql} -c 'create table cart (total int)'"},
         ],
-        verify=f"{psql} -h 127.0.0.1 -c 'select total from cart' | grep -x 42",
+        verify=f"{psql} -h 127.0.0.1 -p $SERVICE_PORT_1 -c 'select total from cart' | grep -x 42",
     )
     await bench.deliver(f"{psql} -c 'insert into cart values (42)'; touch a")
     assert bench.origin.files() == {"a", "cart.txt", "ci.yml"}

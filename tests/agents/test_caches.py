@@ -207,6 +207,7 @@ def test_the_least_recently_used_entries_go_first(tmp_path, monkeypatch):
         (".venv/bin/pip install 'pip>=25.1' --group dev", "src/shop.egg-info", True),
         ("uv sync --locked --extra test", ".venv", True),
         ("pnpm install --frozen-lockfile", "apps/web/node_modules", True),
+        ("yarn install --frozen-lockfile --cache-folder ~/.cache/yarn", "node_modules", True),
         (".venv/bin/pip install .", ".venv", False),
         ("uv sync --no-editable", ".venv", False),
         ("npm ci", "dist", False),

@@ -58,7 +58,11 @@ def test_pip_gets_an_environment_with_what_the_tests_need(files, installs):
         (NODE, "npm install --no-package-lock", "CI=true npm test"),
         (NODE | {"package-lock.json": ""}, "npm ci", "CI=true npm test"),
         (NODE | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "CI=true pnpm test"),
-        (NODE | {"yarn.lock": ""}, "yarn install --frozen-lockfile", "CI=true yarn test"),
+        (
+            NODE | {"yarn.lock": ""},
+            "yarn install --frozen-lockfile --cache-folder ~/.cache/yarn",
+            "CI=true yarn test",
+        ),
         (NODE | {"yarn.lock": "__metadata:"}, "yarn install --immutable", "CI=true yarn test"),
         (
             {

@@ -174,6 +174,8 @@ def _node(project: _Project, proposal: Proposal) -> None:
         install = "install --immutable"
     else:
         install = "install --frozen-lockfile"
+    if tool == "yarn" and not is_modern_yarn:  # as root it would use /tmp, which is not kept
+        install += " --cache-folder ~/.cache/yarn"
     proposal.setup.append(f"{tool} {install}")
     test = _table(manifest, "scripts").get("test")
     if isinstance(test, str) and test.strip() and "no test specified" not in test:

@@ -10,7 +10,8 @@ _INSTALL = re.compile(
     # `pip install .` copies the source, where `-e .` refers to it.
     rf"|(\S*python[\d.]* -m |uv |\S*/)?pip3? install( (-[erc] \S+|{_FLAG}|{_PACKAGE}))+"
     rf"|uv sync(?!.*--no-editable)( ({_FLAG}|{_PACKAGE}))*"
-    rf"|(npm (ci|install)|pnpm install|yarn( install)?|cargo fetch|go mod download)( {_FLAG})*"
+    rf"|(npm (ci|install)|pnpm install|yarn( install)?|cargo fetch|go mod download)"
+    rf"( (--cache-folder \S+|{_FLAG}))*"
 )
 _DEPENDENCIES = re.compile(
     r"(.*/)?(node_modules|\.?venv|[^/]+\.egg-info|__pycache__|\.pnpm-store|\.yarn(/.*)?"

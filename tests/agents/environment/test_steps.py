@@ -56,6 +56,7 @@ async def test_each_step_gets_its_own_and_setup_leaves_nothing_of_its_secret(ben
 
 async def test_a_setup_that_is_stopped_leaves_nothing_either(bench):
     give(bench, ENTRIES)
+    await bench.run("exit 1")  # a new checkout would be thrown away whole
     await bench.configure(setup='echo "$TOKEN" >~/.log; touch ~/paused; sleep 999')
     running = await bench.start("true")
     await bench.paused()

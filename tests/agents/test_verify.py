@@ -48,13 +48,17 @@ async def test_a_failure_on_the_base_costs_no_repair_and_hides_no_other(bench):
     assert ticket.code.verified.commands == (old, new)
 
 
-async def test_a_hosts_fault_in_setup_blocks_a_branch_that_has_work(bench):
+@pytest.mark.parametrize(
+    ("log", "fix"),
+    [(CERTIFICATE, "SSL_CERT_FILE"), ("npm error code E401", "BOARDBOT_ENVIRONMENTS_FILE")],
+)
+async def test_a_hosts_fault_in_setup_blocks_a_branch_that_has_work(bench, log, fix):
     await bench.deliver("touch a")
-    await bench.configure(setup=f"echo '{CERTIFICATE}'; exit 1")
+    await bench.configure(setup=f"echo '{log}'; exit 1")
     await bench.say("request-changes", "More")
     checkpoint = (await bench.run("touch ~/ran")).checkpoint
     assert (checkpoint.cause, (bench.home / "ran").exists()) == (Cause.CANNOT_START, False)
-    assert ("SSL_CERT_FILE" in checkpoint.text, "boardbot.yml" in checkpoint.text) == (True, False)
+    assert (fix in checkpoint.text, "boardbot.yml" in checkpoint.text) == (True, False)
 
 
 @pytest.mark.parametrize(

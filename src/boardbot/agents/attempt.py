@@ -207,7 +207,8 @@ async def _get_ready(build: Build, base: Base, prepared: Prepared) -> tuple[bool
     """
     failure = await build.set_up(is_the_base=prepared.is_the_base)
     if failure and (
-        prepared.is_the_base or (diagnosis.host_fault(failure) and await base.fails_setup())
+        prepared.is_the_base
+        or (diagnosis.for_the_operator("setup", failure) and await base.fails_setup())
     ):
         raise CannotStart(diagnosis.account("setup", failure))
     notes = build.policy.setup and not prepared.unsaved

@@ -74,15 +74,22 @@ def host_fault(failure: Failure) -> str:
     return ""
 
 
-def advice(key: Key, failure: Failure) -> str:
-    """Who has to change what, in one paragraph. `key` is the config's key for the command."""
-    if known := failure.advice or host_fault(failure):
-        return known
+def for_the_operator(key: Key, failure: Failure) -> str:
+    """What the operator has to put right, where no agent can. Empty if nothing."""
+    if fault := host_fault(failure):
+        return fault
     if key == "setup" and _WANTS_A_LOGIN.search(failure.log):  # in tests, it would be the app's
         return (
             "A package registry seems to want a login, or to refuse the one that it got. The "
             "operator has to give this repository one in `BOARDBOT_ENVIRONMENTS_FILE`."
         )
+    return ""
+
+
+def advice(key: Key, failure: Failure) -> str:
+    """Who has to change what, in one paragraph. `key` is the config's key for the command."""
+    if known := failure.advice or for_the_operator(key, failure):
+        return known
     hints = [
         hint
         for (where, pattern), hint in _IN_THE_REPOSITORY.items()

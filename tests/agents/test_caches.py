@@ -10,10 +10,12 @@ from boardbot.agents.build import cache, setup
 from boardbot.agents.build.cache import Cache
 from boardbot.agents.build.commands import Shell
 from boardbot.agents.build.installs import only_installs
+from boardbot.agents.environment.resolver import Environments
 from boardbot.agents.environment.values import Environment, RunEnvironment
 from boardbot.agents.git.checkout import remove
 from boardbot.tickets.policy import Policy
 from tests.agents.bench import SECRET, until
+from tests.agents.test_submodules import gitmodules, link
 
 pytestmark = pytest.mark.slow
 
@@ -139,6 +141,65 @@ async def test_the_store_that_pnpm_keeps_in_the_checkout_counts_as_downloads(ben
     bench.origin.commit("main", {"pnpm-lock.yaml": "2"})
     listed = (await set_up(bench, "b", commands)).splitlines()
     assert (".pnpm-store" in listed, "node_modules" in listed) == (True, False)
+
+
+async def test_a_plan_has_the_same_setup_as_the_work_that_follows(bench):
+    bench.environments = Environments({}, bench.data / "host")
+    await bench.configure(
+        default_mode="plan_required",
+        env={"DATABASE": "127.0.0.1:$SERVICE_PORT_1"},
+        setup='echo "found $DATABASE."',
+        services=[{"run": "true"}],
+    )
+    await bench.run("echo The plan")
+    await bench.say("approve")
+    await bench.deliver("touch a")
+    transcript = await bench.transcript()
+    assert (transcript.count("found 127"), "found 127.0.0.1:1." in transcript) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("fetched_by", "said"), [("boardbot", "from the cache"), ("setup", "Cloning")]
+)
+async def test_a_second_ticket_has_what_setup_put_in_a_submodule(bench, fetched_by, said):
+    commit = bench.origin.commit("main", {".gitignore": "built\n"})
+    address = "../origin.git" if fetched_by == "boardbot" else bench.url
+    bench.origin.store("main", gitmodules(lib=address) | {"lib": link(commit)})
+    commands = "git -c protocol.file.allow=always submodule update --init; touch lib/built"
+    await set_up(bench, "a", commands)
+    checkout = await new_checkout(bench, "b")
+    assert said in await set_up(bench, checkout, commands)
+    assert {"built", "cart.txt"} <= {path.name for path in (checkout.path / "lib").iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("origin", "manifest", "reused"),
+    [
+        ('{"editable": true}', '"1.0"', True),
+        ("{}", '"1.0"', False),
+        ('{"editable": true}', '"file:lib"', False),
+    ],
+)
+async def test_a_copy_of_the_repositorys_own_package_is_not_used_at_another_commit(
+    bench, origin, manifest, reused
+):
+    pip = f"""#!/bin/sh
+        mkdir -p .venv/lib.dist-info
+        echo '{{"dir_info": {origin}, "url": "file://'$PWD'"}}' >.venv/lib.dist-info/direct_url.json
+    """
+    files = {"bin/pip": ("100755", pip.encode()), "package.json": f'{{"lib": {manifest}}}'.encode()}
+    bench.origin.store("main", files)
+    await set_up(bench, "a", "bin/pip install -r requirements.txt")
+    bench.origin.commit("main", {"lib/source": "newer"})
+    said = await set_up(bench, "b", "bin/pip install -r requirements.txt")
+    assert ("from the cache" in said) is reused
+
+
+async def test_a_throwaway_checkout_that_a_crash_left_is_pruned(bench):
+    old, new = [(await new_checkout(bench, name)).path.parent for name in "ab"]
+    os.utime(old, (0, 0))
+    await bench.workspaces.prune(3600)
+    assert (old.exists(), new.exists()) == (False, True)
 
 
 async def test_only_the_untouched_default_branch_writes(bench):

@@ -12,6 +12,7 @@ from boardbot.tickets.policy import ServiceCommand
 # Below the ports that Linux gives to outgoing connections, which could take one at any time.
 _PORTS = range(20_000, 32_000)
 _TRIES = 100
+_CLOSED = "1"
 _REFERENCE = re.compile(r"\$(?:\{(SERVICE_PORT_\d+)\}|(SERVICE_PORT_\d+)\b)")
 _offered: set[int] = set()  # to this process's runs, whose services may not listen yet
 
@@ -30,10 +31,13 @@ def offered(count: int) -> Iterator[dict[str, str]]:
 
 
 def filled_in(variables: Mapping[str, str], ports: Mapping[str, str]) -> dict[str, str]:
-    """The variables, with each port that they name put in its place."""
+    """The variables, with each port that they name put in its place.
+
+    One that is not offered, as during `setup`, is a closed one: its address must still parse.
+    """
 
     def port(found: re.Match[str]) -> str:
-        return ports.get(found[1] or found[2], found[0])
+        return ports.get(found[1] or found[2], _CLOSED)
 
     return {name: _REFERENCE.sub(port, text) for name, text in variables.items()}
 

@@ -52,8 +52,7 @@ class Build:
         self._held = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        if self.policy.services:
-            self._offer(self._held.enter_context(ports.offered(len(self.policy.services))))
+        self._offer(self._held.enter_context(ports.offered(len(self.policy.services))))
         seconds = min(READY_SECONDS, self.policy.limits.run_minutes * 60 / 2)
         self._services = Services(self.shell, self._view, seconds, self._died)
         return self
@@ -112,14 +111,12 @@ class Build:
     def _offer(self, offered: dict[str, str]) -> None:
         def reaching(step: Environment) -> Environment:
             variables = ports.filled_in(step.variables, offered) | offered
-            return replace(step, variables=variables, shared=self._view.sockets)
+            return replace(step, variables=variables, shared=self._view.sockets if offered else {})
 
         given = self._given.environment
-        # No service runs during `setup`, but an address with a port in it must still parse.
-        early = ports.filled_in(given.setup.variables, dict.fromkeys(offered, "1"))
         environment = replace(
             given,
-            setup=replace(given.setup, variables=early),
+            setup=replace(given.setup, variables=ports.filled_in(given.setup.variables, {})),
             agent=reaching(given.agent),
             verify=reaching(given.verify),
         )

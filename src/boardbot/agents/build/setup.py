@@ -102,14 +102,15 @@ class _Setup:
     async def _keep(self, cache: Cache) -> None:
         shell, given = self.shell, list(self.shell.environment.setup.files)
         found = await _in_sandbox(shell, "survey", secrets=self._secrets(), given=given)
+        copies_source = found.pop("copies_source")
         entry = Entry(place=str(shell.checkout.home.resolve().parent), **found)
         if not self.has_manifest:
             entry.obstacle = "the repository has no lock file or manifest"
         if entry.obstacle:
             entry.made, entry.placed = [], []
             shell.said("notice", f"Only the downloads of `setup` are cached: {entry.obstacle}.\n")
-        at_any_commit = entry.obstacle or only_installs(self.commands, entry.made)
-        name = self.key if at_any_commit else self._name_at_tree
+        is_plain = not copies_source and only_installs(self.commands, entry.made)
+        name = self.key if entry.obstacle or is_plain else self._name_at_tree
         await cache.keep(name, entry, shell.checkout.sandbox())
 
     async def _unpack(self, folder: Path, entry: Entry, *, whole: bool) -> bool:

@@ -92,6 +92,7 @@ def survey(secrets: list[str], given: list[str]) -> dict[str, Any]:
         if (name := str(file.relative_to(home))) not in given and not _NEEDLESS.fullmatch(name):
             obstacles.append(f"it writes ~/{name}")
     made, placed = _made(), []
+    obstacles += [f"it fetches the submodule {Path(n).parent}" for n in made if n.endswith("/.git")]
     for file in (file for name in made for file in _files(Path(name))):
         if _holds(file, needles):
             obstacles.append(f"{file} holds a secret")
@@ -105,6 +106,7 @@ def survey(secrets: list[str], given: list[str]) -> dict[str, Any]:
         "links": [str(link.relative_to(home)) for link in links],
         "made": made,
         "placed": placed,
+        "copies_source": _copies_source(placed),
     }
 
 
@@ -163,8 +165,27 @@ def _holds(file: Path, needles: list[bytes]) -> bool:
         return any(content.find(needle) >= 0 for needle in needles)
 
 
-def _made() -> list[str]:
-    return [name.rstrip("/") for name in _git("ls-files", "--others", "--directory")]
+def _made(folder: Path = Path()) -> list[str]:
+    """The untracked paths, those in submodules too, and the `.git` of one that `setup` fetched."""
+    listing = ("-C", str(folder), "ls-files")
+    made = [str(folder / name) for name in _git(*listing, "--others", "--directory")]
+    for entry in _git(*listing, "--stage"):
+        if entry.startswith("160000"):
+            submodule = folder / entry.partition("\t")[2]
+            if (submodule / ".git/objects/info/alternates").exists():  # boardbot placed it
+                made += _made(submodule)
+            elif (submodule / ".git").exists():
+                made.append(str(submodule / ".git"))
+    return made
+
+
+def _copies_source(placed: list[str]) -> bool:
+    """Whether a package may be a copy of a folder of the repository, rather than a link to it."""
+    origins = (Path(name) for name in placed if name.endswith(".dist-info/direct_url.json"))
+    manifests = (Path(name) for name in _git("ls-files") if Path(name).name == "package.json")
+    return any(
+        not _holds(origin, [b'"editable":true', b'"editable": true']) for origin in origins
+    ) or any(_holds(manifest, [b'"file:', b'"injected"']) for manifest in manifests)
 
 
 def _is_unchanged() -> bool:

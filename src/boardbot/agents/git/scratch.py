@@ -1,5 +1,7 @@
 """A throwaway checkout of what is on GitHub, for a turn that only reads, or to try the base."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +75,14 @@ class Scratch:
         placed = await checkout.place(refs=refs)
         self.lacking = await fetch_contents(checkout, placed, remote, [start_point.start], ticket)
         return checkout
+
+
+async def remove_abandoned(data_dir: Path, unused_seconds: float) -> None:
+    """Remove the throwaway checkouts that a crash left behind."""
+    for folder in data_dir.glob("scratch/*"):
+        with suppress(OSError):  # its job has just removed it
+            if folder.stat().st_mtime < time.time() - unused_seconds:
+                await remove(folder)
 
 
 async def _recorded_diff(ticket: Ticket, mirror: Mirror) -> str:

@@ -13,7 +13,7 @@ from boardbot.agents.git.flatten import flattened
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
 from boardbot.agents.git.pruning import prune_mirrors
-from boardbot.agents.git.scratch import Scratch
+from boardbot.agents.git.scratch import Scratch, remove_abandoned
 from boardbot.agents.git.unpushed_refs import gather
 from boardbot.agents.git.updates import MergeConflicts
 from boardbot.agents.git.workspace import Workspace
@@ -169,7 +169,8 @@ class WorkspaceManager:
             await workspace.discard()
 
     async def prune(self, unused_seconds: float) -> None:
-        """Remove from the mirrors what has gone unused for this long."""
+        """Remove what has gone unused for this long: throwaway checkouts, and parts of mirrors."""
+        await remove_abandoned(self.data_dir, unused_seconds)
         checkouts = [self._workspace(ticket_id).checkout for ticket_id in self.present()]
         await prune_mirrors(self.data_dir, list(filter(None, checkouts)), unused_seconds)
 

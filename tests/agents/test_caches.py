@@ -195,6 +195,15 @@ async def test_a_copy_of_the_repositorys_own_package_is_not_used_at_another_comm
     assert ("from the cache" in said) is reused
 
 
+async def test_what_uv_would_build_again_is_built_while_setups_login_is_there(bench):
+    own = "mkdir -p ~/.cache/uv .venv/a.dist-info; echo $PWD >.venv/a.dist-info/direct_url.json"
+    login = {"variables": {"TOKEN": SECRET}}
+    await set_up(bench, "a", f"{SETUP}; {own}", **login)
+    assert "from the cache" in await set_up(bench, "b", f"{SETUP}; {own}", **login)
+    said = await set_up(bench, "c", f"{SETUP}; {own}", **login, own_secrets=(SECRET,))
+    assert ("installing" in said, "fetching" in said) == (True, False)
+
+
 async def test_a_throwaway_checkout_that_a_crash_left_is_pruned(bench):
     old, new = [(await new_checkout(bench, name)).path.parent for name in "ab"]
     os.utime(old, (0, 0))

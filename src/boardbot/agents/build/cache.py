@@ -39,6 +39,13 @@ class Entry(BaseModel):
     made: list[str]  # paths in the checkout
     placed: list[str]  # files among those that name `place`
 
+    @property
+    def is_rebuilt_by_uv(self) -> bool:
+        """In a copy, `uv run` builds the repository's own packages again, and asks the index."""
+        return ".cache/uv" in self.downloads and any(
+            name.endswith(".dist-info/direct_url.json") for name in self.placed
+        )
+
 
 @dataclass(frozen=True)
 class Cache:

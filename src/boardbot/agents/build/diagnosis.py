@@ -81,7 +81,8 @@ def for_the_operator(key: Key, failure: Failure) -> str:
     if key == "setup" and _WANTS_A_LOGIN.search(failure.log):  # in tests, it would be the app's
         return (
             "A package registry seems to want a login, or to refuse the one that it got. The "
-            "operator has to give this repository one in `BOARDBOT_ENVIRONMENTS_FILE`."
+            "operator has to give this repository one in `BOARDBOT_ENVIRONMENTS_FILE`, and "
+            "restart boardbot."
         )
     return ""
 

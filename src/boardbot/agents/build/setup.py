@@ -70,10 +70,15 @@ class _Setup:
             async with cache.filling(self.key):  # tickets that start together wait for the first
                 if not (found := cache.find(self.key, self._name_at_tree)):
                     return await self._fill(cache)
-        if found and is_new and not found[1].obstacle and await self._unpack(*found, whole=True):
+        if found and is_new and self._suffices(found[1]) and await self._unpack(*found, whole=True):
             self.shell.said("notice", "`setup` is skipped: its results came from the cache.\n")
             return None
         return await self._run(found or cache.newest())
+
+    def _suffices(self, entry: Entry) -> bool:
+        given = self.shell.environment.setup
+        has_own_login = given.own_secrets or given.own_files
+        return not (entry.obstacle or (has_own_login and entry.is_rebuilt_by_uv))
 
     @property
     def _name_at_tree(self) -> str:

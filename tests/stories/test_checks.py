@@ -148,8 +148,10 @@ async def test_the_agent_reads_more_of_a_log(team):
     assert ranged.startswith("Lines 500 to 501 of ") and ranged.count("case ") == 2
 
 
-async def test_a_log_that_cannot_be_given_says_why(team, monkeypatch):
+async def test_a_log_that_cannot_be_given_says_why(idle_team, monkeypatch):
+    team = idle_team
     monkeypatch.setattr(check_logs, "MAX_CALLS", 5)
+    await team.start()
     team.agent.will("echo other > other.txt")  # the same edit could make the same commit
     other = await team.writer.opens()
     team.github.workflow_run(other.pull.model.head_ref, "success", job="theirs")

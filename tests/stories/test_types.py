@@ -3,7 +3,7 @@
 import pytest
 
 from tests.config.test_starter import filled_in
-from tests.stories.scripted_agent import EDIT, Busy, calls
+from tests.stories.scripted_agent import Busy, calls
 
 
 @pytest.fixture(params=["seven by webhook", "five by polling"])
@@ -97,8 +97,8 @@ async def test_an_epic_runs_its_sub_issues_side_by_side_in_order(any_team):
         {"todo"},
         {"backlog"},
     ]
-    for turn in busy:
-        turn.finish(EDIT)
+    for name, turn in zip("ab", busy, strict=True):
+        turn.finish(f"echo work > {name}.txt")  # the same edit could make the same commit
     await team.settle()
     await team.writer.comments(one, "/merge")
     await team.hears()

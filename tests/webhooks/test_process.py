@@ -11,15 +11,15 @@ from boardbot.store.deliveries import Delivery
     ("words", "jobs"), [(1, ["apply", "sync"]), (200, ["digest", "apply", "sync"])]
 )
 async def test_only_a_short_command_is_read_as_it_arrives(team, monkeypatch, words, jobs):
-    issue, requested, request = await team.stranger.opens(), [], Queue.request
+    issue, queued, enqueue = await team.stranger.opens(), [], Queue._enqueue
 
-    def recording(self, tx, kind, *arguments):
-        requested.append(kind)
-        request(self, tx, kind, *arguments)
+    def recording(self, tx, kind, key):
+        queued.append(kind)
+        return enqueue(self, tx, kind, key)
 
-    monkeypatch.setattr(Queue, "request", recording)
+    monkeypatch.setattr(Queue, "_enqueue", recording)
     await team.writer.comments(issue, "/status" + " please" * words)
-    assert (requested, len(issue.replies())) == (jobs, 1)
+    assert (queued, len(issue.replies())) == (jobs, 1)
 
 
 async def test_a_delivery_does_not_overtake_an_unread_one(team):

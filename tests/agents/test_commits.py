@@ -8,6 +8,8 @@ from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause, Purpose
 from tests.agents.bench import BRANCH, SECRET
 
+pytestmark = pytest.mark.slow
+
 WORKFLOW = ".github/workflows/ci.yml"
 COMMIT = "git add -A; git commit -qm"
 

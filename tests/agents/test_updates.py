@@ -14,6 +14,8 @@ from boardbot.tickets.model.code import Pull
 from boardbot.tickets.model.values import Work
 from tests.agents.bench import BRANCH, SECRET, git
 
+pytestmark = pytest.mark.slow
+
 MERGE = "merge --no-ff --no-edit o/main"
 UNION = {".gitattributes": "cart.txt merge=union\n"}
 

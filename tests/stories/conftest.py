@@ -4,12 +4,9 @@ import pytest
 
 from tests.stories.team import assemble
 
-# Stories of rarer things, and of the second layout, wait for `scripts/test --all`.
-QUICK_FILES = {"test_checkpoints", "test_main_job", "test_moves", "test_runs"}
-
 
 def pytest_itemcollected(item):
-    if item.path.stem not in QUICK_FILES:
+    if item.path.stem != "test_main_job":  # a story takes seconds, so only these are quick tests
         item.add_marker(pytest.mark.slow)
 
 
@@ -38,7 +35,7 @@ async def five(team):
     return team
 
 
-@pytest.fixture(params=["seven", pytest.param("five", marks=pytest.mark.slow)])
+@pytest.fixture(params=["seven", "five"])
 async def either(request, team):
     """Either layout, with new tickets starting by themselves."""
     if request.param == "five":

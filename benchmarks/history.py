@@ -50,7 +50,7 @@ async def measure(folder):
     with contextlib.closing(Database(f"sqlite:///{folder}/boardbot.db")) as database:
         database.migrate()
         for count in range(1, MANY + 1):
-            driver.say(f"/request-changes {WORDS}")
+            driver.wait(hours=1).say(f"/request-changes {WORDS}")  # sooner would look like a bot
             driver.end(summary=WORDS, work=Work(commit=f"{count:040}")).push()
             driver.ticket = database.write_now(lambda tx: history.archive(tx, driver.ticket))
             if count in (FEW, MANY):

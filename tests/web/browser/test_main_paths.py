@@ -1,29 +1,31 @@
-"""The pages in Chromium."""
+"""The main paths through the pages, in Chromium."""
 
 import asyncio
 import contextlib
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
-import pytest
-import pytest_asyncio
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from boardbot.store import transcripts
-from tests.needs import require
 from tests.stories.scripted_agent import Busy, calls
-from tests.stories.team import assemble, sandbox_kind
+from tests.stories.team import sandbox_kind
+from tests.web.browser.actions import (
+    IN_BROWSER,
+    PHONE,
+    click,
+    fits_the_window,
+    is_taken,
+    sign_in,
+    tab_to,
+)
 from tests.web.visitor import ASKS_QUESTIONS, path_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
-fixture = pytest_asyncio.fixture(loop_scope="module")
-expect.set_options(timeout=30_000)
+pytestmark = IN_BROWSER
 
 KEEPS_TO_THE_ALLOWLIST = 156  # older versions may ignore `Connection-Allowlist`
-PHONE = {"width": 360, "height": 740}
 HOSTILE = "<img src=x onerror=alert(1)></textarea><script>alert(2)</script>"
 PLAN = """
 <h1>Cart total</h1>
@@ -41,67 +43,6 @@ Promise.allSettled(attempts.map(async (attempt) => attempt())).then((results) =>
 });
 </script>
 """
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
-    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-        yield browser
-        await browser.close()
-
-
-@fixture
-async def page(browser):
-    page = await browser.new_page()
-    surprises = []
-    page.on("pageerror", lambda error: surprises.append(error))
-    page.on("dialog", lambda dialog: surprises.append(dialog.message) or dialog.dismiss())
-    yield page
-    await page.context.close()
-    assert surprises == []
-
-
-@fixture
-async def idle_team(tmp_path):
-    async with assemble(tmp_path) as team:
-        yield team
-
-
-@fixture
-async def team(idle_team):
-    await idle_team.start()
-    idle_team.github.allow_sign_in(idle_team.url)
-    return idle_team
-
-
-async def click(page, name):
-    await page.get_by_role("button", name=name, exact=True).click()
-
-
-async def sign_in(page, login):
-    await page.get_by_role("link", name="Sign in with GitHub").click()
-    await click(page, login)
-    await expect(page.get_by_text(f"Signed in as {login}")).to_be_visible()
-    await page.wait_for_load_state()
-
-
-async def is_taken(page, answering):
-    async with page.expect_response(re.compile(r"\?answer=taken$")):
-        await answering
-
-
-async def tab_to(page, target):
-    for _ in range(40):
-        if await target.evaluate("element => element.matches(':focus')"):
-            return
-        await page.keyboard.press("Tab")
-    pytest.fail("the keyboard does not reach it")
-
-
-async def fits_the_window(page):
-    return await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 async def test_set_up_leads_to_a_first_ticket_with_no_restart(page, idle_team, tmp_path):

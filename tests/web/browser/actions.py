@@ -1,0 +1,37 @@
+"""What people do in a browser."""
+
+import re
+
+import pytest
+from playwright.async_api import expect
+
+IN_BROWSER = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
+PHONE = {"width": 360, "height": 740}
+
+
+async def click(page, name):
+    await page.get_by_role("button", name=name, exact=True).click()
+
+
+async def sign_in(page, login):
+    await page.get_by_role("link", name="Sign in with GitHub").click()
+    await click(page, login)
+    await expect(page.get_by_text(f"Signed in as {login}")).to_be_visible()
+    await page.wait_for_load_state()
+
+
+async def is_taken(page, answering):
+    async with page.expect_response(re.compile(r"\?answer=taken$")):
+        await answering
+
+
+async def tab_to(page, target):
+    for _ in range(40):
+        if await target.evaluate("element => element.matches(':focus')"):
+            return
+        await page.keyboard.press("Tab")
+    pytest.fail("the keyboard does not reach it")
+
+
+async def fits_the_window(page):
+    return await page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -14,11 +14,11 @@ from boardbot.agents.mcp.run_tokens import RunTokens
 from boardbot.agents.mcp.server import BoardTools
 from boardbot.github.attachments import Image
 from boardbot.redaction import Redactor
-from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.checkpoints import Cause
 from tests.agents.adapters import planted
 from tests.agents.adapters.bench import (
     MemoryTicketService,
+    RecordingListener,
     clock,
     processes_in,
     running_ticket,
@@ -116,7 +116,8 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
 
         # Stopping leaves nothing, not even a child that detached itself.
         stubborn = Shell("setsid sleep 999 & touch started; sleep 999")
-        await stop_once(checkout / "started", take_turn(stubborn))
+        stopped = RecordingListener()
+        await stop_once(checkout / "started", take_turn(stubborn, listener=stopped))
         assert not processes_in(checkout)
 
         # The conversation outlives the stop, and a model's error is never taken for an answer.
@@ -124,7 +125,9 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert result.failure is Cause.FAILED
         assert "The scripted model declines" in result.detail
         assert "Which currency?" in model.last_request
-        assert heard.total(result) == Spend()
+        # The stopped turn's one call may be reported only now. The declined one costs nothing.
+        both = sum(stopped.spends, heard.total(result))
+        assert both.usd <= second.usd + 1e-9 and both.tokens <= second.tokens
 
         # Behind a company's proxy and authority, it reaches its model there and the board directly.
         ca, certificate = company.authority(tmp_path)

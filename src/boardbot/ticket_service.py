@@ -108,7 +108,7 @@ class TicketService:
         return decision
 
     def save(
-        self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy, lane: Lane = Lane.BULK
+        self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy, lane: Lane
     ) -> None:
         tickets.save(tx, ticket, policy, self.clock())
         for request in ticket.review.inputs[len(before.review.inputs) if before else 0 :]:
@@ -131,7 +131,7 @@ class TicketService:
         tx: Tx,
         ticket_id: str,
         effects: list[Effect],
-        lane: Lane = Lane.PERSON,
+        lane: Lane,
         outsider: str = "",
     ) -> None:
         if outsider:

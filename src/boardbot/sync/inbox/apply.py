@@ -98,9 +98,8 @@ def _give_up(context: Context, ticket_id: str, row: InboxRow, error: Exception, 
     inbox.mark_failed(tx, row.seq, repr(error))
     if isinstance(event, e.UserEvent) and not isinstance(event, e.Remarked):
         reply = Reply.of(notices.CouldNotCheck(cause=str(error)), to=event.by.login)
-        context.tickets.queue_effects(
-            tx, ticket_id, [reply, *(RECHECK_ALL if tickets.exists(tx, ticket_id) else ())]
-        )
+        recheck = RECHECK_ALL if tickets.exists(tx, ticket_id) else ()
+        context.tickets.queue_effects(tx, ticket_id, [reply, *recheck], Lane.PERSON)
 
 
 def _commit(context: Context, ticket_id: str, row: InboxRow, ready: _Prepared, tx: Tx) -> None:

@@ -8,6 +8,7 @@ from boardbot.config import CONFIG_PATH, ConfigError, Layer, read_layer
 from boardbot.config.problems import Problem
 from boardbot.github import RepositoryApi, RequestRejected
 from boardbot.jobs.job_types import Job
+from boardbot.lanes import Lane
 from boardbot.markdown.markers import key_of, marker
 from boardbot.messages.ticket_comments import config_problem
 from boardbot.store import repositories, tickets
@@ -77,7 +78,7 @@ def _adopt(context: Context, read: Repository, layer: Layer, problem: str, tx: T
                 and not ticket.github.gone
                 and (not ticket.stage.ended or _moves_cards(before.policy, policy))
             ):
-                context.tickets.save(tx, ticket, ticket, policy)
+                context.tickets.save(tx, ticket, ticket, policy, Lane.BULK)
 
 
 async def configure(context: Context, key: str) -> None:

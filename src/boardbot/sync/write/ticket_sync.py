@@ -14,6 +14,7 @@ from boardbot.github import (
     RetryLater,
     models,
 )
+from boardbot.lanes import Lane
 from boardbot.markdown.markers import key_of, marker
 from boardbot.messages.links import Site
 from boardbot.store import inbox, last_synced, outbox
@@ -132,7 +133,7 @@ class TicketSync:
     async def tell(self, notice: notices.Notice) -> None:
         context, reply = self.context, Reply.of(notice)
         await context.database.write(
-            lambda tx: context.tickets.queue_effects(tx, self.ticket_id, [reply])
+            lambda tx: context.tickets.queue_effects(tx, self.ticket_id, [reply], Lane.PERSON)
         )
 
     def run_again_in(self, wait: timedelta) -> None:

@@ -209,5 +209,5 @@ def test_a_page_is_outlined_and_linked():
     assert outline(html) == ("- **Cart**", "  - A total", "  - Tax & tip")
     asked = waiting(Purpose.PLAN, plan=Plan(html=html))
     public = Site("https://github.com", "acme/shop", "acme/shop", "https://bot.example/")
-    assert "(https://bot.example/tickets/1-7)" in body(asked, site=public)
+    assert "(https://bot.example/tickets/1-7/plans/1)" in body(asked, site=public)
     assert "tickets/1-7" not in body(asked)

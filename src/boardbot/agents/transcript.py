@@ -1,6 +1,8 @@
-"""A run's transcript: redacted, capped in size, and written to the database in batches."""
+"""A run's transcript: plain text, redacted, capped in size, and stored in batches."""
 
 from collections.abc import Awaitable, Callable
+
+from boardbot.tickets.terminal_codes import readable, split_unfinished
 
 MAX_CHARACTERS = 2_000_000
 _MAX_UNFINISHED = 64 * 1024
@@ -27,13 +29,14 @@ class Transcript:
         end = text.rfind("\n") + 1
         if len(text) - end > _MAX_UNFINISHED:
             end = len(text) - _OVERLAP
-        if text[end:]:
-            self._unfinished[kind] = text[end:]
-        self._queue(kind, text[:end])
+        ready, code = split_unfinished(text[:end])
+        if code or text[end:]:
+            self._unfinished[kind] = code + text[end:]
+        self._queue(kind, ready)
 
     def end_lines(self) -> None:
         for kind in list(self._unfinished):
-            self._queue(kind, self._unfinished.pop(kind) + "\n")
+            self._queue(kind, self._unfinished.pop(kind).removesuffix("\n") + "\n")
 
     async def flush(self) -> None:
         batch, self._batch = self._batch, []
@@ -45,6 +48,7 @@ class Transcript:
             raise
 
     def _queue(self, kind: str, text: str) -> None:
+        text = self._redact(readable(text))  # a colour may have begun in the middle of a secret
         if self._room <= 0 or not text:
             return
         if not self._batch or self._batch[-1][0] != kind:

@@ -25,6 +25,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import BaseFailure, Mode
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
+from boardbot.tickets.terminal_codes import readable
 
 _MODES = {
     Mode.AUTO: "go straight to the code",
@@ -86,7 +87,7 @@ def checkpoint_subject(
     if checkpoint.diff:
         subject.fold("The diff", sanitize.fences(checkpoint.diff, "diff"))
     if checkpoint.plan:
-        url = site.page_url(ticket.id)
+        url = site.plan_url(ticket.id, checkpoint.id)
         show_plan(subject, checkpoint.plan, url, is_open=not checkpoint.outcome)
     if checkpoint.outcome:
         questions.show_answers(subject, checkpoint)
@@ -150,7 +151,7 @@ def input_subject(request: InputRequest) -> str:
 def _outcome_note(outcome: Outcome | None) -> Document:
     document = Document()
     if outcome and outcome.note.strip():
-        document.quote(outcome.note, "The whole note")
+        document.quote(outcome.note, "The whole note", as_typed=outcome.on_page)
         document.say("___")
     return document
 
@@ -161,7 +162,7 @@ def _who(ticket: Ticket, policy: Policy) -> str:
 
 def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) -> None:
     if checkpoint.cause:
-        output = checkpoint.text
+        output = readable(checkpoint.text)
         if checkpoint.cause in _BEGIN_WITH_ADVICE and "\n" not in output.partition("\n\n")[0]:
             advice, _, output = output.partition("\n\n")
             document.say(advice and sanitize.quoted(sanitize.prose(advice)))
@@ -197,7 +198,8 @@ def _show_subject(document: Document, checkpoint: Checkpoint, ticket: Ticket) ->
     if checkpoint.evidence is not None:
         document.say(f"The objective is met: {escape.code(ticket.definition.check)} passed.")
         document.fold(
-            "Its output", sanitize.fences(checkpoint.evidence) if checkpoint.evidence else []
+            "Its output",
+            sanitize.fences(readable(checkpoint.evidence)) if checkpoint.evidence else [],
         )
     if ticket.epic and checkpoint.purpose is Purpose.REVIEW:
         document.say(
@@ -219,7 +221,7 @@ def _used(ticket: Ticket) -> str:
 
 def _show_base_failure(document: Document, failure: BaseFailure, *, is_open: bool) -> None:
     document.say(f"❌ {fails_on_base(failure)}. So the agent was not sent back to repair it.")
-    _show_output(document, failure.output, "The whole output", from_end=True)
+    _show_output(document, readable(failure.output), "The whole output", from_end=True)
     document.say(failure.advice and sanitize.quoted(sanitize.prose(failure.advice)))
     if is_open:
         document.say(

@@ -50,7 +50,11 @@ def show_buttons(document: Document, ask: Ask, command: str) -> None:
 
 
 def show_answers(document: Document, ask: Ask) -> None:
-    blocks = []
+    document.fold("Answers", answer_blocks(ask), is_open=True)
+
+
+def answer_blocks(ask: Ask) -> list[str]:
+    blocks, on_page = [], ask.outcome is not None and ask.outcome.on_page
     for number, question in enumerate(ask.questions, 1):
         blocks.append(f"**{number}. {escape.plain(question.text, 1000)}**")
         given = ask.answers.get(number, ())
@@ -59,8 +63,8 @@ def show_answers(document: Document, ask: Ask) -> None:
         elif question.options:
             blocks += grouped(f"- {escape.plain(option)}" for option in given)
         else:
-            blocks += map(sanitize.quoted, sanitize.blocks(given[0]))
-    document.fold("Answers", blocks, is_open=True)
+            blocks += sanitize.quotation(given[0], as_typed=on_page)
+    return blocks
 
 
 def faults(found: Sequence[Fault]) -> str:

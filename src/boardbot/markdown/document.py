@@ -43,8 +43,15 @@ class Document:
         if blocks:
             self.folds.append(Fold(title, blocks, is_open))
 
-    def quote(self, text: str, title: str) -> None:
+    def quote(self, text: str, title: str, *, as_typed: bool = False) -> None:
         """Someone's words: all of them if they are few, else their start and a fold."""
+        if as_typed:
+            blocks = sanitize.quotation(text, as_typed=True)
+            if len(text) > _SHORT_TEXT or text.count("\n") >= _SHORT_LINES:
+                self.fold(title, blocks)
+            else:
+                self.say(*blocks)
+            return
         whole = sanitize.prose(text)
         if len(whole) > _SHORT_TEXT or whole.count("\n") >= _SHORT_LINES:
             self.fold(title, sanitize.blocks(text))

@@ -16,6 +16,7 @@ from markdown_it.tree import SyntaxTreeNode
 from boardbot.markdown import escape
 from boardbot.markdown.html_comments import without_comments
 from boardbot.tickets.bounded_markdown import BoundedMarkdown, TooComplex, budget_for, spend
+from boardbot.tickets.terminal_codes import without_codes
 
 MAX_BLOCK = 12_000
 MAX_SOURCE = 500_000  # more than all the parts of a comment can hold
@@ -37,7 +38,7 @@ _FOLD = re.compile(
 
 @lru_cache(maxsize=256)  # every sync renders all of a ticket's comments again
 def blocks(text: str, *, whole_page: bool = False) -> tuple[str, ...]:
-    source = escape.unix_lines(text[:MAX_SOURCE])
+    source = escape.unix_lines(without_codes(text[:MAX_SOURCE]))
     with budget_for(source, _MAX_STEPS):
         return tuple(_bounded(without_html_layout(source) if whole_page else source, whole_page))
 
@@ -65,6 +66,18 @@ def fences(text: str, language: str = "") -> list[str]:
     if len(text) <= MAX_BLOCK and len(whole := escape.fence(text, language)) <= MAX_BLOCK:
         return [whole]
     return [block for piece in _pieces(text[:MAX_SOURCE]) for block in fences(piece, language)]
+
+
+def quotation(text: str, *, as_typed: bool) -> list[str]:
+    """Someone's words as blocks. What was typed on a web page is not Markdown."""
+    if not as_typed or not text:
+        return [*map(quoted, blocks(text))]
+    lines = text.split("\n")
+    if len(text) <= MAX_BLOCK // 6 and "\n\n\n" not in text:  # prose wraps, and a fence does not
+        escaped = [escape.plain(line, MAX_BLOCK) for line in lines]
+        if escaped == lines or escape.one_line(text) == text:
+            return [quoted("\n".join(escaped))]
+    return fences(text)
 
 
 def quoted(markdown: str) -> str:

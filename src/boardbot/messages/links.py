@@ -30,3 +30,7 @@ class Site:
 
     def page_url(self, ticket_id: str) -> str | None:
         return f"{self.public_url.rstrip('/')}/tickets/{ticket_id}" if self.public_url else None
+
+    def plan_url(self, ticket_id: str, checkpoint: int) -> str | None:
+        page = self.page_url(ticket_id)
+        return page and f"{page}/plans/{checkpoint}"

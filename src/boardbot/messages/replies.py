@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import accumulate
 
 from boardbot.checkpoints import questions
 from boardbot.checkpoints.choices import choices
@@ -17,18 +18,34 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
+from boardbot.tickets.rules.answers import asks
 
 _AS_CODE = ("given", "typed", "field", "repo", "wanted", "base")
+_ENTERED_ROOM = 60_000
 _LOGIN = re.compile(r"[\w-]+", re.ASCII)
 
 
 def reply(effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) -> str:
-    sentence = notices.NOTICES[effect.notice].words.replace("`/", "`" + typed("", policy))
-    placeholders = defaultdict(str, _placeholders(effect, ticket, policy, site))
-    body = sentence.format_map(placeholders).strip()
+    body = filled(notices.NOTICES[effect.notice].words, effect, ticket, policy, site)
     # A mention, as whoever dragged a card is not looking at the issue.
     is_addressed = _LOGIN.fullmatch(effect.to) and effect.notice != notices.AnsweredOnPage.kind
     return f"@{effect.to} {body}" if is_addressed else body
+
+
+def filled(words: str, effect: Reply, ticket: Ticket | None, policy: Policy, site: Site) -> str:
+    placeholders = defaultdict(str, _placeholders(effect, ticket, policy, site))
+    return words.replace("`/", "`" + typed("", policy)).format_map(placeholders).strip()
+
+
+def _entered(about: dict[str, str], ticket: Ticket | None) -> str:
+    """What a page's form held: each answer under its question, or else its text."""
+    named = about["text"] if about["command"] == commands.INPUT.name else about["checkpoint_id"]
+    ask = next((each for each in asks(ticket) if str(each.id) == named), None) if ticket else None
+    blocks = (
+        questions.answer_blocks(ask) if ask else sanitize.quotation(about["text"], as_typed=True)
+    )
+    fit = sum(size <= _ENTERED_ROOM for size in accumulate(map(len, blocks)))
+    return paragraphs(*blocks[:fit], "*The rest is on the ticket’s page.*" if blocks[fit:] else "")
 
 
 def _placeholders(
@@ -64,6 +81,7 @@ def _placeholders(
         "text": sanitize.quoted(sanitize.prose(escape.clip(about["text"], 4000)))
         if about["text"]
         else "",
+        "entered": _entered(about, ticket) if effect.notice == notices.AnsweredOnPage.kind else "",
         "table": phrases.command_table(policy),
     }
     return (_about_ticket(ticket, policy, site) if ticket else {}) | found

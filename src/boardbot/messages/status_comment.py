@@ -49,8 +49,12 @@ def status_comment(ticket: Ticket, policy: Policy, site: Site) -> StatusComment:
 def _summary(ticket: Ticket, policy: Policy, site: Site) -> Document:
     document = Document()
     document.say(status_line(ticket, policy, site))
-    if ticket.review.rejection:
-        document.quote(ticket.review.rejection.note, "The whole reason")
+    if rejection := ticket.review.rejection:
+        document.quote(
+            rejection.note,
+            "The whole reason",
+            as_typed=rejection.on_page,
+        )
         fresh = escape.link("open a new issue from this one", new_issue_url(ticket, site))
         document.say(f"To try again, {fresh}.")
     if ticket.agent.run and ticket.agent.run.progress.strip():
@@ -145,7 +149,7 @@ def _show_feedback(document: Document, ticket: Ticket, site: Site) -> None:
     blocks = _left_out(ticket.archived.feedback, ticket, site)
     for note in feedback:
         blocks.append(f"{phrases.person(note.by)} · {phrases.moment(note.at)}")
-        blocks += map(sanitize.quoted, sanitize.blocks(note.text))
+        blocks += sanitize.quotation(note.text, as_typed=note.on_page)
     document.fold(f"Request-changes history ({ticket.archived.feedback + len(feedback)})", blocks)
 
 

@@ -10,6 +10,7 @@ from boardbot.tickets import notices
 from boardbot.tickets.effects import Effect, Reply
 from boardbot.tickets.events import Source
 from boardbot.tickets.model.agent import Note, NoteKind
+from boardbot.tickets.model.checkpoints import Outcome, Verdict
 from boardbot.tickets.model.ticket import Ticket, TimelineEntry
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.notices import Notice
@@ -47,6 +48,13 @@ class Draft:
         """GitHub's times have no fractions, so events are ordered by the second."""
         return self.at.replace(microsecond=0)
 
+    @property
+    def on_page(self) -> bool:
+        return self.source is not None and self.source.kind == "page"
+
+    def outcome(self, verdict: Verdict, note: str = "") -> Outcome:
+        return Outcome(verdict=verdict, by=self.by, note=note, at=self.at, on_page=self.on_page)
+
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """Roll the ticket and the effects back if the block raises a `Refusal`."""
@@ -83,7 +91,7 @@ class Draft:
                 by=self.by,
                 text=text,
                 about=about,
-                on_page=bool(self.source and self.source.kind == "page"),
+                on_page=self.on_page,
                 on_pull=bool(self.source and self.source.pull),
             )
         )

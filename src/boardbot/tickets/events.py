@@ -12,6 +12,7 @@ from boardbot.tickets.model.calls import Called
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, InputRequest
 from boardbot.tickets.model.code import Checks, MergeWait, Pull
 from boardbot.tickets.model.context import Excerpt, Missed
+from boardbot.tickets.model.questions import Answers
 from boardbot.tickets.model.review_threads import ThreadReply, ThreadText
 from boardbot.tickets.model.ticket import Fields, Issue
 from boardbot.tickets.model.ticket_types import (
@@ -146,6 +147,7 @@ class Source(Value):
     thread: int | None = None  # said in the review thread whose first comment has this id
     commit: str | None = None  # the commit that a review was made on
     checkpoint: int | None = None  # the checkpoint that a page showed
+    form: str = ""  # names one sending of a page's form, so that the page can find its result
     approves: bool = False  # it is a review that GitHub counts as an approval
     inline: tuple[int, ...] = ()  # the ids of a review's comments in threads
 
@@ -160,6 +162,7 @@ class Commanded(UserEvent):
     threads: tuple[ThreadText, ...] | None = None  # all that are open, if a command takes them
     included: tuple[Excerpt, ...] = ()  # what `/include` names
     unincluded: str = ""  # or the first such thing that cannot be read
+    answers: Answers | None = None  # all that a page's form held, in place of any given before
 
 
 class Remarked(UserEvent):

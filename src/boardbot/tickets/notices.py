@@ -551,9 +551,10 @@ class BranchFlattened(Notice, kind="branch_flattened"):
 
 
 class AnsweredOnPage(Notice, kind="answered_on_page"):
-    words = "{to} chose {command} on the ticket’s page.\n\n{text}"
+    words = "{to} chose {command} on the ticket’s page.\n\n{entered}"
     command: str
     text: str
+    checkpoint_id: int | None = None  # the one whose form was sent, if any
 
 
 class CheckpointWaits(Notice, kind="checkpoint_waits"):

@@ -5,9 +5,9 @@ from hashlib import sha256
 
 from boardbot.markdown.html_comments import without_comments, without_comments_mid_line
 from boardbot.tickets.invisible import without_invisible
+from boardbot.tickets.terminal_codes import without_codes
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def visible_markdown(text: str) -> str:
@@ -25,7 +25,7 @@ def visible_html(text: str) -> str:
 
 
 def visible_text(text: str) -> str:
-    return without_invisible(_TERMINAL_CODE.sub("", re.sub(r"\r\n?", "\n", text)))
+    return without_invisible(without_codes(re.sub(r"\r\n?", "\n", text)))
 
 
 def clipped(text: str, limit: int) -> str:

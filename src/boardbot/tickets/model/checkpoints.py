@@ -80,6 +80,7 @@ class Outcome(Value):
     by: str = ""
     note: str = ""
     at: AwareDatetime
+    on_page: bool = False  # the note and any answers were typed on a web page, so are not Markdown
 
 
 class Opinion(Value):

@@ -14,6 +14,7 @@ class Inquiry(BaseModel):
     pull: int | None = None  # asked on this pull request, not on the issue
     thread: int | None = None  # in this review thread
     request: IssueText | None = None  # the issue as the asker saw it, if it was not frozen yet
+    on_page: bool = False  # typed on a web page
     has_slot: bool = False
     starts: int = 0
 

@@ -145,6 +145,14 @@ class Family(Group):
     created_titles: list[str] = []  # of the tickets that its agent made
 
 
+class FormResult(Value):
+    """What became of a form that was sent from the ticket's page."""
+
+    form: str
+    refusal: str = ""  # the kind of its notice
+    about: dict[str, str] = {}
+
+
 class Display(Group):
     """What boardbot shows of the ticket, and the replies that it gives only once."""
 
@@ -154,6 +162,10 @@ class Display(Group):
     streaks: dict[str, Streak] = {}  # by login
     told_frozen: bool = False
     told_pull: list[str] = []  # the kinds of notice that its pull request has had
+    form_results: list[FormResult] = []  # the last few
+
+    def result_of(self, form: str) -> FormResult | None:
+        return next((each for each in reversed(self.form_results) if each.form == form), None)
 
 
 class Archived(Value):

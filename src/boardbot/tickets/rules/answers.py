@@ -124,7 +124,7 @@ def answer(draft: Draft, event: Commanded, text: str) -> None:
     checkpoint = _addressed(draft, event)
     if checkpoint.kind != "questions":
         raise Refusal(notices.NotQuestions())
-    fill_in(draft, checkpoint, text)
+    fill_in(draft, checkpoint, text, event.answers)
     submit(draft, checkpoint)
 
 
@@ -138,8 +138,18 @@ def asks(ticket: Ticket) -> list[Checkpoint | InputRequest]:
     return [*ticket.review.checkpoints, *ticket.review.inputs]
 
 
-def fill_in(draft: Draft, ask: Checkpoint | InputRequest, text: str) -> None:
-    """Keep every good answer, and refuse with whatever is wrong or still missing."""
+def fill_in(
+    draft: Draft, ask: Checkpoint | InputRequest, text: str, form: questions.Answers | None
+) -> None:
+    """Keep every good answer, and refuse with whatever is wrong or still missing.
+
+    A page's `form` is taken whole or not at all, and is never read as text.
+    """
+    if form is not None:
+        if faults := questions.incomplete(ask.questions, form):
+            raise bad_answers(ask, tuple(faults))
+        ask.answers = dict(form)
+        return
     reading = questions.read_answers(ask.questions, text, ask.answers)
     ask.answers |= reading.answers
     wrong = {fault.number for fault in reading.faults}
@@ -158,10 +168,13 @@ def bad_answers(ask: Checkpoint | InputRequest, faults: tuple[questions.Fault, .
 
 
 def answers_as_text(ask: Ask) -> str:
-    return "\n".join(
-        f"{number}. {question.text}\n   Answer: {', '.join(ask.answers.get(number) or ['(none)'])}"
-        for number, question in enumerate(ask.questions, 1)
-    )
+    lines = []
+    for number, question in enumerate(ask.questions, 1):
+        given = ", ".join(ask.answers.get(number) or ["(none)"])
+        lines += [f"{number}. {question.text}", f"   Answer: {given}"]
+        if "\n" in given:  # or a list in it would read as further questions
+            lines.append(f"   (End of the answer to question {number}.)")
+    return "\n".join(lines)
 
 
 def _addressed(draft: Draft, event: Commanded, *, approving: bool = False) -> Checkpoint:

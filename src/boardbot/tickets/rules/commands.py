@@ -13,7 +13,7 @@ from boardbot.tickets.commands import Command
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.events import Commanded
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Purpose, Verdict
+from boardbot.tickets.model.checkpoints import Checkpoint, Purpose, Verdict
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.tickets.rules import (
@@ -132,7 +132,7 @@ def _reject(draft: Draft, event: Commanded, text: str) -> None:
     stages.settle(draft, Verdict.REJECTED, text)
     stages.enter(draft, Stage.DROPPED)
     inputs.withdraw_all(draft)
-    ticket.review.rejection = Outcome(verdict=Verdict.REJECTED, by=draft.by, note=text, at=draft.at)
+    ticket.review.rejection = draft.outcome(Verdict.REJECTED, text)
     ticket.display.has_status_comment = True
     draft.log(TimelineKind.REJECTED)
 
@@ -308,7 +308,7 @@ ASK = CommandSpec(
     "Ask the agent about the ticket. It answers there, and changes nothing.",
     argument="QUESTION",
     access="write",
-    checks_work_repo=False,  # the handler does, so that its replies are counted
+    checks_work_repo=False,  # the handler does
     facts=Fact.REQUEST,
     decides=False,
     only_replies=True,

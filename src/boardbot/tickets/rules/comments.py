@@ -5,13 +5,15 @@ from boardbot.tickets.access import is_approver, is_review_bot, may_approve, may
 from boardbot.tickets.commands import Command
 from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import React, Reply
-from boardbot.tickets.events import Commanded, Remarked
+from boardbot.tickets.events import Commanded, Remarked, Source
 from boardbot.tickets.model.agent import NoteKind
+from boardbot.tickets.model.ticket import FormResult
 from boardbot.tickets.rules import context, moves, review_threads, reviews, streaks, work_repo
-from boardbot.tickets.rules.commands import ASK, REQUEST_CHANGES, STOP, spec_of
+from boardbot.tickets.rules.commands import ANSWER, ASK, REQUEST_CHANGES, STOP, spec_of
 from boardbot.tickets.rules.types import chats
 
 MAX_READ_ONLY_NOTES = 10  # a crowd on one issue gets reactions, not a reply each
+MAX_FORM_RESULTS = 10
 _TOO_LATE = (notices.AlreadyAnswered, notices.NothingWaiting)
 
 
@@ -69,12 +71,29 @@ def _try(draft: Draft, event: Commanded) -> None:
                 _run(draft, event, command)
     except Refusal as refusal:
         _refuse(draft, event, refusal, name)
+        _record_form(draft, event.source, refusal.notice)
         return
-    if event.source.kind == "page":
+    if draft.on_page:
+        _record_form(draft, event.source)
         for command in event.commands:
-            draft.reply(notices.AnsweredOnPage(command=command.name, text=command.text))
+            asked = event.source.checkpoint if spec_of(command) is ANSWER else None
+            draft.reply(
+                notices.AnsweredOnPage(command=command.name, text=command.text, checkpoint_id=asked)
+            )
     elif not all(spec_of(command).only_replies for command in event.commands):
         draft.emit(React(source=event.source, accepted=True))
+
+
+def _record_form(draft: Draft, source: Source, refusal: notices.Notice | None = None) -> None:
+    if not source.form:
+        return
+    result = FormResult(form=source.form)
+    if refusal:
+        result = FormResult(
+            form=source.form, refusal=refusal.kind, about=refusal.stored_parameters()
+        )
+    display = draft.ticket.display
+    display.form_results = [*display.form_results, result][-MAX_FORM_RESULTS:]
 
 
 def _require_access(draft: Draft, event: Commanded) -> None:

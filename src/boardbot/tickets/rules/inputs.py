@@ -5,7 +5,7 @@ from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import ToolResult
 from boardbot.tickets.events import Commanded, InputAsked
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import InputRequest, Outcome, Verdict
+from boardbot.tickets.model.checkpoints import InputRequest, Verdict
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.rules import answers
 
@@ -43,19 +43,19 @@ def answer(draft: Draft, event: Commanded, text: str) -> None:
         raise Refusal(notices.UnknownInput(given=given, open=open_ids))
     if request.outcome:
         raise Refusal(notices.AlreadyAnswered(by=request.outcome.by))
-    answers.fill_in(draft, request, choice)
+    answers.fill_in(draft, request, choice, event.answers)
     submit(draft, request)
 
 
 def submit(draft: Draft, request: InputRequest) -> None:
-    request.outcome = Outcome(verdict=Verdict.ANSWERED, by=draft.by, at=draft.at)
+    request.outcome = draft.outcome(Verdict.ANSWERED)
     draft.log(TimelineKind.INPUT_ANSWERED, request.id)
     draft.tell_agent(NoteKind.INPUT, answers.answers_as_text(request), request.text)
 
 
 def withdraw_all(draft: Draft) -> None:
     for request in _open(draft):
-        request.outcome = Outcome(verdict=Verdict.WITHDRAWN, by=draft.by, at=draft.at)
+        request.outcome = draft.outcome(Verdict.WITHDRAWN)
 
 
 def _open(draft: Draft) -> list[InputRequest]:

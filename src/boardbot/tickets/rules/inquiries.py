@@ -5,7 +5,7 @@ Nothing here touches the ticket's stage, checkpoint, code or run.
 
 from boardbot.tickets import events as e
 from boardbot.tickets import notices
-from boardbot.tickets.draft import Draft
+from boardbot.tickets.draft import Draft, Refusal
 from boardbot.tickets.effects import Answer, React, Reply, StartAnswer
 from boardbot.tickets.model.agent import NoteKind, Spend
 from boardbot.tickets.model.checkpoints import Cause
@@ -22,13 +22,12 @@ def ask(draft: Draft, event: e.Commanded, text: str) -> None:
     state, barred = ticket.inquiries, work_repo.barred(ticket, event)
     if not barred and text and not source.pull and chats.takes_messages(ticket):
         draft.tell_agent(NoteKind.COMMENT, text)
-        draft.emit(React(source=source, accepted=True))
+        _acknowledge(draft, source)
         if not draft.is_late():
             chats.message_received(draft)
         return
     if notice := barred.notice if barred else _objection(draft, event, text):
-        draft.reply(notice, source)
-        return
+        raise Refusal(notice)
     state.inquiries_taken += 1
     state.unanswered.append(
         Inquiry(
@@ -38,10 +37,16 @@ def ask(draft: Draft, event: e.Commanded, text: str) -> None:
             text=text,
             pull=source.pull,
             thread=source.thread,
+            on_page=draft.on_page,
             request=None if ticket.request else event.text or ticket.text,
         )
     )
-    draft.emit(React(source=source, accepted=True))
+    _acknowledge(draft, source)
+
+
+def _acknowledge(draft: Draft, source: e.Source) -> None:
+    if not draft.on_page:  # which leaves no comment to react to
+        draft.emit(React(source=source, accepted=True))
 
 
 def _objection(draft: Draft, event: e.Commanded, text: str) -> Notice | None:
@@ -116,6 +121,6 @@ def _give_up(draft: Draft, notice: Notice) -> None:
 def _close(draft: Draft, answer: str) -> Inquiry:
     """Take the first question off the list, and keep it for later turns to read."""
     inquiry = draft.ticket.inquiries.unanswered.pop(0)
-    draft.by = inquiry.by
+    draft.by, draft.source = inquiry.by, e.Source(kind="page") if inquiry.on_page else None
     draft.tell_agent(NoteKind.INQUIRY, answer, about=inquiry.text)
     return inquiry

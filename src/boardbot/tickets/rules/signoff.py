@@ -6,7 +6,6 @@ from boardbot.tickets.events import Commanded, UserEvent
 from boardbot.tickets.model.checkpoints import (
     Checkpoint,
     Opinion,
-    Outcome,
     Purpose,
     Reason,
     Verdict,
@@ -79,7 +78,7 @@ def sign_off(draft: Draft, event: UserEvent, note: str = "", *, merge: bool = Fa
 def record(draft: Draft, note: str = "", *, merge: bool = False, by_review: bool = False) -> None:
     """Sign the ticket's work off in `draft.by`'s name. The caller has checked that they may."""
     ticket, work = draft.ticket, draft.ticket.code.work
-    approval = Outcome(verdict=Verdict.APPROVED, by=draft.by, note=note, at=draft.at)
+    approval = draft.outcome(Verdict.APPROVED, note)
     if ticket.checkpoint and ticket.checkpoint.purpose is Purpose.REVIEW:
         ticket.checkpoint.outcome = approval
     updating = ticket.code.train if ticket.wants_update else None

@@ -5,7 +5,7 @@ from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import CleanUp
 from boardbot.tickets.events import Opened, UserEvent
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Outcome, Purpose, Reason, Verdict
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose, Reason, Verdict
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.ticket_types import Start
 from boardbot.tickets.model.timeline import TimelineKind
@@ -63,7 +63,7 @@ def set_stage(draft: Draft, stage: Stage) -> None:
 def settle(draft: Draft, verdict: Verdict, note: str = "") -> None:
     """Close the open checkpoint, if there is one."""
     if checkpoint := draft.ticket.checkpoint:
-        checkpoint.outcome = Outcome(verdict=verdict, by=draft.by, note=note, at=draft.at)
+        checkpoint.outcome = draft.outcome(verdict, note)
         if checkpoint.held and verdict is not Verdict.APPROVED:  # that work is not pushed
             review_threads.drop_replies(draft)
         if verdict not in (Verdict.WITHDRAWN, Verdict.REJECTED):

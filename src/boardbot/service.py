@@ -56,7 +56,7 @@ from boardbot.sync.poll import (
 from boardbot.sync.read import check_logs, config, identities, issue_pages
 from boardbot.sync.read.review_threads import thread_text
 from boardbot.sync.read.surroundings import TicketSurroundings
-from boardbot.sync.write import converge
+from boardbot.sync.write import converge, pauses
 from boardbot.tickets import view
 from boardbot.tickets.events import Tick
 from boardbot.tickets.model.checkpoints import Cause
@@ -251,6 +251,7 @@ class Service:
             Job.DISCOVER: partial(installations.discover, context),
             Job.APPLY: partial(apply.apply_inbox, context),
             Job.SYNC: partial(converge.converge, context),
+            Job.SHOW_PAUSES: partial(pauses.show_pauses, context),
             Job.WATCH_PULL: partial(refresh.watch_pull, context),
             Job.WATCH_BLOCKERS: partial(refresh.watch_blockers, context),
             Job.WATCH_CARD: partial(refresh.watch_card, context),

@@ -17,6 +17,7 @@ from boardbot.store import (
     kv,
     outbox,
     outsiders,
+    pauses,
     repositories,
     spend,
     tickets,
@@ -35,10 +36,19 @@ from boardbot.tickets.effects import (
     StartRun,
     ToolResult,
 )
-from boardbot.tickets.events import Event, ParentMoved, RunEnded, Spent, UserEvent
+from boardbot.tickets.events import (
+    Commanded,
+    Event,
+    ParentMoved,
+    Remarked,
+    RunEnded,
+    Spent,
+    UserEvent,
+)
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
 from boardbot.tickets.model.values import Stage
+from boardbot.tickets.pauses import Pauses, explain
 from boardbot.tickets.policy import Policy
 
 # Bulk work waits this long, so that the deliveries behind it are taken in first.
@@ -104,8 +114,22 @@ class TicketService:
         decision = decide(before, event, policy)
         if decision.ticket != before:
             self.save(tx, decision.ticket, before, policy, urgency.of_ticket(decision.ticket, lane))
-        self.queue_effects(tx, ticket_id, decision.effects, lane, outsider)
+        effects = decision.effects
+        if (
+            before
+            and isinstance(event, Commanded | Remarked)
+            and pauses.load(tx).of(decision.ticket)
+        ):
+            effects = effects + explain(before, decision.ticket, event, policy)
+        self.queue_effects(tx, ticket_id, effects, lane, outsider)
         return decision
+
+    def set_pauses(self, tx: Tx, in_force: Pauses) -> None:
+        """Store the pauses, and have whichever process serves the queue look at it again."""
+        if in_force != pauses.load(tx):
+            pauses.save(tx, in_force)
+            self.queue.request(tx, Job.DISPATCH)
+            self.queue.request(tx, Job.SHOW_PAUSES)
 
     def save(
         self, tx: Tx, ticket: Ticket, before: Ticket | None, policy: Policy, lane: Lane

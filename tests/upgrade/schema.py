@@ -27,6 +27,7 @@ from boardbot.tickets.intake_rules import RuleHistory
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.groups import groups_of
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.pauses import Pauses
 from boardbot.web.pages.sessions import Session
 
 SNAPSHOT = Path(__file__).with_name("schema.json")
@@ -47,6 +48,7 @@ STORED = {
     "record:intake": RuleHistory,
     "record:hint": Hint,
     "record:spend": Spend,
+    "record:pauses": Pauses,
     "record:page-session": Session,
     **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},
     **{f"effect:{kind}": model for kind, model in EFFECT_TYPES.items()},

@@ -103,6 +103,24 @@ def tickets(
 
 
 @app.command()
+def pause(repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None) -> None:
+    """Start no new run, in one repository or in any. Runs under way finish."""
+    from boardbot.cli.pause import pause
+
+    pause(repository)
+
+
+@app.command()
+def resume(
+    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
+) -> None:
+    """End one repository's pause, or the pause on all and those that `boardbot pause` made."""
+    from boardbot.cli.pause import resume
+
+    resume(repository)
+
+
+@app.command()
 def parked(
     retry: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Try this one again.")

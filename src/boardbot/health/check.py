@@ -75,4 +75,10 @@ class Checker:
             *faults.of_repositories(tx, active),
             *faults.of_work(tx),
         )
-        return Health(at=now, findings=findings, unanswered=unanswered, backlog=backlog)
+        return Health(
+            at=now,
+            findings=findings,
+            unanswered=unanswered,
+            backlog=backlog,
+            pauses=pauses.of_people(tx, active),
+        )

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from boardbot.tickets.model.values import Value
+from boardbot.tickets.pauses import Pauses
 
 State = Literal["healthy", "unknown", "degraded", "down"]
 
@@ -65,6 +66,7 @@ class Health(Value):
     findings: tuple[Finding, ...]
     unanswered: Waiting = Waiting()
     backlog: Waiting = Waiting()  # bulk work and outsiders' acts, which wait on purpose
+    pauses: Pauses = Pauses()  # people chose these, so they are no findings
 
     @property
     def state(self) -> State:

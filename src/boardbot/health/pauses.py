@@ -1,4 +1,4 @@
-"""What is paused, and until when: GitHub's limits, agents' usage limits and the daily cap."""
+"""What is paused: by people, GitHub's limits, agents' usage limits and the daily cap."""
 
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
@@ -9,12 +9,18 @@ from boardbot.github.rate_limiter import POLLED_QUOTAS
 from boardbot.health.model import Finding, Kind
 from boardbot.lanes import Lane
 from boardbot.settings import Settings
-from boardbot.store import agent_pauses, kv, spend
+from boardbot.store import agent_pauses, kv, pauses, spend
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.tickets.model.agent import Budget
 from boardbot.tickets.model.checkpoints import Cause
+from boardbot.tickets.pauses import Pauses
 from boardbot.tickets.rules.budget import spend_cap_reached
+
+
+def of_people(tx: Tx, active: Collection[Repository]) -> Pauses:
+    in_force = pauses.load(tx)
+    return in_force.without(*in_force.repository_ids - {each.id for each in active})
 
 
 def of_github(

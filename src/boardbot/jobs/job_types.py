@@ -11,6 +11,7 @@ class Job(StrEnum):
     DISPATCH = "dispatch"
     DISCOVER = "discover"
     TIDY = "tidy"
+    SHOW_PAUSES = "show-pauses"
     # Keyed by ticket.
     APPLY = "apply"
     SYNC = "sync"
@@ -35,6 +36,7 @@ _USUAL_LANES = {
     Job.DISPATCH: Lane.PERSON,
     Job.ANSWER: Lane.PERSON,
     Job.TIDY: Lane.BULK,
+    Job.SHOW_PAUSES: Lane.BULK,
     Job.APPLY: Lane.BULK,
     Job.SYNC: Lane.BULK,
     Job.RECONCILE: Lane.BULK,

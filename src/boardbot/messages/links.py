@@ -1,7 +1,9 @@
-"""The addresses that comments link to."""
+"""What comments show that no ticket holds: the addresses that they link to, and any pause."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
+
+from boardbot.tickets.pauses import Pause
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,7 @@ class Site:
     repository: str  # of the issue, such as `acme/shop`
     work_repository: str  # of the branch and the pull request
     public_url: str | None = None
+    pause: Pause | None = None  # on runs, in either repository
 
     @property
     def repository_url(self) -> str:

@@ -8,7 +8,7 @@ from boardbot.checkpoints import questions
 from boardbot.checkpoints.choices import choices
 from boardbot.markdown import escape, sanitize
 from boardbot.markdown.document import paragraphs
-from boardbot.messages import phrases, status_comment
+from boardbot.messages import pauses, phrases, status_comment
 from boardbot.messages.links import Site
 from boardbot.messages.status_line import status_line
 from boardbot.tickets import notices, view
@@ -110,6 +110,7 @@ def _about_ticket(ticket: Ticket, policy: Policy, site: Site) -> dict[str, str]:
         "checkpoint": name,
         "choices": offered,
         "status_line": state,
+        "pause": pauses.reply(site.pause, ticket),
         "next": f"{phrases.series(answers, 'or')} answers {name}." if checkpoint else state,
         "waiting": paragraphs(
             *status_comment.waiting_lists(ticket, site), status_comment.facts(ticket, policy, site)

@@ -1,8 +1,9 @@
 """Where a ticket stands and what it waits for, in a few lines."""
 
 from boardbot.markdown import escape
-from boardbot.messages import landing, phrases, ticket_types
+from boardbot.messages import landing, pauses, phrases, ticket_types
 from boardbot.messages.links import Site
+from boardbot.tickets import view
 from boardbot.tickets.model.ticket import Hold, Ticket
 from boardbot.tickets.model.timeline import TimelineKind
 from boardbot.tickets.model.values import Mode, Stage
@@ -37,6 +38,9 @@ def status_line(ticket: Ticket, policy: Policy, site: Site) -> str:
     if ticket.checkpoint:
         waiting = f"Waiting for an answer from {phrases.approvers(ticket, policy)}."
         return f"{waiting} {landing.progress(ticket, policy, site)}".strip()
+    if site.pause and view.wants_slot(ticket, policy):
+        waits = "This keeps its place in the queue until they are resumed."
+        return f"{pauses.sentence(site.pause, ticket)} {waits} {_calls_off(policy)}"
     if said := ticket_types.status_line(ticket, policy):
         return said
     match ticket.stage:

@@ -14,11 +14,20 @@ from boardbot.store.tables import records
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 _READ = sa.select(records.c.data).where(records.c.key == sa.bindparam("key"))
+_READ_EACH = sa.select(records.c.key, records.c.data).where(
+    records.c.key.in_(sa.bindparam("keys", expanding=True))
+)
 
 
 def read(tx: Tx, key: str) -> dict[str, Any]:
     data: dict[str, Any] = json.loads(tx.execute(_READ, {"key": key}).scalar() or "{}")
     return data
+
+
+def read_each(tx: Tx, *keys: str) -> list[dict[str, Any]]:
+    """Several values, in one query."""
+    found = dict(tx.execute(_READ_EACH, {"keys": keys}).all())
+    return [json.loads(found.get(key, "{}")) for key in keys]
 
 
 def load(tx: Tx, key: str, model: type[M]) -> M:

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from boardbot.store import kv
 from boardbot.store.database import Tx
+from boardbot.tickets.pauses import Pause
 
 
 class SyncedComment(BaseModel):
@@ -63,6 +64,7 @@ class LastSynced(BaseModel):
     card: SyncedCard | None = None
     comments: dict[str, SyncedComment] = {}
     headline: str = ""  # the part of the status comment whose change is written at once
+    pause: Pause | None = None  # the one that the status comment gives as the reason to wait
     # Creations with an unknown outcome, by marker: each may still appear until its time.
     unclear: dict[str, AwareDatetime] = {}
     parts_sent: dict[int, int] = {}  # of a reply that takes several comments

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
 from boardbot.config import policy_of
-from boardbot.store import kv
+from boardbot.store import kv, pauses
 from boardbot.store.database import Tx
 from boardbot.store.tables import repositories
 from boardbot.tickets.model.ticket import repository_of
+from boardbot.tickets.pauses import Pause, Pauses
 from boardbot.tickets.policy import Policy
 
 OPERATOR_LAYER = "operator-layer"
@@ -35,6 +36,7 @@ class Repository(BaseModel):
     config_read: int = 0
     config_problem: str = ""
     policy: Policy = Field(default=Policy(), exclude=True)
+    pause: Pause | None = Field(default=None, exclude=True)  # its own, or the one on all
 
     @property
     def owner(self) -> str:
@@ -100,8 +102,10 @@ def _active_named(tx: Tx, full_name: str) -> Repository | None:
 
 def _with_policy(tx: Tx, repository: Repository) -> Repository:
     shared = _active_named(tx, repository.shared_config_name)
-    layers = [kv.read(tx, OPERATOR_LAYER), shared.layer if shared else {}, repository.layer]
+    operators, in_force = kv.read_each(tx, OPERATOR_LAYER, pauses.KEY)
+    layers = [operators, shared.layer if shared else {}, repository.layer]
     repository.policy = _policy(json.dumps(layers))
+    repository.pause = Pauses.model_validate(in_force).covering(repository.id)
     return repository
 
 

@@ -74,6 +74,7 @@ tickets = sa.Table(
     sa.Column("running", sa.Boolean, nullable=False, index=True),
     sa.Column("asked_at", Moment, index=True),  # of a question that waits for a slot
     sa.Column("answering", sa.Boolean, nullable=False, server_default=sa.false(), index=True),
+    sa.Column("waits_to_work_in", sa.BigInteger, index=True),  # if that is not its own repository
     sa.Column("blocked", sa.Boolean, nullable=False, index=True),
     sa.Column("over", sa.Boolean, nullable=False),  # ended or gone: it needs no checkout
     sa.Column("awaits_input", sa.Boolean, nullable=False, server_default=sa.false(), index=True),

@@ -43,6 +43,8 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
     is_landing = is_present and bool(ticket.code.train or ticket.code.merge)
     poll_for = _CHECKS_MAY_RUN if rollup.unfinished(ticket, policy) else _CHECKS_MAY_START
     ready_at = ticket.queue.ready_at if view.wants_slot(ticket, policy) else None
+    works_elsewhere = ticket.work_repository_id != ticket.issue.repository_id
+    waits_elsewhere = works_elsewhere and (ready_at or ticket.inquiries.waiting)
     row = {
         "id": ticket.id,
         "repository_id": ticket.issue.repository_id,
@@ -54,6 +56,7 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "running": ticket.agent.run is not None,
         "asked_at": ticket.inquiries.waiting.at if ticket.inquiries.waiting else None,
         "answering": ticket.inquiries.answering is not None,
+        "waits_to_work_in": ticket.work_repository_id if waits_elsewhere else None,
         "blocked": bool(ticket.github.blocked_by)
         and ticket.stage is Stage.QUEUED
         and not ticket.github.gone,

@@ -23,6 +23,7 @@ _NEXT_ASKED = (
     sa.select(tickets.c.id)
     # A range, because for IS NOT NULL SQLite walks past every ticket that has no question.
     .where(tickets.c.asked_at >= datetime.fromtimestamp(0, UTC), _ELSEWHERE)
+    .where(tickets.c.id.not_in(sa.bindparam("skipped", expanding=True)))
     .order_by(tickets.c.asked_at)
     .limit(1)
 )
@@ -51,9 +52,12 @@ class ToDo:
     since: datetime
 
 
-def next_asked(tx: Tx, skipped_repositories: Collection[int]) -> str | None:
+def next_asked(
+    tx: Tx, skipped_repositories: Collection[int], skipped: Collection[str] = ()
+) -> str | None:
     """The id of the ticket whose question has waited longest."""
-    return tx.execute(_NEXT_ASKED, {"repositories": list(skipped_repositories)}).scalar()
+    values = {"repositories": list(skipped_repositories), "skipped": list(skipped)}
+    return tx.execute(_NEXT_ASKED, values).scalar()
 
 
 def oldest(
@@ -71,6 +75,22 @@ def to_do_in(tx: Tx, repositories: Collection[int], skipped: Collection[str]) ->
     """The ids of the tickets that may be claimed, by their issues' node ids, oldest first."""
     rows = tx.execute(_WITHIN, _values(Rank.CLAIMED, repositories, skipped))
     return {node_id: ticket_id for ticket_id, node_id in rows}
+
+
+def to_work_in(tx: Tx, repositories: Collection[int]) -> set[str]:
+    """The ids of other repositories' tickets that wait to work in these."""
+    query = sa.select(tickets.c.id).where(tickets.c.waits_to_work_in.in_(repositories))
+    return set(tx.execute(query).scalars()) if repositories else set()
+
+
+def in_order(tx: Tx) -> list[tuple[str, int, int | None]]:
+    """The id, repository and any work repository of each waiting ticket, by rank and age."""
+    query = (
+        sa.select(tickets.c.id, tickets.c.repository_id, tickets.c.waits_to_work_in)
+        .where(tickets.c.queue_rank >= min(Rank).value)
+        .order_by(tickets.c.queue_rank, tickets.c.ready_at, tickets.c.number)
+    )
+    return [(row.id, row.repository_id, row.waits_to_work_in) for row in tx.execute(query)]
 
 
 def boards_served(tx: Tx) -> list[str]:

@@ -96,6 +96,7 @@ class Context:
             repository=repository.full_name,
             work_repository=(work or repository).full_name,
             public_url=self.settings.public_url,
+            pause=repository.pause or (work or repository).pause,
         )
 
     def agent_for(self, name: str | None) -> str | None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from boardbot.github import GitHubError, RetryLater
 from boardbot.jobs.job_types import Job
-from boardbot.store import agent_pauses, inbox, last_synced, spend, waiting
+from boardbot.store import agent_pauses, inbox, last_synced, pauses, spend, tickets, waiting
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
@@ -83,18 +83,26 @@ async def _claim(
     agent = view.next_agent(ticket, repository.policy)
     claim = await context.database.read(partial(_read_claim, context, Claimed, agent))
 
-    def claim_unless_events_wait(tx: Tx) -> None:
-        if not inbox.is_pending(tx, ticket.id):
+    def claim_unless_held(tx: Tx) -> None:
+        if not inbox.is_pending(tx, ticket.id) and not _is_paused(tx, ticket.id):
             context.tickets.apply_in(tx, ticket.id, claim)
             if shared_board:
                 waiting.note_served(tx, shared_board)
 
-    await context.database.write(claim_unless_events_wait)
+    await context.database.write(claim_unless_held)
 
 
 def _claim_for_question(context: Context, repository: Repository, ticket: Ticket, tx: Tx) -> None:
     agent = ticket.fields.agent or repository.policy.agent
-    context.tickets.apply_in(tx, ticket.id, _read_claim(context, InquiryClaimed, agent, tx))
+    if not _is_paused(tx, ticket.id):
+        context.tickets.apply_in(tx, ticket.id, _read_claim(context, InquiryClaimed, agent, tx))
+
+
+def _is_paused(tx: Tx, ticket_id: str) -> bool:
+    """Asked in the claim's own write, since another process may pause after the choice."""
+    in_force = pauses.load(tx)
+    ticket = tickets.get(tx, ticket_id) if in_force.entries else None
+    return bool(ticket and in_force.of(ticket))
 
 
 def _read_claim(context: Context, kind: type[Claimed], name: str | None, tx: Tx) -> Claimed:

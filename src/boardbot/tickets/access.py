@@ -11,6 +11,7 @@ class Actor(Value):
     login: str
     is_bot: bool = False
     can_write: bool = False
+    is_admin: bool = False
     teams: frozenset[str] = frozenset()  # those of `approvers` that they belong to
 
     @property

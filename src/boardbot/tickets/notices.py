@@ -603,6 +603,10 @@ class NotATicket(Notice, kind="not_a_ticket"):
 # A question that gets no answer
 
 
+class RunsArePaused(Notice, kind="runs_are_paused"):
+    words = "{pause}"
+
+
 class QuestionRequired(Notice, kind="question_required"):
     words = "Put your question after it, as in `/ask why not a float?`. `/help` lists the commands."
 

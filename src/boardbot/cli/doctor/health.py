@@ -6,6 +6,7 @@ from boardbot.health import words
 from boardbot.health.check import Checker
 from boardbot.health.model import DOWN, Kind
 from boardbot.messages import phrases
+from boardbot.messages.pauses import by_and_since
 
 # Other checks look at these afresh, and name the account or repository.
 _CHECKED_ELSEWHERE = {
@@ -35,7 +36,16 @@ async def check_health(report: Report, checker: Checker) -> None:
             say = report.fail if kind in (*DOWN, Kind.KEY_REFUSED) else report.warn
             say("Health", f"{words.sentence(found[0])}{cause}{more}", words.advice(kind))
     if health.state == "healthy":
-        report.ok("Health", "The service reaches GitHub, and nothing is late, paused or parked.")
+        report.ok("Health", "The service reaches GitHub, and nothing is late, failing or parked.")
+    for pause in health.pauses.entries:
+        name = (
+            ""
+            if pause.repository_id is None
+            else (await checker.tickets.repository(pause.repository_id)).full_name
+        )
+        command = f"boardbot resume {name}".strip()
+        paused = f"Runs are paused in {name or 'every repository'}, {by_and_since(pause)}."
+        report.warn("Pause", paused, f"`{command}` ends that.")
     if since := health.backlog.since:
         waiting = f"{health.backlog.count:,}, since {phrases.moment(since)}"
         report.ok("Backlog", f"Bulk work and outsiders' acts that wait their turn: {waiting}.")

@@ -5,20 +5,26 @@ from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
 from boardbot.tickets.access import Actor
 
+_WRITING = ("admin", "write")
+
 
 async def can_write(api: RepositoryApi, login: str) -> bool:
-    """Whether a person has write access. Any failure but "no such user" is raised."""
+    return await _permission(api, login) in _WRITING
+
+
+async def _permission(api: RepositoryApi, login: str) -> str:
+    """A person's permission. Any failure but "no such user" is raised."""
     try:
-        return await api.permission(login) in ("admin", "write")
+        return await api.permission(login)
     except RequestRejected as rejection:
         if rejection.status != 404:
             raise
         await api.get()  # a repository out of reach answers 404 too
-        return False
+        return "none"
 
 
 async def with_access(context: Context, repository: Repository, actor: Actor) -> Actor:
-    """The actor with their write access, and the approver teams that they are in."""
+    """The actor with their access, and the approver teams that they are in."""
     if actor.is_bot:
         return actor
     account, teams = context.github.installation(repository.installation_id), set()
@@ -26,5 +32,6 @@ async def with_access(context: Context, repository: Repository, actor: Actor) ->
         organisation, _, slug = team.partition("/")
         if await account.is_in_team(organisation, slug, actor.login):
             teams.add(team)
-    writes = await can_write(context.api(repository), actor.login)
-    return actor.model_copy(update={"can_write": writes, "teams": frozenset(teams)})
+    permission = await _permission(context.api(repository), actor.login)
+    access = {"can_write": permission in _WRITING, "is_admin": permission == "admin"}
+    return actor.model_copy(update=access | {"teams": frozenset(teams)})

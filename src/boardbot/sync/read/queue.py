@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from boardbot.github import GitHubError
-from boardbot.store import last_synced, repositories, tickets, waiting
+from boardbot.store import last_synced, pauses, repositories, tickets, waiting
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.context import Context
@@ -41,6 +41,7 @@ class QueueReader:
     context: Context
     passed_over: set[str] = field(default_factory=set)
     out_of_reach: set[int] = field(default_factory=set)
+    _paused: set[int] = field(default_factory=set)
     _orders: dict[str, tuple[datetime, list[str]]] = field(default_factory=dict)
 
     async def next(self) -> Choice | None:
@@ -54,26 +55,37 @@ class QueueReader:
         return Choice(found.tickets[first], shared_board=found.shared_board)
 
     def _next(self, tx: Tx) -> Choice | _Column | None:
+        in_force = pauses.load(tx)
+        if in_force.everywhere:
+            return None
+        self._paused = in_force.repository_ids
+        held = waiting.to_work_in(tx, self._paused)
+        skipped = self.passed_over | held
         taken = tickets.running_by_repository(tx)
         known = {each: repositories.require(tx, each) for each in taken}
         slots = self._slots(taken, known)
         if slots.any_for(Rank.DISPATCHED) and (
-            asked := waiting.next_asked(tx, self._left_out(slots, Rank.DISPATCHED))
+            asked := waiting.next_asked(tx, self._left_out(slots, Rank.DISPATCHED), held)
         ):
             return Choice(asked, is_question=True)
         for rank in (Rank.URGENT, Rank.DISPATCHED):
             if slots.any_for(rank) and (
-                oldest := waiting.oldest(tx, rank, self._left_out(slots, rank), self.passed_over)
+                oldest := waiting.oldest(tx, rank, self._left_out(slots, rank), skipped)
             ):
                 return Choice(oldest)
         if not slots.any_for(Rank.CLAIMED):
             return None
         to_do = waiting.to_do_by_repository(tx, self._left_out(slots, Rank.CLAIMED))
         known |= {each: repositories.require(tx, each) for each in to_do}
-        return self._from_to_do(tx, to_do, self._slots(taken, known), known)
+        return self._from_to_do(tx, to_do, self._slots(taken, known), known, skipped)
 
     def _from_to_do(
-        self, tx: Tx, to_do: dict[int, waiting.ToDo], slots: Slots, known: dict[int, Repository]
+        self,
+        tx: Tx,
+        to_do: dict[int, waiting.ToDo],
+        slots: Slots,
+        known: dict[int, Repository],
+        skipped: set[str],
     ) -> Choice | _Column | None:
         on_board: dict[str, list[int]] = defaultdict(list)
         for repository_id in to_do:
@@ -82,7 +94,7 @@ class QueueReader:
         since = {board: min(to_do[each].since for each in ids) for board, ids in on_board.items()}
         all_fit = slots.fit({each: column.count for each, column in to_do.items()})
         for board in boards_in_turn(since, running, waiting.boards_served(tx)):
-            if found := waiting.to_do_in(tx, on_board[board], self.passed_over):
+            if found := waiting.to_do_in(tx, on_board[board], skipped):
                 oldest, shared = next(iter(found.values())), board if len(on_board) > 1 else None
                 # With no card yet, the oldest has no place in the column but that of its age.
                 if all_fit or len(found) == 1 or last_synced.get(tx, oldest).card is None:
@@ -95,7 +107,7 @@ class QueueReader:
         return Slots(self.context.settings.max_concurrent_runs, taken, caps)
 
     def _left_out(self, slots: Slots, rank: Rank) -> set[int]:
-        return self.out_of_reach | slots.full_for(rank)
+        return self.out_of_reach | self._paused | slots.full_for(rank)
 
     async def _order(self, column: _Column) -> list[str]:
         """The column's highest cards. Slots that are free together share one read."""

@@ -13,6 +13,7 @@ from boardbot.messages import ticket_comments
 from boardbot.store import history
 from boardbot.store.last_synced import SyncedComment
 from boardbot.store.repositories import Repository
+from boardbot.sync.write import pauses
 from boardbot.sync.write.issue_locks import despite_lock
 from boardbot.sync.write.ticket_sync import TicketSync
 from boardbot.tickets import view
@@ -52,6 +53,7 @@ async def sync_comments(sync: TicketSync, ticket: Ticket) -> None:
         is_written = known and known.digest == digest(sync.marked(comment.key, comment.body))
         if is_written and _archived_number(comment.key, ticket):
             await sync.archive_comment(comment.key)
+    await pauses.note_shown(sync, ticket)
 
 
 async def _unsynced_archived(sync: TicketSync, ticket: Ticket) -> list[Checkpoint]:

@@ -21,6 +21,10 @@ def routes(service: Service) -> list[Route]:
             "findings": [_summary(kind, findings) for kind, findings in found.items()],
             "unanswered": _waiting(health, health.unanswered),
             "backlog": _waiting(health, health.backlog),
+            "paused": {
+                "everywhere": health.pauses.everywhere is not None,
+                "repositories": len(health.pauses.repository_ids),
+            },
         }
         status = 503 if health.state == "down" else 200
         return JSONResponse(body, status, {"Cache-Control": "no-store"})

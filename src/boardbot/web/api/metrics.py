@@ -57,6 +57,9 @@ def _of_health(health: Health) -> Iterator[Metric]:
         if (ends := [finding.until for finding in findings if finding.until])
     }
     yield _gauges("paused_seconds", "Until each kind of pause ends.", "kind", left)
+    pauses = health.pauses
+    yield _gauge("paused", "1 if runs are paused everywhere.", pauses.everywhere is not None)
+    yield _gauge("paused_repositories", "With a pause of their own.", len(pauses.repository_ids))
     for name, waiting, what in (
         ("unanswered", health.unanswered, "Acts that are due an answer"),
         ("backlog", health.backlog, "Bulk work and outsiders' acts that wait"),

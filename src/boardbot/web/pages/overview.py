@@ -16,7 +16,7 @@ from boardbot.tickets.landing_wait import landing_wait
 from boardbot.tickets.layouts import SEVEN, Layout
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
-from boardbot.web.pages import wording
+from boardbot.web.pages import pause, wording
 from boardbot.web.pages.context import PageContext
 from boardbot.web.pages.health import Viewer, panel
 from boardbot.web.pages.sessions import Session
@@ -114,6 +114,7 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         # What concerns the whole service is for its teams, not for any reader of a public issue.
         spend=await read(partial(spend.on_day, now=context.tickets.clock())) if writable else None,
         daily_limit=max(limits, default=0),
+        pause_targets=pause.targets(health.pauses, shown, actors),
         health=await panel(
             health, Viewer(shown, writable, unanswered), context.service.context.github
         ),
@@ -124,7 +125,8 @@ def _survey(health: Health, tx: Tx) -> tuple[list[Repository], overview.Counts]:
     """Load the repositories that have something to show; each costs a call to GitHub."""
     counts = overview.counts(tx)
     in_use = {repo_id for repo_id, _ in counts}.union(
+        health.pauses.repository_ids,
         # A pause may cover hundreds of idle repositories.
-        *(finding.repository_ids for finding in health.findings if not finding.until)
+        *(finding.repository_ids for finding in health.findings if not finding.until),
     )
     return [repository for repository in repositories.active(tx) if repository.id in in_use], counts

@@ -3,7 +3,7 @@
 from starlette.routing import BaseRoute, Route
 
 from boardbot.service import Service
-from boardbot.web.pages import answers, overview, plan, signin, ticket, transcript
+from boardbot.web.pages import answers, overview, pause, plan, signin, ticket, transcript
 from boardbot.web.pages.context import PageContext
 from boardbot.web.rendering import static_files
 from boardbot.web.setup.installed import AfterSetUp
@@ -15,6 +15,7 @@ def routes(service: Service) -> list[BaseRoute]:
     after = AfterSetUp(service, context.render)
     return [
         Route("/", context.signed_in(overview.show)),
+        Route("/pause", context.signed_in(pause.receive), methods=["POST"]),
         Route("/tickets/{id}", context.signed_in(ticket.show)),
         Route("/tickets/{id}", context.anyone(answers.receive), methods=["POST"]),
         Route("/tickets/{id}/live", context.signed_in(ticket.live)),

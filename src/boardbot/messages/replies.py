@@ -67,7 +67,7 @@ def _placeholders(
         "people": phrases.series([*map(phrases.mention, about["people"].split())]),
         "who": "anyone with write access" if about["who"] == "write" else approvers,
         "columns": phrases.series(policy.board.column_names, "or"),
-        "settled": f"{phrases.person(about['by'])} has already answered"
+        "settled": f"That was already answered by {phrases.person(about['by'])}"
         if about["by"]
         else "That is already settled",
         "faults": questions.faults(effect.faults),

@@ -36,7 +36,7 @@ FINISHED = [
     e.VerifyPassed(**RUN, verified=Verified(commit=WORK.commit, commands=("pytest",))),
     e.RunEnded(**RUN, summary="Added `Cart.total()`, and a test for it.", work=WORK),
     e.Published(at=AT, commit=WORK.commit, work=WORK, pull=PULL),
-    e.PeopleCalled(**CALLED, called=Called(requested=("write",))),
+    e.PeopleCalled(**CALLED, called=Called(requested=("ana",))),
 ]
 DEPLOY = InputSpec(description="Deploy 1.4 to production?", buttons=("Go", "Wait"))
 
@@ -56,14 +56,14 @@ EXAMPLES = {
 
 
 def quoted(name):
-    issue = Issue(repository_id=1, number=7, id=7, node_id="I", author="write", created_at=AT)
-    by, text = Actor(login="write", can_write=True), IssueText(title="Add a cart total")
+    issue = Issue(repository_id=1, number=7, id=7, node_id="I", author="ana", created_at=AT)
+    by, text = Actor(login="ana", can_write=True), IssueText(title="Add a cart total")
     ticket = None
     for event in [
         e.Opened(at=AT, by=by, issue=issue, text=text),
         e.Claimed(at=AT),
         *EXAMPLES[name],
-        e.PeopleCalled(**CALLED, called=Called(mentioned=("write",))),
+        e.PeopleCalled(**CALLED, called=Called(mentioned=("ana",))),
     ]:
         ticket = decide(ticket, event, Policy()).ticket
     comments = managed_comments(

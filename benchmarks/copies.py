@@ -50,6 +50,7 @@ def _ticket(row, issue):
         "node_id": issue.node_id,
         "pull_id": row.pull_id and f"{_key(issue)}-pull",
         "updated_at": row.updated_at - AGE,
+        "counted_as_of": row.updated_at - AGE,  # as it would be long since
         "data": json.dumps(data),
     }
 

@@ -1,4 +1,7 @@
-"""Opens the data folder, database and GitHub client, with a one-line error for each fault."""
+"""Opens the data folder, database and GitHub client, with a one-line error for each fault.
+
+The job queue and the GitHub client are slow to import, so only what opens them does.
+"""
 
 import contextlib
 import fcntl
@@ -7,11 +10,10 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from boardbot.clock import Clock, system_clock
 from boardbot.errors import OperatorError
-from boardbot.github import Credentials, GitHubApp
-from boardbot.jobs.queue import Queue
 from boardbot.settings import Settings
 from boardbot.store.database import (
     CannotOpen,
@@ -21,7 +23,10 @@ from boardbot.store.database import (
     opening_errors,
     sqlite_file,
 )
-from boardbot.ticket_service import TicketService
+
+if TYPE_CHECKING:
+    from boardbot.github import Credentials, GitHubApp
+    from boardbot.ticket_service import TicketService
 
 
 def require_git() -> None:
@@ -97,7 +102,7 @@ def already_used(settings: Settings) -> Settings:
 
 
 @contextlib.contextmanager
-def borrow_ticket_service(settings: Settings) -> Iterator[TicketService]:
+def borrow_ticket_service(settings: Settings) -> Iterator["TicketService"]:
     """Open the service's database, or a temporary one if there is none yet."""
     with contextlib.ExitStack() as stack:
         if not has_database(settings):
@@ -107,31 +112,52 @@ def borrow_ticket_service(settings: Settings) -> Iterator[TicketService]:
 
 
 @contextlib.contextmanager
-def open_ticket_service(settings: Settings, clock: Clock = system_clock) -> Iterator[TicketService]:
-    """Open the database and the job queue, and migrate both."""
+def open_database(settings: Settings) -> Iterator[Database]:
+    """Open the database, and migrate it."""
     _make_data_dir(settings)
     with contextlib.ExitStack() as stack:
-        try:
-            with opening_errors():
-                database = stack.enter_context(contextlib.closing(Database(settings.database)))
-                database.migrate()
-                queue = stack.enter_context(contextlib.closing(Queue(database)))
-                queue.migrate()
-        except InvalidUrl:
-            raise OperatorError(
-                "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
-            ) from None
-        except CannotOpen as cause:
-            raise OperatorError(
-                f"Cannot open the database ({cause}). "
-                "Check BOARDBOT_DATABASE_URL and BOARDBOT_DATA_DIR."
-            ) from None
-        except NewerSchema:
-            raise OperatorError("A newer boardbot wrote this database. Upgrade boardbot.") from None
+        with _database_faults():
+            database = stack.enter_context(contextlib.closing(Database(settings.database)))
+            database.migrate()
+        yield database
+
+
+@contextlib.contextmanager
+def open_ticket_service(
+    settings: Settings, clock: Clock = system_clock
+) -> Iterator["TicketService"]:
+    """Open the database and the job queue, and migrate both."""
+    from boardbot.jobs.queue import Queue
+    from boardbot.ticket_service import TicketService
+
+    with open_database(settings) as database, contextlib.ExitStack() as stack:
+        with _database_faults():
+            queue = stack.enter_context(contextlib.closing(Queue(database)))
+            queue.migrate()
         yield TicketService(database, queue, clock)
 
 
-def credentials(settings: Settings) -> Credentials:
+@contextlib.contextmanager
+def _database_faults() -> Iterator[None]:
+    try:
+        with opening_errors():
+            yield
+    except InvalidUrl:
+        raise OperatorError(
+            "BOARDBOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME."
+        ) from None
+    except CannotOpen as cause:
+        raise OperatorError(
+            f"Cannot open the database ({cause}). "
+            "Check BOARDBOT_DATABASE_URL and BOARDBOT_DATA_DIR."
+        ) from None
+    except NewerSchema:
+        raise OperatorError("A newer boardbot wrote this database. Upgrade boardbot.") from None
+
+
+def credentials(settings: Settings) -> "Credentials":
+    from boardbot.github import Credentials
+
     if not settings.app_id:
         raise OperatorError("Set BOARDBOT_APP_ID to the id on the GitHub App's settings page.")
     if not settings.key:
@@ -139,7 +165,9 @@ def credentials(settings: Settings) -> Credentials:
     return Credentials(settings.app_id, settings.key)
 
 
-def open_github(settings: Settings, ticket_service: TicketService) -> GitHubApp:
+def open_github(settings: Settings, ticket_service: "TicketService") -> "GitHubApp":
+    from boardbot.github import GitHubApp
+
     return GitHubApp(
         credentials(settings),
         settings.api_url,

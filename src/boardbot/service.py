@@ -38,7 +38,7 @@ from boardbot.jobs.job_types import AGENT_JOBS, Job
 from boardbot.jobs.worker import Handler, Worker
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
-from boardbot.store import retention, secret_keys
+from boardbot.store import results, retention, secret_keys
 from boardbot.store.database import Tx
 from boardbot.sync import dispatch
 from boardbot.sync.context import Context
@@ -283,6 +283,7 @@ class Service:
         jobs = await asyncio.to_thread(self.tickets.queue.forget_finished)
         log.info("old rows deleted", jobs=jobs, **rows)
         await self._runner.clean_up_ended(before)
+        await results.catch_up(self.tickets.database)  # so that no query has much to count
         return now + timedelta(days=1)
 
     def _expired_before(self) -> datetime:

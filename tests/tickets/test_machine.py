@@ -40,7 +40,7 @@ one_of = st.sampled_from
 actors = one_of([APPROVER] * 4 + [WRITER, REVIEWER, STRANGER, BOT, AUTOMATION])
 delays = one_of([0, 0, 0, 0, 15, 45])
 QUESTIONS = (Question(text="Which?", kind="one", options=("red", "blue")),)
-BOOKKEEPING = {"timeline": True, "display": {"told_read_only", "streaks"}}
+BOOKKEEPING = {"timeline": True, "timing": True, "display": {"told_read_only", "streaks"}}
 
 
 class Watched(TicketDriver):

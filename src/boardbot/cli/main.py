@@ -103,6 +103,21 @@ def tickets(
 
 
 @app.command()
+def stats(
+    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
+    since: Annotated[
+        str | None, typer.Option(help="A date, a time, or 12h, 7d or 4w. Default: all time.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="repo, agent, model, type or week.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="As the API gives them.")] = False,
+) -> None:
+    """Show how tickets ended, what they cost, how long they took and what blocked them."""
+    from boardbot.cli.stats import show_stats
+
+    show_stats(repository, since, by, as_json)
+
+
+@app.command()
 def pause(repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None) -> None:
     """Start no new run, in one repository or in any. Runs under way finish."""
     from boardbot.cli.pause import pause

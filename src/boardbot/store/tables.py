@@ -85,9 +85,52 @@ tickets = sa.Table(
     sa.Column("landing_in", sa.BigInteger, index=True),
     sa.Column("checks_due_until", Moment, index=True),
     sa.Column("updated_at", Moment, nullable=False, index=True),
+    # What `updated_at` was when its rows in `results` and `blocks` were worked out.
+    sa.Column("counted_as_of", Moment, nullable=False, server_default="-1"),
     sa.Column("data", sa.Text, nullable=False),
     sa.Index("tickets_by_repository", "repository_id", "stage"),
     sa.Index("tickets_in_queue", "queue_rank", "ready_at", "number", "repository_id"),
+)
+UNCOUNTED = tickets.c.counted_as_of != tickets.c.updated_at
+sa.Index("tickets_uncounted", tickets.c.id, sqlite_where=UNCOUNTED, postgresql_where=UNCOUNTED)
+
+# For the statistics: the `Result` of each ticket that has one.
+results = sa.Table(
+    "results",
+    metadata,
+    sa.Column("ticket_id", sa.Text, primary_key=True),
+    sa.Column("repository_id", sa.BigInteger, nullable=False),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("week", sa.Integer, nullable=False),  # the ordinal of its Monday
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("agent", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("ending", sa.Text, nullable=False),
+    sa.Column("usd", sa.Double, nullable=False),
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+    sa.Column("had_agent", sa.Integer, nullable=False),  # 0 or 1, like `estimated`, to be summed
+    sa.Column("merges", sa.Integer, nullable=False),
+    sa.Column("rework", sa.Integer, nullable=False),
+    sa.Column("repairs_verify", sa.Integer, nullable=False),
+    sa.Column("repairs_checks", sa.Integer, nullable=False),
+    sa.Column("repairs_conflict", sa.Integer, nullable=False),
+    sa.Column("estimated", sa.Integer, nullable=False),
+    sa.Column("seconds", sa.Double),
+    sa.Column("seconds_agent", sa.Double),
+    sa.Column("seconds_ci", sa.Double),
+    sa.Column("seconds_people", sa.Double),
+    sa.Column("seconds_queue", sa.Double),
+)
+
+# For the statistics: each checkpoint that blocked a ticket.
+blocks = sa.Table(
+    "blocks",
+    metadata,
+    sa.Column("ticket_id", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("repository_id", sa.BigInteger, nullable=False),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("cause", sa.Text, nullable=False),
 )
 
 # A ticket's older entries of each kind, numbered from 1. The newer ones are in its own row.

@@ -16,6 +16,10 @@ from boardbot.tickets.policy import Policy
 # How long after a ticket last changed its checks are polled for, in case a webhook is missed.
 _CHECKS_MAY_START = timedelta(minutes=30)
 _CHECKS_MAY_RUN = timedelta(hours=24)
+_CLOCK_SKEW = timedelta(hours=1)
+_LAST_CHANGE = sa.select(sa.func.max(tickets.c.updated_at)).where(
+    tickets.c.updated_at < sa.bindparam("limit")
+)
 _BY_ID = sa.select(tickets.c.data).where(tickets.c.id == sa.bindparam("id"))
 _EXISTS = sa.select(tickets.c.id).where(tickets.c.id == sa.bindparam("id"))
 _IS_READY = _EXISTS.where(tickets.c.ready_at.is_not(None))
@@ -68,10 +72,16 @@ def save(tx: Tx, ticket: Ticket, policy: Policy, now: datetime) -> None:
         "base": ticket.code.base,
         "landing_in": ticket.work_repository_id if is_landing else None,
         "checks_due_until": now + poll_for if watched else None,
-        "updated_at": now,
+        "updated_at": _after_every_change(tx, now),
         "data": history.archive(tx, ticket).to_stored(),
     }
     tx.put(tickets, row)
+
+
+def _after_every_change(tx: Tx, now: datetime) -> datetime:
+    """Times of change rise in the order of the writes, though clocks differ or step back."""
+    last: datetime | None = tx.execute(_LAST_CHANGE, {"limit": now + _CLOCK_SKEW}).scalar()
+    return max(now, last + timedelta.resolution) if last else now
 
 
 def exists(tx: Tx, ticket_id: str) -> bool:

@@ -108,4 +108,6 @@ def _is_paused(tx: Tx, ticket_id: str) -> bool:
 def _read_claim(context: Context, kind: type[Claimed], name: str | None, tx: Tx) -> Claimed:
     agent, now = context.agent_for(name), context.clock()
     paused_until = agent_pauses.paused_until(tx, agent, now) if agent else None
-    return kind(at=now, spent_today=spend.on_day(tx, now), agent_paused_until=paused_until)
+    return kind(
+        at=now, spent_today=spend.on_day(tx, now), agent=agent, agent_paused_until=paused_until
+    )

@@ -33,6 +33,7 @@ from boardbot.tickets.rules import (
     runs,
     self_review,
     subtasks,
+    timing,
 )
 from boardbot.tickets.rules.types import epics, goals, loops
 
@@ -135,6 +136,7 @@ def decide(ticket: Ticket | None, event: e.Event, policy: Policy) -> Decision:
         draft = Draft(ticket.model_copy(deep=True), policy, event.at, by)
         draft.source = event.source if isinstance(event, e.Commanded | e.Remarked) else None
         _rule(ticket, event)(draft, event)
+    timing.advance(draft, ticket)
     return Decision(draft.ticket, draft.effects)
 
 

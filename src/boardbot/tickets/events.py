@@ -431,6 +431,7 @@ class Claimed(Event):
     kind = "Claimed"
 
     spent_today: Spend = Spend()
+    agent: str | None = None  # the one that would run, with the operator's default applied
     agent_paused_until: AwareDatetime | None = None
 
 

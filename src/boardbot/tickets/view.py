@@ -70,6 +70,11 @@ def may_repair(ticket: Ticket) -> bool:
     return is_handed_over and ticket.request is not None
 
 
+def had_agent(ticket: Ticket) -> bool:
+    """Whether an agent has worked on it, or on the loop's changes that it carries."""
+    return ticket.agent.fences > 0 or ticket.family.from_loop is not None
+
+
 def is_finished(ticket: Ticket) -> bool:
     """Whether finished work stands in an open pull request, under review or signed off."""
     return ticket.open_pull is not None and ticket.stage in (Stage.REVIEW, Stage.DONE)

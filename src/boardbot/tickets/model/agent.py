@@ -90,6 +90,13 @@ class Session(Value):
     id: str
 
 
+class Worker(Value):
+    """The agent and the model that a run was given."""
+
+    agent: str | None  # None if no agent could be used
+    model: str | None  # None leaves the choice to the agent
+
+
 class RefusedHost(Value):
     """A host that a restricted network refused, and who can allow it."""
 
@@ -120,6 +127,7 @@ class AgentState(Group):
 
     run: Run | None = None
     fences: int = 0  # the last fencing number that was given to a run
+    last_worker: Worker | None = None  # of the last run that was no self-review
     session: Session | None = None
     notes: list[Note] = []
     notes_heard: int = 0  # how many notes the agent has been given, archived ones included

@@ -21,6 +21,7 @@ from boardbot.tickets.model.ticket_types import (
     Loop,
 )
 from boardbot.tickets.model.timeline import TimelineKind
+from boardbot.tickets.model.timing import Timing
 from boardbot.tickets.model.values import IssueText, Mode, Stage, TicketType, Value
 
 
@@ -185,6 +186,7 @@ class Ticket(Grouped):
     fields: Fields = Fields()
     budget: Budget = Budget()
     timeline: list[TimelineEntry] = []
+    timing: Timing | None = None  # None if the version that opened it kept none
     archived: Archived = Archived()
 
     github: GitHubState = GitHubState()

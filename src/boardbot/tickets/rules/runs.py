@@ -6,7 +6,7 @@ from boardbot.tickets import events as e
 from boardbot.tickets import tags, view
 from boardbot.tickets.draft import Draft
 from boardbot.tickets.effects import Answer, StartRun
-from boardbot.tickets.model.agent import MAX_REFUSED_HOSTS, NoteKind, Run
+from boardbot.tickets.model.agent import MAX_REFUSED_HOSTS, NoteKind, Run, Worker
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.plans import MAX_MARKDOWN, Plan
 from boardbot.tickets.model.ticket import Hold
@@ -40,15 +40,17 @@ def claimed(draft: Draft, event: e.Claimed) -> None:
     elif cause:
         stages.block(draft, cause)
     else:
-        _begin(draft)
+        _begin(draft, event.agent)
 
 
-def _begin(draft: Draft) -> None:
+def _begin(draft: Draft, agent: str | None) -> None:
     ticket = draft.ticket
     reviews = view.awaits_self_review(ticket)
     if not reviews:
         stages.enter(draft, Stage.RUNNING)
         ticket.agent.refused_hosts = []
+        model = ticket.fields.model or draft.policy.model
+        ticket.agent.last_worker = Worker(agent=agent, model=model)
     if ticket.code.pull and ticket.merged:  # a merged branch takes no more work
         ticket.code.other_pulls.append(ticket.code.pull)
         ticket.code.pull = ticket.code.work = ticket.code.checks = None

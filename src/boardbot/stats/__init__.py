@@ -1,0 +1,1 @@
+"""Statistics of tickets' results, for the command, the API and the page."""

@@ -17,15 +17,16 @@ from boardbot.standin.manifests import faults_in
 from boardbot.store.repositories import OPERATOR_LAYER
 from boardbot.tickets.model.values import Mode, Stage
 from boardbot.web.setup.manifest import Choices, manifest
+from boardbot.web.setup.organisation import organisation_in
 from boardbot.web.setup.wizard import Wizard
 from tests.web.visitor import hidden_fields
 
 
 @contextlib.asynccontextmanager
-async def set_up_for(github, folder):
+async def set_up_for(github, folder, port=0):
     settings = Settings(_env_file=None, github_url=github.url, data_dir=folder, sandbox="none")
     service = await asyncio.to_thread(Service, settings, {})
-    with contextlib.closing(service), listen("127.0.0.1", 0) as listener:
+    with contextlib.closing(service), listen("127.0.0.1", port) as listener:
         async with setting_up(wizard := Wizard(service), listener) as link:
             yield service, wizard, link
 
@@ -140,3 +141,41 @@ def test_issues_start_by_themselves_only_by_choice(layout):
         return policy.first_stage is Stage.QUEUED and policy.claims_from_queue
 
     assert (starts(), starts(starts="by_themselves")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        *("acme", " ACME\r\n", "\ufeff@Acme\u200b", "@ acme", "“acme”", "acme/shop", "/acme/"),
+        *("@acme/reviewers", "acme/shop#12", "orgs/acme", "github.com/acme", "acme.github.io/shop"),
+        "<https://www.github.com/acme?tab=repositories>",
+        "HTTPS://GitHub.com/orgs/acme/repositories?q=a/b",
+        "https://github.com/orgs/acme/projects/1/views/2",
+        "https://github.com/organizations/acme/settings/apps",
+        "https://github.com/acme/orgs/issues/12#issuecomment-1",
+        "https://api.github.com/repos/acme/shop",
+        "git@github.com:acme/shop.git",
+        "ssh://git@github.com:22/acme/shop.git",
+    ],
+)
+def test_an_organisation_is_read_from_whatever_is_pasted(pasted):
+    assert organisation_in(pasted, "https://github.com") == "acme"
+    for host in ("git.example", "octo.ghe.com"):
+        on_enterprise = re.sub(r"(?i)github\.com", host, pasted)
+        assert organisation_in(on_enterprise, f"https://{host}") == "acme"
+
+
+@pytest.mark.parametrize(
+    ("pasted", "advice"),
+    [
+        *((each, "such as `acme`") for each in ("Acme Inc", "@", "ana@acme.example", "a" * 40)),
+        ("https://github.com/", "such as `acme`"),
+        ("https://github.com/settings/organizations", "such as `acme`"),
+        ("https://github.com/enterprises/acme", "such as `acme`"),
+        ("https://github.com/users/ana/projects/1", "leave this empty"),
+        ("https://git.example/orgs/acme", "BOARDBOT_GITHUB_URL"),
+    ],
+)
+def test_what_names_no_organisation_is_refused_with_advice(pasted, advice):
+    with pytest.raises(ValueError, match=advice):
+        organisation_in(pasted, "https://github.com")

@@ -3,10 +3,15 @@
 from urllib.parse import urlencode
 
 
-def registration_url(web_url: str, organisation: str, state: str) -> str:
-    """Where an App's manifest is posted. With no organisation, the App is the user's own."""
+def apps_url(web_url: str, organisation: str) -> str:
+    """The list of an organisation's Apps or, with none, of the user's own."""
     owner = f"/organizations/{organisation}" if organisation else ""
-    return f"{web_url}{owner}/settings/apps/new?state={state}"
+    return f"{web_url}{owner}/settings/apps"
+
+
+def registration_url(web_url: str, organisation: str, state: str) -> str:
+    """Where an App's manifest is posted."""
+    return f"{apps_url(web_url, organisation)}/new?state={state}"
 
 
 def install_url(app_url: str) -> str:

@@ -5,12 +5,13 @@ import secrets
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, StringConstraints
+from pydantic import AfterValidator, BaseModel
 
 from boardbot.config import Layer
 from boardbot.github.enterprise import Version, is_self_hosted, missing_events
 from boardbot.github.manifest import OPTIONAL_EVENTS, Manifest, Webhook
 from boardbot.settings import Settings
+from boardbot.web.setup.organisation import organisation_in
 
 CALLBACK_PATH = "/auth/callback"
 _MAX_NAME = 34
@@ -18,15 +19,8 @@ _MAX_NAME = 34
 _NO_WEBHOOK = Webhook(url="https://example.com/webhooks/github", active=False)
 
 
-def _login(typed: str) -> str:
-    """`acme`, `@acme` or the address of its page."""
-    return typed.strip().rstrip("/").rpartition("/")[2].removeprefix("@")
-
-
 class Choices(BaseModel):
-    organisation: Annotated[
-        str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{0,39}$"), BeforeValidator(_login)
-    ] = ""
+    organisation: Annotated[str, AfterValidator(organisation_in)] = ""
     starts: Literal["on_request", "by_themselves"] = "on_request"
     profile: Literal["developer", "maintainer", "explorer"] = "developer"
     events: Literal["all", "needed"] = "all"

@@ -17,6 +17,7 @@ from boardbot.errors import OperatorError
 from boardbot.service import Service
 from boardbot.web.api.routes import routes as api_routes
 from boardbot.web.connections import BoundedProtocol, Connections
+from boardbot.web.pages.errors import page_errors
 from boardbot.web.pages.routes import routes as page_routes
 from boardbot.web.setup.wizard import Wizard
 from boardbot.webhooks.receiver import Receiver
@@ -111,7 +112,9 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
     url = local_url(listener)
     service.mcp_url = f"{url}/mcp"
     routes = [] if service.runs_only else _routes(service)
-    server = _Server(Starlette(routes=[*routes, Route("/mcp", service.tools.app)]))
+    routes.append(Route("/mcp", service.tools.app))
+    handlers = None if service.runs_only else page_errors(service)
+    server = _Server(Starlette(routes=routes, exception_handlers=handlers))
 
     async def serve_http() -> None:
         async with service.tools.running():

@@ -130,7 +130,7 @@ def test_a_problem_is_told_with_its_line_and_cause(content, line, cause):
 
 def test_all_problems_are_told_at_once_up_to_a_limit():
     with pytest.raises(ConfigError) as caught:
-        read_layer(b"layout: six\n" + b"".join(b"key%d: 1\n" % n for n in range(24)))
+        read_layer(b"layout: six\n" + b"".join(b"key%d: 1\n" % n for n in range(104)))
     lines = str(caught.value).split("\n")
     assert [line[:7] for line in lines[:2]] == ["line 1:", "line 2:"]
     assert lines[-1] == "and 5 more"

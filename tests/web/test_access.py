@@ -1,8 +1,11 @@
 """Signing in, and who then sees what."""
 
+import pytest
+
 from boardbot.jobs.job_types import Job
 from boardbot.store import jobs, tables, tickets
 from boardbot.tickets.model.ticket import Fields
+from boardbot.web.pages.signin import _own_page
 from tests.web.visitor import Visitor, hidden_fields, path_of, signed_in
 
 
@@ -74,3 +77,15 @@ async def test_people_see_what_github_lets_them_read(team):
     team.github.faults.fail("GET", "/permission$", 403, times=10)
     assert (await admin.get(path)).status_code == 503
     assert "left out" in (page := await admin.reads("/")) and "Rotate" not in page
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("", "stats", "?a", "//a.invalid", "/\\a.invalid", "/\t/a.invalid", "/.//a.invalid"),
+        *("https://a.invalid/", "/../other", "/%2e%2e/other", "/?a\r\nb: c", "/\n", "/auth/start"),
+        *("/#proof=planted", "/?" + "a" * 3000),
+    ],
+)
+def test_a_sign_in_leads_to_no_other_site(address):
+    assert _own_page(address) == "/"

@@ -22,7 +22,7 @@ def database(tmp_path):
         yield database
 
 
-def test_lists_are_bounded_ordered_and_within_the_repositories(database):
+def test_lists_are_bounded_ordered_and_within_the_repositories(database, monkeypatch):
     def look(tx):
         for number in range(1, 421):
             issue = Issue(
@@ -34,7 +34,8 @@ def test_lists_are_bounded_ordered_and_within_the_repositories(database):
         for total in (210, 50_000):  # either way of searching
             found = overview.newest(tx, [1], [Stage.REVIEW], total, 1, 2)
             assert [ticket.id for ticket in found] == ["1-417", "1-415"]
-        assert [t.issue.number for t in overview.waiting(tx, [0])] == list(range(2, 401, 2))
+        monkeypatch.setattr(overview, "MOST_WAITING", 2)  # a busy repository hides no other's
+        assert list(overview.waiting(tx, overview.counts(tx))) == ["0-2", "0-4", "1-1", "1-3"]
 
     database.write_now(look)
 

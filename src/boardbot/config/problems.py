@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-MAX_LISTED = 20
+MAX_LISTED = 100
 
 
 @dataclass(frozen=True, order=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -10,7 +11,7 @@ from boardbot.store.tables import tickets
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Stage
 
-MOST_WAITING = 200
+MOST_WAITING = 5000  # in one column of one repository, and that need input
 _FEW = 2000  # rows that are quicker to sort than to find by walking the index of times
 
 Counts = Counter[tuple[int, str]]
@@ -39,17 +40,21 @@ def newest(
     return _load(tx, query.offset(start).limit(limit))
 
 
-def waiting(tx: Tx, within: Collection[int]) -> list[Ticket]:
-    """The tickets that wait at a checkpoint or for input, longest first."""
-    oldest = sa.select(tickets.c.id).order_by(tickets.c.updated_at).limit(MOST_WAITING)
-    at_checkpoint = oldest.where(
-        tickets.c.repository_id.in_(within),
-        tickets.c.stage.in_((Stage.WAITING.value, Stage.REVIEW.value)),
-    )
-    asking = oldest.where(
-        tickets.c.awaits_input == sa.true(), (tickets.c.repository_id + 0).in_(within)
-    )
-    return list({each.id: each for each in _load(tx, at_checkpoint) + _load(tx, asking)}.values())
+def last_change(tx: Tx) -> datetime | None:
+    return tx.execute(sa.select(sa.func.max(tickets.c.updated_at))).scalar()
+
+
+def waiting(tx: Tx, counted: Counts) -> dict[str, datetime]:
+    """The ids of the tickets that may wait for a person, each with when it last changed."""
+    oldest = sa.select(tickets.c.id, tickets.c.updated_at).order_by(tickets.c.updated_at)
+    stages = (Stage.WAITING.value, Stage.REVIEW.value)
+    conditions = [tickets.c.awaits_input == sa.true()] + [
+        (tickets.c.repository_id == repository_id) & (tickets.c.stage == stage)
+        for repository_id, stage in counted
+        if stage in stages
+    ]
+    queries = (oldest.where(condition).limit(MOST_WAITING) for condition in conditions)
+    return {row.id: row.updated_at for query in queries for row in tx.execute(query)}
 
 
 def _load(tx: Tx, ids: "sa.Select[str]") -> list[Ticket]:

@@ -104,9 +104,11 @@ async def test_a_form_is_answered_by_keyboard_on_a_phone_and_outlasts_its_sign_i
         await page.keyboard.press(key)
     await page.keyboard.type("Either:\n1. Empty\n2. Nothing yet")
     await tab_to(page, send)
+    await page.route("**/live?*", lambda route: route.abort())  # it has not noticed
     team.clock.advance(9 * 3600)
     await page.keyboard.press("Enter")
     await expect(page.get_by_label("What you typed")).to_have_value(re.compile("Nothing yet"))
+    await page.unroute("**/live?*")
     await sign_in(page, "write")
 
     await tab_to(page, send)

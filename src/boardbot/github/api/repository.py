@@ -37,10 +37,11 @@ class RepositoryApi(Operations):
     async def get(self, cache_key: str | None = None) -> Repository:
         return await self._get(Repository, self._root, cache_key)
 
-    async def permission(self, login: str) -> str:
+    async def permission(self, login: str, cache_key: str | None = None) -> str:
         """`admin`, `write`, `read` or `none`. GitHub answers 404 if there is no such user."""
-        found = await self._client.get(f"{self._root}/collaborators/{segment(login)}/permission")
-        return str(found["permission"])
+        path = f"{self._root}/collaborators/{segment(login)}/permission"
+        read = self._client.get_cached(cache_key, path) if cache_key else self._client.get(path)
+        return str((await read)["permission"])
 
     async def admins(self, limit: int) -> list[str]:
         """The logins of the first few people who administer the repository."""

@@ -9,13 +9,13 @@ _WRITING = ("admin", "write")
 
 
 async def can_write(api: RepositoryApi, login: str) -> bool:
-    return await _permission(api, login) in _WRITING
+    return await permission_of(api, login) in _WRITING
 
 
-async def _permission(api: RepositoryApi, login: str) -> str:
+async def permission_of(api: RepositoryApi, login: str, cache_key: str | None = None) -> str:
     """A person's permission. Any failure but "no such user" is raised."""
     try:
-        return await api.permission(login)
+        return await api.permission(login, cache_key)
     except RequestRejected as rejection:
         if rejection.status != 404:
             raise
@@ -32,6 +32,9 @@ async def with_access(context: Context, repository: Repository, actor: Actor) ->
         organisation, _, slug = team.partition("/")
         if await account.is_in_team(organisation, slug, actor.login):
             teams.add(team)
-    permission = await _permission(context.api(repository), actor.login)
+    return granted(actor, await permission_of(context.api(repository), actor.login), teams)
+
+
+def granted(actor: Actor, permission: str, teams: set[str]) -> Actor:
     access = {"can_write": permission in _WRITING, "is_admin": permission == "admin"}
     return actor.model_copy(update=access | {"teams": frozenset(teams)})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -14,10 +14,13 @@ from boardbot.service import Service
 from boardbot.store import history, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
-from boardbot.tickets.access import Actor, may_approve
+from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.web.pages.permissions import Permissions
+from boardbot.tickets.waits import may_answer
+from boardbot.web.pages import refresh
+from boardbot.web.pages.permissions import AFRESH, Permissions, max_age_for
 from boardbot.web.pages.sessions import Session, Sessions
+from boardbot.web.pages.survey import Surveys
 from boardbot.web.rendering import Problem, Renderer
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -52,8 +55,13 @@ class TicketRequest:
     @property
     def answers(self) -> bool:
         """Whether to offer the buttons. The core judges each answer for itself."""
-        approves = may_approve(self.actor, self.ticket, self.repository.policy)
-        return approves and (self.writes_to_work_repo or not self.works_elsewhere)
+        policy, writes = self.repository.policy, self.writes_to_work_repo
+        return may_answer(self.actor, self.ticket, policy, writes_to_work_repo=writes)
+
+    @property
+    def access(self) -> str:
+        """What an open page compares, to tell that it shows more or less than it should."""
+        return f"writes={self.writes} answers={self.answers}"
 
 
 class PageContext:
@@ -63,6 +71,7 @@ class PageContext:
         self.is_secure = (service.settings.public_url or "").lower().startswith("https:")
         self.sessions = Sessions(service.tickets, secure=self.is_secure)
         self.permissions = Permissions(service)
+        self.surveys = Surveys(service)
 
     def anyone(self, handler: Callable[["PageContext", Request], Awaitable[Response]]) -> Endpoint:
         async def endpoint(request: Request) -> Response:
@@ -76,27 +85,38 @@ class PageContext:
     def signed_in(
         self, handler: Callable[["PageContext", Request, Session], Awaitable[Response]]
     ) -> Endpoint:
-        async def endpoint(request: Request) -> Response:
-            session = await self.sessions.of(request)
-            if session is None:
-                return self.ask_to_sign_in(request)
+        async def respond(request: Request, session: Session) -> Response:
+            # A page that names no version of its own is rendered again once a minute.
+            version = refresh.version_of(self.tickets.clock())
+            if unchanged := refresh.if_unchanged(request, version):
+                return unchanged
             try:
-                return await handler(self, request, session)
+                return refresh.with_version(await handler(self, request, session), version)
             except Problem as problem:
                 return self.render.problem(problem, session=session)
             except GitHubError:
                 return self.render.problem(GITHUB_IS_SILENT, session=session)
 
+        async def endpoint(request: Request) -> Response:
+            session = await self.sessions.of(request)
+            response = await respond(request, session) if session else self.ask_to_sign_in(request)
+            return refresh.with_session(response, session)
+
         return endpoint
+
+    def sign_in_link(self, back: str) -> str:
+        return f"{self.service.settings.public_url or ''}/auth/start?{urlencode({'next': back})}"
 
     def ask_to_sign_in(self, request: Request, typed: str | None = None) -> Response:
         """The sign-in page. `typed` is the text of a refused form, shown so it is not lost."""
         settings, query = self.service.settings, request.scope["query_string"].decode("latin-1")
-        back = request.scope["path"] + (f"?{query}" if query else "")
+        back = quote(request.scope["path"]) + (f"?{query}" if query else "")
+        if request.method == "POST":  # a form's address need not be a page
+            back = f"/tickets/{request.path_params['id']}" if "id" in request.path_params else "/"
         return self.render.page(
             "signin.html",
             401,
-            start=f"{settings.public_url or ''}/auth/start?{urlencode({'next': back})}",
+            start=self.sign_in_link(back),
             is_possible=bool(settings.client_id and settings.client_secret),
             typed=typed,
         )
@@ -119,11 +139,12 @@ class PageContext:
             )
 
         ticket, repository, work_repo = await self.tickets.database.read(load)
-        access = work_access = await self.permissions.of(session.login, repository, afresh=afresh)
+        max_age = AFRESH if afresh else max_age_for(request)
+        access = work_access = await self.permissions.of(session.login, repository, max_age)
         if not access.can_read:
             raise Problem(*_NO_TICKET)
         if work_repo.id != repository.id:
-            work_access = await self.permissions.of(session.login, work_repo, afresh=afresh)
+            work_access = await self.permissions.of(session.login, work_repo, max_age)
         # With no address of its own, the wording leaves out its links to these very pages.
         site = replace(self.service.context.site(repository, work_repo), public_url=None)
         writes = work_access.actor.can_write

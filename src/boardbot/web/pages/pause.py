@@ -14,6 +14,7 @@ from boardbot.store.repositories import Repository
 from boardbot.tickets.access import Actor
 from boardbot.tickets.pauses import Pause, Pauses
 from boardbot.web.pages.context import PageContext
+from boardbot.web.pages.permissions import AFRESH
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import Problem, read_form, whole_number
 
@@ -94,7 +95,7 @@ async def _administers(
 ) -> bool:
     """Ask GitHub afresh, one repository at a time, so that a refusal costs few calls."""
     for repository in covered:
-        access = await context.permissions.of(session.login, repository, afresh=True)
+        access = await context.permissions.of(session.login, repository, AFRESH)
         if not access.actor.is_admin:
             return False
     return bool(covered)

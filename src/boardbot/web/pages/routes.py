@@ -23,6 +23,7 @@ def routes(service: Service) -> list[BaseRoute]:
         Route("/tickets/{id}/plans/{number}", context.signed_in(plan.show)),
         Route("/auth/start", context.anyone(signin.start)),
         Route(CALLBACK_PATH, context.anyone(signin.finish)),
+        Route("/auth/done", context.anyone(signin.done)),
         Route("/auth/sign-out", context.anyone(signin.sign_out), methods=["POST"]),
         Route("/installed", after.installed),
         Route("/setup", after.replayed, methods=["GET", "POST"]),

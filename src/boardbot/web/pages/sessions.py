@@ -15,6 +15,7 @@ from boardbot.ticket_service import TicketService
 
 LIFETIME = timedelta(hours=8)
 MOST_FOR_ONE_PERSON = 20
+_MOST_PROOFS = 20
 _PREFIX = "page-session:"
 
 
@@ -30,8 +31,17 @@ class Session(BaseModel):
     def frame_key(self) -> str:
         return _digest(f"frame:{self.csrf}")[:32]
 
-    def is_proven_by(self, proof: str) -> bool:
-        return self.proof is None or hmac.compare_digest(_digest(proof), self.proof)
+    @property
+    def page_key(self) -> str:
+        """What a page compares, to tell that its browser has another session by now."""
+        return _digest(f"page:{self.csrf}")[:16]
+
+    def is_proven_by(self, proofs: str) -> bool:
+        """A browser sends its last few, since sign-ins that overlap may end in either order."""
+        own = self.proof
+        return own is None or any(
+            hmac.compare_digest(_digest(proof), own) for proof in proofs.split()[:_MOST_PROOFS]
+        )
 
     def vouches_for(self, csrf: str) -> bool:
         return hmac.compare_digest(csrf.encode(), self.csrf.encode())
@@ -45,6 +55,11 @@ class Cookie:
 
     def read(self, request: Request) -> str:
         return request.cookies.get(self._name, "")
+
+    def suffixes(self, request: Request) -> list[str]:
+        """The rest of each cookie's name that begins with this one's, oldest first."""
+        names = (name for name in request.cookies if name.startswith(self._name))
+        return [name.removeprefix(self._name) for name in names]
 
     def set(self, response: Response, value: str) -> None:
         response.set_cookie(self._name, value, self._seconds, secure=self._secure, httponly=True)
@@ -65,7 +80,8 @@ class Sessions:
         session = Session.model_validate(saved) if saved else None
         return session if session and session.expires_at > self._tickets.clock() else None
 
-    async def begin(self, login: str, response: Response) -> None:
+    async def begin(self, login: str, request: Request, response: Response) -> None:
+        """Begin a session, in place of any that the browser has."""
         token, now = secrets.token_urlsafe(32), self._tickets.clock()
         session = Session(login=login, csrf=secrets.token_urlsafe(32), expires_at=now + LIFETIME)
         if not self._secure:
@@ -75,7 +91,7 @@ class Sessions:
         stale = await self._tickets.database.read(lambda tx: _stale(tx, login, now))
 
         def save(tx: Tx) -> None:
-            for key in stale:
+            for key in (*stale, _key(self._cookie.read(request))):
                 kv.delete(tx, key)
             kv.save(tx, _key(token), session)
 

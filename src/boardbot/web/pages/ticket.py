@@ -61,6 +61,7 @@ async def live(context: PageContext, request: Request, session: Session) -> Resp
     after, run = whole_number(query, "after"), whole_number(query, "run")
     lines, is_cut = await _transcript(context, viewer, after)
     update: dict[str, Any] = {"version": _version(viewer.ticket), "asks": _asks(viewer.ticket)}
+    update["access"] = viewer.access
     if lines:
         html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
         update |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}

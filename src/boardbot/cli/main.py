@@ -178,15 +178,23 @@ def demo(
         typer.Option(exists=True, file_okay=False, help="Work on a copy of this repository."),
     ] = None,
     agent: Annotated[str | None, typer.Option(help="Use this real agent, not the script.")] = None,
+    team: Annotated[
+        bool, typer.Option("--team", help="Instead, watch a scripted team land four tickets.")
+    ] = False,
 ) -> None:
     """Take one ticket from issue to merge, on a stand-in for GitHub."""
     from boardbot.bootstrap import require_git
 
+    others = {"--repo": repo, "--agent": agent, "`github`": context.invoked_subcommand}
+    if team and (given := [name for name, value in others.items() if value is not None]):
+        raise OperatorError(
+            f"--team plays a fixed script, and cannot be combined with {' or '.join(given)}."
+        )
     require_git()
     if context.invoked_subcommand is None:
-        from boardbot.demo.main import demo
+        from boardbot.demo.main import demo, team_demo
 
-        raise typer.Exit(0 if demo(repo, agent) else 1)
+        raise typer.Exit(0 if (team_demo() if team else demo(repo, agent)) else 1)
 
 
 @demo_app.command()

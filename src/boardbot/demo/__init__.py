@@ -1,1 +1,1 @@
-"""The demo: a sample repository, a scripted agent and a tour of one ticket."""
+"""The demos: one ticket's tour and a team's, with their scripted agents and sample repository."""

@@ -1,29 +1,24 @@
 """`boardbot demo`: the real service on the stand-in GitHub, in a folder that is then deleted."""
 
 import asyncio
-import contextlib
 import json
-import os
 import shlex
+import signal
 import sys
 import tempfile
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-import httpx
-
-from boardbot.agents.catalog import AgentUnavailable
-from boardbot.agents.sandbox.bubblewrap import Sandbox
-from boardbot.demo import scripted_agent
+from boardbot.demo import installation, scripted_agent
 from boardbot.demo.github import StandIn
-from boardbot.demo.reviewer import REPOSITORY, Reviewer
+from boardbot.demo.installation import Installation
+from boardbot.demo.reviewer import REPOSITORY, YOU
 from boardbot.demo.screen import Screen
-from boardbot.demo.tour import IsIdle, Tour, ask
+from boardbot.demo.team.main import run_team
+from boardbot.demo.tour import Tour
 from boardbot.errors import OperatorError
-from boardbot.logs import configure_logging
-from boardbot.server import listen, local_url, serving, until_told_to_stop
-from boardbot.service import Service
-from boardbot.settings import Settings, environment, load_settings
+from boardbot.server import listen, until_told_to_stop
 
 SAMPLE_TASK = (
     "Add a cart total",
@@ -35,8 +30,11 @@ _SCRIPTED_SECONDS = 120
 
 
 def demo(repo: Path | None, agent: str | None) -> bool:
-    with tempfile.TemporaryDirectory(prefix="boardbot-demo-", ignore_cleanup_errors=True) as folder:
-        return asyncio.run(_demo(Path(folder), repo, agent))
+    return _run(partial(_run_one_ticket, repo, agent))
+
+
+def team_demo() -> bool:
+    return _run(run_team)
 
 
 def stand_in(port: int, webhook_url: str | None) -> None:
@@ -54,101 +52,62 @@ def stand_in(port: int, webhook_url: str | None) -> None:
         asyncio.run(run(Path(folder)))
 
 
-async def _demo(folder: Path, repo: Path | None, agent: str | None) -> bool:
-    screen, github = Screen(), StandIn(folder / "github")
-    async with contextlib.AsyncExitStack() as stack:
-        await stack.enter_async_context(github.serving())
-        if repo:
-            await _copy_in(repo, github)
-        listener = stack.enter_context(listen("127.0.0.1", 0))
-        settings = _settings(github, folder, agent, local_url(listener))
-        environ = environment() if agent else {"PATH": os.environ.get("PATH", os.defpath)}
-        service = await asyncio.to_thread(Service, settings, environ)
-        stack.callback(service.close)
-        _require_agent(service)
-        configure_logging(service.redactor, stack.enter_context((folder / "log").open("w")))
-        url = await stack.enter_async_context(serving(service, listener))
-        github.allow_sign_in(url)
-        github.webhook_url = f"{url}/webhooks/github"
-        headers = {"Authorization": f"Bearer {github.tokens['write']}"}
-        http = httpx.AsyncClient(base_url=github.api_url, headers=headers, trust_env=False)
-        person = Reviewer(await stack.enter_async_context(http))
-        screen.title(*_facts(settings, repo, agent))
-        return await _tour(person, screen, partial(_is_idle, github, service), repo, agent)
+def _run(show: Callable[[Path, StandIn], Awaitable[bool]]) -> bool:
+    async def run(folder: Path) -> bool:
+        async with StandIn(folder / "github").serving() as github:
+            showing = asyncio.ensure_future(show(folder, github))
+            for number in (signal.SIGTERM, signal.SIGHUP):  # these clean up as Ctrl-C does
+                asyncio.get_running_loop().add_signal_handler(number, showing.cancel)
+            return await showing
+
+    with tempfile.TemporaryDirectory(prefix="boardbot-demo-", ignore_cleanup_errors=True) as folder:
+        try:
+            return asyncio.run(run(Path(folder)))
+        except asyncio.CancelledError:
+            return False
+
+
+async def _run_one_ticket(
+    repo: Path | None, agent: str | None, folder: Path, github: StandIn
+) -> bool:
+    if repo:
+        await _copy_in(repo, github)
+    script = shlex.join([sys.executable, "-I", scripted_agent.__file__])
+    choice = installation.real(agent) if agent else installation.scripted(agent_command=script)
+    async with installation.installed(folder, github, choice) as running:
+        screen = Screen()
+        screen.title(
+            "Service     the real boardbot",
+            "GitHub      a stand-in on this machine",
+            f"Repository  {f'a copy of {repo}' if repo else 'a sample'}, as {REPOSITORY}",
+            f"Agent       {agent or 'a script, not a model'}, {running.confinement}",
+            f"Pages       {running.url} while this runs; sign in as “{YOU}”",
+        )
+        return await _tour(running, screen, repo, agent)
 
 
 async def _tour(
-    person: Reviewer, screen: Screen, is_idle: IsIdle, repo: Path | None, agent: str | None
+    running: Installation, screen: Screen, repo: Path | None, agent: str | None
 ) -> bool:
-    interactive = sys.stdin.isatty() and sys.stdout.isatty()
     title, body = (OWN_TASK, "") if repo else SAMPLE_TASK
-    if repo and interactive:
-        title = (
-            await ask(screen, f"\nWhat should the agent do? [dim](Enter for: {OWN_TASK})[/]")
-            or title
-        )
+    if repo and screen.is_interactive:
+        prompt = f"\nWhat should the agent do? [dim](Enter for: {OWN_TASK})[/]"
+        title = await screen.ask(prompt) or title
         title, body = title[:200], title if len(title) > 200 else ""
     suggestions = ["/merge"] if repo or agent else _SAMPLE_COMMENTS
-    tour = Tour(person, screen, is_idle, suggestions, interactive=interactive)
+    tour = Tour(running.people[YOU], screen, running.is_idle, suggestions)
     try:
-        async with asyncio.timeout(None if interactive or agent else _SCRIPTED_SECONDS):
+        async with asyncio.timeout(None if screen.is_interactive or agent else _SCRIPTED_SECONDS):
             ended_well = await tour.run(title, body)
     except TimeoutError:
         raise OperatorError(f"The demo did not finish in {_SCRIPTED_SECONDS} seconds.") from None
-    screen.say("Next: [bold]boardbot serve[/] runs the same on a real repository.")
-    if interactive and tour.is_over:
-        await ask(screen, "\nThe pages stay up until you press Enter")
+    screen.say(
+        "Next: [bold]boardbot demo --team[/] shows several tickets at once, and\n"
+        "[bold]boardbot serve[/] runs the same on a real repository."
+    )
+    if screen.is_interactive and tour.is_over:
+        await screen.ask("\nThe pages stay up until you press Enter")
     return ended_well
-
-
-async def _is_idle(github: StandIn, service: Service) -> bool:
-    await github.deliveries_settled()
-    sent = len(github.deliveries)
-    return await service.worker.is_idle() and sent == len(github.deliveries)
-
-
-def _settings(github: StandIn, folder: Path, agent: str | None, url: str) -> Settings:
-    """Build the demo's settings. Of the operator's own, only those about a real agent count."""
-    values: dict[str, object] = {
-        name: field.default for name, field in Settings.model_fields.items()
-    }
-    values |= {
-        name.removeprefix("BOARDBOT_").lower(): value for name, value in github.env().items()
-    }
-    values |= {"data_dir": folder / "data", "writes_per_minute": 0, "public_url": url}
-    if agent:
-        own = load_settings()
-        values |= own.model_dump(include={"sandbox", "agents_file", "toolchains", "agent_command"})
-        network = own.model_dump(include={"network"}, exclude_unset=True)
-        values["agent"] = agent
-    else:
-        values["agent_command"] = shlex.join([sys.executable, "-I", scripted_agent.__file__])
-        works = not Sandbox("bubblewrap", hidden=[], restricted=True).problem()
-        values["sandbox"], network = "bubblewrap" if works else "none", {}
-    if values["sandbox"] == "bubblewrap":
-        values |= {"network": "restricted", **network}
-    return Settings(_env_file=None, **values)  # type: ignore[arg-type]
-
-
-def _require_agent(service: Service) -> None:
-    if problem := service.sandbox.problem():
-        raise OperatorError(problem)
-    try:
-        service.catalog.choose(None)
-    except AgentUnavailable as error:
-        raise OperatorError(str(error)) from None
-
-
-def _facts(settings: Settings, repo: Path | None, agent: str | None) -> list[str]:
-    where = f"in bubblewrap, with the network {settings.network}"
-    where = where if settings.sandbox == "bubblewrap" else "WITHOUT a sandbox"
-    return [
-        "Service     the real boardbot",
-        "GitHub      a stand-in on this machine",
-        f"Repository  {f'a copy of {repo}' if repo else 'a sample'}, as {REPOSITORY}",
-        f"Agent       {agent or 'a script, not a model'}, {where}",
-        f"Pages       {settings.public_url} while this runs; sign in as write",
-    ]
 
 
 async def _copy_in(repo: Path, github: StandIn) -> None:

@@ -1,7 +1,9 @@
 """The issue's thread and the board, drawn in a terminal."""
 
+import asyncio
 import html
 import re
+import sys
 
 from rich import box
 from rich.console import Console
@@ -24,6 +26,7 @@ class Screen:
     def __init__(self) -> None:
         self.console = Console(highlight=False)
         self.console.width = min(self.console.width, _MAX_WIDTH)
+        self.is_interactive = sys.stdin.isatty() and sys.stdout.isatty()
 
     def title(self, *facts: str) -> None:
         self.console.print("\n[bold]boardbot demo[/]")
@@ -32,6 +35,10 @@ class Screen:
 
     def say(self, markup: str) -> None:
         self.console.print(f"\n{markup}")
+
+    async def ask(self, prompt: str) -> str | None:
+        self.console.print(f"{prompt} [bold]›[/] ", end="")
+        return await read_line()
 
     def comment(self, heading: str, body: str, *, own: bool) -> None:
         # A terminal cannot fold, so what GitHub folds away is shown under its title.
@@ -45,12 +52,12 @@ class Screen:
         )
         self.console.print(Padding(panel, (1, 0, 0, 0)))
 
-    def board(self, view: IssueView, number: int) -> None:
+    def board(self, view: IssueView) -> None:
         table = Table(box=box.ROUNDED, border_style="dim", expand=True, padding=0)
         for name in view.columns:
             style = "bold magenta" if name == view.column else "dim"
             table.add_column(name, header_style=style, justify="center", ratio=len(name) + 3)
-        card = Text(f" #{number} ", "bold reverse magenta")
+        card = Text(f" #{view.number} ", "bold reverse magenta")
         table.add_row(*(card if name == view.column else "" for name in view.columns))
         self.console.print(Padding(table, (1, 0, 0, 0)))
 
@@ -58,3 +65,15 @@ class Screen:
         self.console.print(
             Syntax(_CONTROL.sub("", patch), "diff", theme="ansi_dark", word_wrap=True)
         )
+
+
+async def read_line() -> str | None:
+    """Read a line from the terminal, or None at its end. It uses no thread, so Ctrl-C works."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    line = sys.stdin.readline()
+    return line.strip() if line else None

@@ -1,7 +1,6 @@
 """One ticket from opening to its end, with you, or a script, as the reviewer."""
 
 import asyncio
-import sys
 from collections.abc import Awaitable, Callable, Iterable
 
 from boardbot.demo.reviewer import IssueView, Reviewer
@@ -21,17 +20,11 @@ _HINT = (
 
 class Tour:
     def __init__(
-        self,
-        person: Reviewer,
-        screen: Screen,
-        is_idle: IsIdle,
-        suggestions: Iterable[str],
-        *,
-        interactive: bool,
+        self, person: Reviewer, screen: Screen, is_idle: IsIdle, suggestions: Iterable[str]
     ) -> None:
         self._person, self._screen, self._is_idle = person, screen, is_idle
         self._suggestions = list(suggestions)
-        self._interactive = interactive
+        self._interactive = screen.is_interactive
         self._shown: set[int] = set()
         self._column: str | None = None
         self._number = 0
@@ -43,10 +36,9 @@ class Tour:
         self._screen.comment(f"you opened #{self._number}", f"**{title}**\n\n{body}", own=True)
         while True:
             view = await self._follow()
-            merged = bool(view.pull and view.pull["merged_at"])
-            unmerged = view.column == "Done" and view.pull is not None and not merged
+            unmerged = view.column == "Done" and view.pull is not None and not view.is_merged
             if not view.is_open and not unmerged:
-                self._close(view, merged)
+                self._close(view)
                 self.is_over = True
                 return self._interactive or view.column == "Done"
             answer = await self._answer(view)
@@ -66,7 +58,7 @@ class Tour:
                 moved, self._column = view.column != self._column, view.column or self._column
                 self._show_comments(view, by_people_only=not idle)
                 if moved and view.column:
-                    self._screen.board(view, self._number)
+                    self._screen.board(view)
                 if idle:
                     return view
 
@@ -110,8 +102,8 @@ class Tour:
 
     async def _typed(self, view: IssueView, suggestion: str) -> str | None:
         while True:
-            typed = await ask(
-                self._screen, f"Your comment [dim](Enter for[/] [cyan]{suggestion}[/][dim])[/]"
+            typed = await self._screen.ask(
+                f"Your comment [dim](Enter for[/] [cyan]{suggestion}[/][dim])[/]"
             )
             if typed is None or typed.lower() in ("q", "quit", "exit"):
                 return None
@@ -126,27 +118,12 @@ class Tour:
             self._suggestions = [each for each in self._suggestions if not each.startswith(done)]
         return typed
 
-    def _close(self, view: IssueView, merged: bool) -> None:
-        for comment in view.comments:
-            if key_of(comment["body"]) == "status":
-                self._screen.comment(
-                    "boardbot's record, kept up to date throughout", comment["body"], own=False
-                )
-        ending = (
-            f", and pull request #{view.pull['number']} is merged" if merged and view.pull else ""
-        )
+    def _close(self, view: IssueView) -> None:
+        for comment in view.posted("status"):
+            self._screen.comment(
+                "boardbot's record, kept up to date throughout", comment["body"], own=False
+            )
+        merged = view.pull if view.is_merged else None
+        ending = f", and pull request #{merged['number']} is merged" if merged else ""
         self._screen.say(f"[bold green]#{self._number} is {view.column}{ending}.[/]")
         self._screen.console.print(f"Its labels: {', '.join(view.labels)}.")
-
-
-async def ask(screen: Screen, prompt: str) -> str | None:
-    """Read a line from the terminal, or None at its end. It uses no thread, so Ctrl-C works."""
-    screen.console.print(f"{prompt} [bold]›[/] ", end="")
-    loop, readable = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, readable.set)
-    try:
-        await readable.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-    line = sys.stdin.readline()
-    return line.strip() if line else None

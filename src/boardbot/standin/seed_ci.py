@@ -1,7 +1,10 @@
 """Test set-up that reports what CI and deploy tooling would."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from boardbot.standin import job_log
 from boardbot.standin.actions import ci
@@ -107,6 +110,18 @@ class CiSeed(Settings):
             world.on_new_head[subject] = start
         else:
             world.on_new_head.pop(subject, None)
+
+    def unfinished_ci(self, *, repo: str = SHOP) -> list[str]:
+        """The commits whose Actions jobs wait for `finish_ci`, oldest first."""
+        runs = self.world.repo(repo).builds.runs
+        waiting = (run for run in runs if any(job.conclusion is None for job in run.jobs))
+        return list(dict.fromkeys(run.sha for run in waiting))
+
+    def check_out(self, ref: str, folder: Path, *, repo: str = SHOP) -> None:
+        """Write a commit's files to a folder, for a job to work on."""
+        subject, sha = self._commit_at(repo, ref)
+        with ZipFile(BytesIO(subject.git.run("archive", "--format=zip", sha))) as archive:
+            archive.extractall(folder)
 
     def finish_ci(
         self,

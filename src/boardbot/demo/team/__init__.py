@@ -1,0 +1,1 @@
+"""`boardbot demo --team`: four tickets at once, played by a script and narrated."""

@@ -36,6 +36,9 @@ from boardbot.health.monitor import Monitor
 from boardbot.jobs.heartbeat import executor_id
 from boardbot.jobs.job_types import AGENT_JOBS, Job
 from boardbot.jobs.worker import Handler, Worker
+from boardbot.notify.endpoint import Endpoint, signing_secret
+from boardbot.notify.health_watch import HealthWatch
+from boardbot.notify.sender import Sender, register
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
 from boardbot.store import results, retention, secret_keys
@@ -182,6 +185,7 @@ class Service:
             environments=self.environments,
             board_tools=self.tools.app,
         )
+        self.sender = await self._open_sender()
         self.worker = Worker(
             ticket_service.database,
             ticket_service.queue,
@@ -196,16 +200,30 @@ class Service:
             await ticket_service.database.write(self._request_first_jobs)
         if pack_store:
             await self._runner.save_interrupted()
-        async with contextlib.aclosing(github), self.worker.running():
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(github.aclose)
+            if self.sender:
+                stack.push_async_callback(self.sender.endpoint.aclose)
+            await stack.enter_async_context(self.worker.running())
             sweeping = [asyncio.create_task(self._prune())]
             sweeping += [asyncio.create_task(self.monitor.watch(github, self.sandbox))]
             sweeping += [asyncio.create_task(self._sweep())] if pack_store else []
+            if self.sender:
+                sweeping += [asyncio.create_task(HealthWatch(self.monitor, self.sender).run())]
             try:
                 yield
             finally:
                 for task in sweeping:
                     task.cancel()
                 await asyncio.gather(*sweeping, return_exceptions=True)
+
+    async def _open_sender(self) -> Sender | None:
+        url = self.settings.notify_url
+        if url is None or self.runs_only:
+            return None
+        secret = await asyncio.to_thread(signing_secret, self.settings, self.tickets.database)
+        self.redactor.add(secret)
+        return Sender(self.context, Endpoint(url, secret))
 
     async def _read_check_log(self, ticket: Ticket, call: ReadCheckLog) -> LogPage:
         return await check_logs.read_log_page(self.context, ticket, call)
@@ -234,6 +252,7 @@ class Service:
             await asyncio.sleep(timedelta(days=1).total_seconds())
 
     def _request_first_jobs(self, tx: Tx) -> None:
+        register(tx, self.settings.notify_url)
         self.tickets.queue.retry_failed(tx)
         for kind in (Job.DISCOVER, Job.DISPATCH):
             self.tickets.queue.request(tx, kind)
@@ -261,6 +280,8 @@ class Service:
             Job.RECONCILE: partial(repository.reconcile, context),
             Job.WATCH_BOARD: partial(board.watch_board, context),
         }
+        if self.sender:
+            handlers[Job.NOTIFY] = self.sender.send_next
         handlers = self._with_polls(handlers)
         kinds = AGENT_JOBS if self.runs_only else tuple(handlers)
         return {kind: with_delays(context, handlers[kind]) for kind in kinds}

@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +36,15 @@ def web_url(value: str) -> str:
     except ValidationError:
         raise ValueError("should be a URL that starts with http:// or https://") from None
     return value.rstrip("/")
+
+
+def _exact_url(value: str) -> str:
+    """A URL that is called as it is, so that a slash at its end stays."""
+    web_url(value)
+    # `HttpUrl` would mend these, as a browser does.
+    if not re.fullmatch(r"https?://[^/\\\s][^\\\s]*", value, re.I) or not value.isprintable():
+        raise ValueError("should be one URL with no spaces, that starts with http:// or https://")
+    return value
 
 
 def _full_path(path: Path) -> Path:
@@ -86,6 +96,8 @@ class Settings(BaseSettings):
     retention_days: float = Field(default=30, ge=7, le=36500)  # GitHub redelivers for up to seven
     projects_token: str | None = Field(default=None, repr=False)
     api_token: str | None = Field(default=None, repr=False)
+    notify_url: Annotated[str, AfterValidator(_exact_url)] | None = Field(default=None, repr=False)
+    notify_secret: str | None = Field(default=None, repr=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -150,7 +162,8 @@ class Settings(BaseSettings):
     @property
     def secrets(self) -> list[str]:
         app = (self.key, self.webhook_secret, self.client_id, self.client_secret)
-        return [value for value in (*app, self.projects_token, self.api_token) if value]
+        tokens = (self.projects_token, self.api_token)
+        return [value for value in (*app, *tokens, self.notify_url, self.notify_secret) if value]
 
 
 def load_settings() -> Settings:
@@ -164,7 +177,9 @@ def load_settings() -> Settings:
         problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
         problem = problem.partition(", unable to parse")[0]
         name = f"{_PREFIX}{str(first['loc'][0]).upper()}"
-        raise OperatorError(f"{name} {problem}, not {first['input']!r}.") from None
+        is_shown = Settings.model_fields[str(first["loc"][0])].repr  # else it is a secret
+        given = f", not {first['input']!r}" if is_shown else ""
+        raise OperatorError(f"{name} {problem}{given}.") from None
     if settings.agent and settings.agent_command and settings.agent != "command":
         raise OperatorError("Set BOARDBOT_AGENT or BOARDBOT_AGENT_COMMAND, not both.")
     if settings.network == "restricted" and settings.sandbox == "none":

@@ -15,6 +15,7 @@ from boardbot.store import (
     inbox,
     interactions,
     kv,
+    notifications,
     outbox,
     outsiders,
     pauses,
@@ -37,6 +38,7 @@ from boardbot.tickets.effects import (
     ToolResult,
 )
 from boardbot.tickets.events import (
+    Claimed,
     Commanded,
     Event,
     ParentMoved,
@@ -48,6 +50,7 @@ from boardbot.tickets.events import (
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.ticket import Ticket, make_ticket_id, repository_of
 from boardbot.tickets.model.values import Stage
+from boardbot.tickets.notifications import Notification, of_decision, of_spend
 from boardbot.tickets.pauses import Pauses, explain
 from boardbot.tickets.policy import Policy
 
@@ -106,11 +109,12 @@ class TicketService:
         lane = urgency.of_event(event) if lane is None else lane
         before = tickets.get(tx, ticket_id)
         policy = repositories.policy_for(tx, ticket_id)
+        now, today = self.clock(), event.spent_today if isinstance(event, Claimed) else Spend()
         if isinstance(event, Spent):
-            today = spend.add(tx, self.clock(), event.spend)
+            today = spend.add(tx, now, event.spend)
             event = event.model_copy(update={"spent_today": today})
         elif isinstance(event, RunEnded) and event.spend != Spend():
-            spend.add(tx, self.clock(), event.spend)
+            today = spend.add(tx, now, event.spend)
         decision = decide(before, event, policy)
         if decision.ticket != before:
             self.save(tx, decision.ticket, before, policy, urgency.of_ticket(decision.ticket, lane))
@@ -122,7 +126,14 @@ class TicketService:
         ):
             effects = effects + explain(before, decision.ticket, event, policy)
         self.queue_effects(tx, ticket_id, effects, lane, outsider)
+        self.notify(tx, of_decision(before, decision.ticket, event, policy, now))
+        self.notify(tx, of_spend(today, policy, now))
         return decision
+
+    def notify(self, tx: Tx, news: Iterable[Notification]) -> None:
+        for notification in news:
+            if notifications.add(tx, notification, self.clock()):
+                self.queue.request(tx, Job.NOTIFY)
 
     def set_pauses(self, tx: Tx, in_force: Pauses) -> None:
         """Store the pauses, and have whichever process serves the queue look at it again."""

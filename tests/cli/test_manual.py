@@ -25,7 +25,7 @@ def commands(name, command):
 def test_the_reference_lists_each_subcommand_with_its_options():
     listed = {}
     for usage in re.findall(r"^\| `(boardbot.*?)`", REFERENCE, re.MULTILINE):
-        name = re.match(r"[a-z]+( [a-z]+)*", usage)[0]
+        name = re.match(r"[a-z]+( [a-z][a-z-]*)*", usage)[0]
         listed[name] = set(re.findall(r"--[a-z-]+", usage.replace("[no-]", "")))
     assert listed == {
         name: {word for each in command.params for word in each.opts if word.startswith("--")}

@@ -14,7 +14,7 @@ from tests.stories.databases import fresh_database
 
 OPEN, ANSWERED = {"outcome": None}, {"outcome": {"verdict": "answered"}}
 TICKETS = {
-    "1-1": {"inputs": [], "checkpoints": [OPEN]},
+    "1-1": {"inputs": [], "checkpoints": [OPEN], "fields": {"repository_id": 2}},
     "1-2": {"inputs": [ANSWERED], "checkpoints": [OPEN]},
     "1-3": {"inputs": [ANSWERED, OPEN], "checkpoints": []},
 }
@@ -64,3 +64,4 @@ def test_tickets_that_were_ready_keep_a_place_in_the_queue(tmp_path):
         database.migrate()
         first = database.write_now(lambda tx: [waiting.oldest(tx, rank, (), ()) for rank in Rank])
         assert first == [None, "1-2", "1-1"]
+        assert database.write_now(lambda tx: waiting.to_work_in(tx, {1, 2})) == {"1-1"}

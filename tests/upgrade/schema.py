@@ -11,9 +11,11 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from boardbot.agents.git.workspace import _State
+from boardbot.health.changes import Reported
 from boardbot.jobs.job_types import Job
 from boardbot.store.hints import Hint
 from boardbot.store.last_synced import ArchivedComment, LastSynced
+from boardbot.store.notifications import Delivery, Receiver
 from boardbot.store.outbox import EFFECT_TYPES
 from boardbot.store.polls import Webhooks
 from boardbot.store.repositories import Repository
@@ -49,6 +51,9 @@ STORED = {
     "record:hint": Hint,
     "record:spend": Spend,
     "record:pauses": Pauses,
+    "record:notify-receiver": Receiver,
+    "record:health-reported": Reported,
+    "notification": Delivery,
     "record:page-session": Session,
     **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},
     **{f"effect:{kind}": model for kind, model in EFFECT_TYPES.items()},

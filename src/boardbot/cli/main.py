@@ -148,6 +148,14 @@ def parked(
     list_parked(retry or [], retry_all)
 
 
+@app.command()
+def notify_secret() -> None:
+    """Print the secret that notifications are signed with."""
+    from boardbot.cli.notify_secret import print_secret
+
+    print_secret()
+
+
 @app.command("import")
 def import_(
     repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],

@@ -69,11 +69,7 @@ class Response:
 
     @property
     def retry_after(self) -> float | None:
-        value = self.response.headers.get("retry-after", "")
-        if value.isdecimal():
-            return _bounded(float(value))
-        moment = _http_date(value)
-        return _bounded((moment - self.date).total_seconds()) if moment else None
+        return retry_after(self.response.headers, self.date)
 
     @cached_property
     def quota(self) -> Quota | None:
@@ -159,6 +155,15 @@ def _describe(error: dict[str, Any]) -> str:
     return error.get("message") or " ".join(str(part) for part in named if part)
 
 
+def retry_after(headers: httpx.Headers, now: datetime) -> float | None:
+    """The seconds that `Retry-After` asks for, as a number or as a date."""
+    value = headers.get("retry-after", "")
+    if value.isdecimal():
+        return _bounded(float(value))
+    moment = _http_date(value)
+    return _bounded((moment - now).total_seconds()) if moment else None
+
+
 def _bounded(seconds: float) -> float:
     return min(max(seconds, 1.0), LONGEST_PAUSE)
 
@@ -166,6 +171,6 @@ def _bounded(seconds: float) -> float:
 def _http_date(text: str) -> datetime | None:
     try:
         moment = parsedate_to_datetime(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -73,6 +73,7 @@ class Checker:
             *pauses.of_agents(tx, self.agents, now),
             *pauses.of_spend(tx, active, now),
             *faults.of_repositories(tx, active),
+            *faults.of_notifications(tx),
             *faults.of_work(tx),
         )
         return Health(

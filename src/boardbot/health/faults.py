@@ -1,9 +1,9 @@
-"""Faults of single repositories, tickets and jobs: unusable config, failing jobs, dead letters."""
+"""Faults of single parts: unusable config, failing jobs and notifications, dead letters."""
 
 from collections.abc import Collection, Iterator
 
 from boardbot.health.model import Finding, Kind
-from boardbot.store import dead_letters, jobs, kv, metrics
+from boardbot.store import dead_letters, jobs, kv, metrics, notifications
 from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.sync.read.boards import BoardRecord, board_key
@@ -21,6 +21,14 @@ def of_repositories(tx: Tx, active: Collection[Repository]) -> Iterator[Finding]
         for kind, problem in problems.items():
             if problem:
                 yield Finding(kind=kind, repository_ids=frozenset([repository.id]), detail=problem)
+
+
+def of_notifications(tx: Tx) -> Iterator[Finding]:
+    receiver = notifications.receiver(tx)
+    if receiver.failing_since:
+        yield Finding(
+            kind=Kind.NOTIFY_FAILING, since=receiver.failing_since, detail=receiver.failure
+        )
 
 
 def of_work(tx: Tx) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     NO_CONTACT = "no_contact"
     NO_SANDBOX = "no_sandbox"
     UNANSWERED = "unanswered"
+    NOTIFY_FAILING = "notify_failing"
     # Pauses.
     DISK_LOW = "disk_low"
     RATE_LIMIT = "rate_limit"

@@ -23,6 +23,10 @@ _WORDS = {
     Kind.NO_CONTACT: ("There is no recent word from GitHub on the App’s key and installations", ""),
     Kind.NO_SANDBOX: ("The sandbox does not work, so no agent can run", "Run `boardbot doctor`."),
     Kind.UNANSWERED: ("Something that was done on GitHub is unanswered", ""),
+    Kind.NOTIFY_FAILING: (
+        "Notifications are not being delivered",
+        "Check `BOARDBOT_NOTIFY_URL` and its receiver.",
+    ),
     Kind.DISK_LOW: ("Runs are stopped, because the disk is nearly full", "Free some space."),
     Kind.RATE_LIMIT: ("GitHub’s rate limit holds back calls", ""),
     Kind.QUOTA_LOW: ("GitHub’s quota is nearly spent, so polls and pages wait", ""),
@@ -36,6 +40,15 @@ _WORDS = {
     Kind.DELIVERY_PARKED: ("A webhook could not be read", _PARKED),
     Kind.JOB_FAILING: ("A job{subject} is failing, and will be tried again", ""),
 }
+
+
+def summary(findings: list[Finding]) -> Finding:
+    """One finding for several of a kind, which names nothing."""
+    return Finding(
+        kind=findings[0].kind,
+        since=min((each.since for each in findings if each.since), default=None),
+        until=max((each.until for each in findings if each.until), default=None),
+    )
 
 
 def sentence(finding: Finding) -> str:

@@ -11,6 +11,7 @@ class Job(StrEnum):
     DISPATCH = "dispatch"
     DISCOVER = "discover"
     TIDY = "tidy"
+    NOTIFY = "notify"
     SHOW_PAUSES = "show-pauses"
     # Keyed by ticket.
     APPLY = "apply"
@@ -36,6 +37,7 @@ _USUAL_LANES = {
     Job.DISPATCH: Lane.PERSON,
     Job.ANSWER: Lane.PERSON,
     Job.TIDY: Lane.BULK,
+    Job.NOTIFY: Lane.BULK,
     Job.SHOW_PAUSES: Lane.BULK,
     Job.APPLY: Lane.BULK,
     Job.SYNC: Lane.BULK,

@@ -23,8 +23,17 @@ VERSION = "1"  # pinned: DBOS would otherwise strand pending jobs at every code 
 WORKFLOW = "job"
 # The stored names of the DBOS queues. Each has slots of its own, so slow jobs fill only theirs.
 STOPS, PEOPLE, RESULTS, BULK, CHORES, RUNS = "stops", "people", "results", "bulk", "chores", "runs"
+NOTIFICATIONS = "notifications"
 # Jobs that write keep their slots while they wait for the pace, and so the rest stay in order.
-SLOTS: dict[str, int | None] = {STOPS: 8, PEOPLE: 16, RESULTS: 8, BULK: 3, CHORES: 12, RUNS: None}
+SLOTS: dict[str, int | None] = {
+    STOPS: 8,
+    PEOPLE: 16,
+    RESULTS: 8,
+    BULK: 3,
+    CHORES: 12,
+    RUNS: None,
+    NOTIFICATIONS: 1,
+}
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
 _DELETED_AT_ONCE = 500
 
@@ -32,6 +41,8 @@ _DELETED_AT_ONCE = 500
 def queue_of(kind: Job, lane: Lane) -> str:
     if kind in AGENT_JOBS:
         return RUNS
+    if kind is Job.NOTIFY:
+        return NOTIFICATIONS
     if lane <= Lane.PERSON:
         return STOPS if lane is Lane.STOP else PEOPLE
     if kind is Job.SYNC:

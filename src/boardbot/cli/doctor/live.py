@@ -63,7 +63,12 @@ class _PrivateService(Service):
 def take_a_ticket_through(report: Report, settings: Settings, name: str) -> None:
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="boardbot-doctor-")))
-        own = {"data_dir": folder / "data", "database_url": None, "public_url": None}
+        own = {
+            "data_dir": folder / "data",
+            "database_url": None,
+            "public_url": None,
+            "notify_url": None,
+        }
         agent = {"agent": None, "agent_command": _AGENT, "agents_file": None}
         environ = {"PATH": os.environ.get("PATH", os.defpath)}
         service = _PrivateService(settings.model_copy(update=own | agent), environ)

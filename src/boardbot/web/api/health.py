@@ -18,7 +18,7 @@ def routes(service: Service) -> list[Route]:
         body = {
             "status": next((_STATUSES[kind] for kind in found if kind in _STATUSES), "ok"),
             "health": health.state,
-            "findings": [_summary(kind, findings) for kind, findings in found.items()],
+            "findings": [_summary(findings) for findings in found.values()],
             "unanswered": _waiting(health, health.unanswered),
             "backlog": _waiting(health, health.backlog),
             "paused": {
@@ -32,12 +32,8 @@ def routes(service: Service) -> list[Route]:
     return [Route("/healthz", healthz)]
 
 
-def _summary(kind: Kind, findings: list[Finding]) -> dict[str, object]:
-    whole = Finding(
-        kind=kind,
-        since=min((each.since for each in findings if each.since), default=None),
-        until=max((each.until for each in findings if each.until), default=None),
-    )
+def _summary(findings: list[Finding]) -> dict[str, object]:
+    whole = words.summary(findings)
     public = whole.model_dump(mode="json", include={"kind", "since", "until"})
     return public | {"count": len(findings), "text": words.sentence(whole)}
 

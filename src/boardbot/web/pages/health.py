@@ -75,14 +75,14 @@ def _may_see(finding: Finding, viewer: Viewer) -> bool:
 def _line(finding: Finding, viewer: Viewer) -> Line:
     here = finding.repository_ids.intersection(viewer.shown)
     repository_id = min(here) if len(here) == 1 else None
-    # GitHub's word on the App names no repository. Another error of the whole service may.
-    is_githubs = finding.kind in (Kind.KEY_REFUSED, Kind.GITHUB_DOWN)
+    # These causes name no repository. Another error of the whole service may.
+    names_nothing = finding.kind in (Kind.KEY_REFUSED, Kind.GITHUB_DOWN, Kind.NOTIFY_FAILING)
     return Line(
         text=words.sentence(finding),
         advice=words.advice(finding.kind),
         is_fault=finding.until is None and finding.kind is not Kind.NO_CONTACT,
         repository_id=repository_id,
         ticket_id=finding.ticket_id,
-        detail=finding.detail if is_githubs or repository_id in viewer.writable else "",
+        detail=finding.detail if names_nothing or repository_id in viewer.writable else "",
         link=_NEEDS_INSTALLING.get(finding.kind, ""),
     )

@@ -63,7 +63,7 @@ def targets(
     # Asking about idle repositories too would cost a call each, so that waits for the form.
     may_be_admin_of_all = bool(actors) and all(actor.is_admin for actor in actors.values())
     if (in_force.everywhere and actors) or len(actors) > 1:
-        found.insert(0, target(None, "every repository", may_be_admin_of_all))
+        found.append(target(None, "every repository", may_be_admin_of_all))
     return [each for each in found if each.paused or each.may_change]
 
 

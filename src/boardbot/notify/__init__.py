@@ -1,0 +1,1 @@
+"""Notifications: sending those in the outbox, and queuing one when health changes."""

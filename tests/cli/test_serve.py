@@ -45,6 +45,7 @@ def test_the_demo_merges_a_ticket_and_says_what_is_not_real(tmp_path):
     assert ran.returncode == 0, ran.stderr
     for said in ("stand-in", "a script, not a model", "rounds half up", "#2 is merged"):
         assert said in ran.stdout
+    assert "Signed off by you" in ran.stdout
     assert ("network restricted" in ran.stdout) is (sandbox_kind() == "bubblewrap")
     assert list(tmp_path.iterdir()) == []
 

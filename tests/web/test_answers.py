@@ -1,6 +1,9 @@
 """An answer on a page is a command."""
 
 import asyncio
+import re
+
+import pytest
 
 from tests.stories.scripted_agent import Busy, calls
 from tests.web.visitor import hidden_fields, path_of, signed_in
@@ -41,6 +44,7 @@ async def test_an_answer_counts_once_and_only_for_what_was_shown(team):
     moved = await writer.submits(issue, form, command="merge")
     assert moved.headers["location"].endswith("refused")
     assert "The branch has moved" in issue.reply()
+    assert "Look at the new change" in await writer.reads(moved.headers["location"])
 
     await writer.submits(issue, await writer.form_on(issue), command="merge")
     assert (issue.column, issue.pull.state) == ("Done", "merged")
@@ -77,3 +81,54 @@ async def test_a_link_to_a_plan_leads_to_its_ticket(team):
     issue = await team.writer.opens(labels=["mode:spa_plan"])
     followed = await (await signed_in(team, "write")).get(f"{path_of(issue)}/plans/1")
     assert followed.headers["location"] == path_of(issue)
+
+
+@pytest.mark.slow
+async def test_moves_and_fields_keep_to_the_rules_and_to_what_was_shown(team):
+    team.github.add_repo("acme/vault", private=True)
+    team.github.add_repo("acme/api")
+    team.github.set_permission("write", "write", repo="acme/api")
+    await team.polls()
+    issue = await team.writer.opens(labels=["backlog"])
+    writer, reader = await signed_in(team, "write"), await signed_in(team, "triage")
+    assert "<form" not in (await reader.reads(path_of(issue))).partition("<main")[2]
+    for command, fields in (
+        ("start", {}),
+        ("ask", {"question": "Why?"}),
+        ("set", {"field-model": "m"}),
+    ):
+        refused = await reader.submits(
+            issue, await reader.form_on(issue), command=command, **fields
+        )
+        assert refused.status_code == 403
+
+    form = hidden_fields(await writer.reads(path_of(issue)))
+    for fields, words in (
+        ({"field-repo": "acme/vault"}, "is not installed on"),
+        ({"field-model": "big mode=spa_plan"}, "Type one value"),
+        ({"field-type": "chat", "field-mode": "spa_plan"}, "always in the mode"),
+        ({"field-model": ""}, "Nothing was set"),
+    ):
+        assert words in (await writer.submits(issue, form, command="set", **fields)).text
+    assert (
+        "Type your question"
+        in (await writer.submits(issue, form, command="ask", question=" ")).text
+    )
+    assert issue.replies() == []
+
+    await team.admin.comments(issue, "/set model=big")
+    changed = {"field-repo": " acme/api ", "field-model": ""}
+    await writer.submits(issue, form, command="set", **changed)
+    fields = (await team.ticket(issue)).fields
+    assert (fields.repo, fields.model, "repo=acme/api" in issue.reply()) == (
+        "acme/api",
+        "big",
+        True,
+    )
+
+    await writer.submits(issue, form, command="start")
+    assert (issue.column, "chose `/start`" in issue.reply()) == ("In Review", True)
+    stale = await writer.submits(issue, form, command="park")
+    assert (stale.status_code, issue.column) == (409, "In Review")
+    offered = set(re.findall(r'<(?:input|select) name="field-(\w+)"', stale.text))
+    assert offered == {"mode", "agent", "model", "thinking"}

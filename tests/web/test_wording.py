@@ -1,39 +1,30 @@
-"""Forms become commands, and comments become pages."""
+"""Comments become pages."""
 
 import pytest
 
 from boardbot.checkpoints.choices import offers
 from boardbot.messages.links import Site
+from boardbot.tickets import notices
+from boardbot.tickets.effects import Reply
 from boardbot.tickets.model.checkpoints import Checkpoint, Purpose
-from boardbot.tickets.model.questions import Question, read_answers
+from boardbot.tickets.model.questions import Question
 from boardbot.tickets.model.ticket import Issue, Ticket
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.policy import CommandPolicy, Policy
 from boardbot.web.pages import wording
-from boardbot.web.pages.forms import as_text
 from boardbot.web.rendering import markdown
+from tests.tickets.driver import TicketDriver
 
-TEXT = Question(text="Why?", required=False)
-MANY = Question(text="Which?", kind="many", options=("b", "a", "b, a", "2: c"))
+TEXT = Question(text="Why?")
+ONLY_FOR_COMMENTS = (notices.Help, notices.Status, notices.AnsweredOnPage, notices.TwoDecisions)
 
 
-@pytest.mark.parametrize(
-    ("asked", "given"),
-    [
-        ([TEXT], {1: ("1. this\n2. that",)}),
-        ([TEXT, TEXT], {1: ("steps:\n1. mix\n2. bake\n3. eat",), 2: ("none",)}),
-        ([TEXT, TEXT], {1: ("errors:\n2: disk\n2) net",), 2: ("2: none",)}),
-        ([TEXT, TEXT], {1: ("see note 2: it matters",)}),
-        ([TEXT, TEXT], {2: ("two\n\nparagraphs",)}),
-        ([TEXT, TEXT], {}),
-        ([MANY, TEXT], {1: ("b", "a")}),
-        ([MANY, TEXT], {1: ("b, a", "2: c")}),
-    ],
-)
-def test_a_form_reads_back_as_it_was_filled_in(asked, given):
-    reading = read_answers(asked, as_text(asked, given, {}), {})
-    unindented = {n: tuple(a.replace("\n ", "\n") for a in v) for n, v in reading.answers.items()}
-    assert (unindented, reading.faults) == (given, [])
+@pytest.mark.parametrize("notice", notices.NOTICES.values())
+def test_a_refusal_gives_no_advice_about_slash_commands(notice):
+    refusal = Reply(notice=notice.kind, about={"command": "start"})
+    ticket, site = TicketDriver().finish().ticket, Site("https://github.com", "a/b", "a/b")
+    words = wording.refusal(refusal, ticket, Policy(), site)
+    assert notice in ONLY_FOR_COMMENTS or (words.endswith(".") and "`/" not in words), words
 
 
 @pytest.mark.parametrize("purpose", Purpose)

@@ -8,6 +8,8 @@ from boardbot.tickets.model.checkpoints import Checkpoint
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import FileChange
 
+FILES_TITLE = "Changed files"
+RESOLUTION_TITLE = "How the conflicts were resolved"
 MAX_FILES = 3000  # as many as GitHub lists on a pull request
 
 
@@ -30,9 +32,9 @@ def show_work(document: Document, checkpoint: Checkpoint, ticket: Ticket, site: 
         rows.append(escape.table_row(f"and {phrases.count(unlisted, 'more file')}", ""))
     if checkpoint.resolution:
         diff = sanitize.fences(checkpoint.resolution, "diff")
-        document.fold("How the conflicts were resolved", diff, is_open=not checkpoint.outcome)
+        document.fold(RESOLUTION_TITLE, diff, is_open=not checkpoint.outcome)
     if not checkpoint.only_resolution:
-        document.fold("Changed files", grouped(rows, "| File | Lines |\n| --- | --: |"))
+        document.fold(FILES_TITLE, grouped(rows, "| File | Lines |\n| --- | --: |"))
     document.say(" · ".join(facts))
 
 

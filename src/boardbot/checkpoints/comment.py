@@ -27,6 +27,7 @@ from boardbot.tickets.policy import Policy
 from boardbot.tickets.rules import commands
 from boardbot.tickets.terminal_codes import readable
 
+DIFF_TITLE = "The diff"
 _MODES = {
     Mode.AUTO: "go straight to the code",
     Mode.PLAN_REQUIRED: "write a plan first",
@@ -85,7 +86,7 @@ def checkpoint_subject(
     if (is_sign_off or checkpoint.cause is Cause.MERGE_FAILED) and not checkpoint.outcome:
         subject.say(reviewers_line(checkpoint, ticket))
     if checkpoint.diff:
-        subject.fold("The diff", sanitize.fences(checkpoint.diff, "diff"))
+        subject.fold(DIFF_TITLE, sanitize.fences(checkpoint.diff, "diff"))
     if checkpoint.plan:
         url = site.plan_url(ticket.id, checkpoint.id)
         show_plan(subject, checkpoint.plan, url, is_open=not checkpoint.outcome)

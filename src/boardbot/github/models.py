@@ -207,6 +207,8 @@ class ReviewComment(BaseModel):
 
 class ChangedFile(BaseModel):
     filename: str
+    status: str
+    previous_filename: str | None = None
     additions: int
     deletions: int
     patch: Text = ""

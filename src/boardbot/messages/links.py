@@ -28,6 +28,10 @@ class Site:
         """Two dots compare the commits themselves, which also works after a rebase."""
         return f"{self.web_url.rstrip('/')}/{self.work_repository}/compare/{old}..{new}"
 
+    def change_url(self, base: str, commit: str) -> str:
+        """Three dots show what the commit adds to the base, as a pull request does."""
+        return f"{self.web_url.rstrip('/')}/{self.work_repository}/compare/{quote(base)}...{commit}"
+
     def file_url(self, commit: str, path: str) -> str:
         return f"{self.repository_url}/blob/{commit}/{quote(path)}"
 

@@ -46,5 +46,9 @@ def tip_of(tx: Tx, ref: str) -> PackTip | None:
     return PackTip(*row) if row else None
 
 
+def ref_with_tip(tx: Tx, tip: str) -> str | None:
+    return tx.execute(sa.select(packs.c.ref).where(packs.c.tip == tip).limit(1)).scalar()
+
+
 def content(tx: Tx, ref: str) -> bytes:
     return tx.execute(sa.select(packs.c.pack).where(packs.c.ref == ref)).scalar() or b""

@@ -48,6 +48,11 @@ _SHAPING = re.compile(
 )
 
 
+def is_invisible(character: str) -> bool:
+    """Whether it could go unnoticed in code, or pass for a space."""
+    return character != "\t" and (not character.isprintable() or bool(_BLANK.match(character)))
+
+
 def without_invisible(text: str) -> str:
     unprintable = filterfalse(str.isprintable, set(text) - {"\n", "\t"})
     controls = [each for each in unprintable if unicodedata.category(each) in ("Cc", "Cf", "Cs")]

@@ -20,6 +20,7 @@ from boardbot.messages import phrases
 from boardbot.redaction import Redactor
 from boardbot.settings import Settings
 from boardbot.tickets.bounded_markdown import BoundedMarkdown, TooComplex, budget_for
+from boardbot.tickets.invisible import is_invisible
 from boardbot.webhooks.receiver import read_body
 
 Form = ImmutableMultiDict[str, str]
@@ -52,7 +53,9 @@ def markdown(text: str) -> Markup:
         html = _MARKDOWN.render(text).replace(escape.JOINER, "")
     except TooComplex:
         return Markup("<pre><code>{}</code></pre>").format(text.replace(escape.JOINER, ""))
-    return Markup(html.replace(' style="text-align:', ' class="align-'))  # the policy bars styles
+    html = html.replace(' style="text-align:', ' class="align-')  # the policy bars styles
+    scrolling = '<div class="scrolls" role="group" aria-label="Table" tabindex="0"><table>'
+    return Markup(html.replace("<table>", scrolling).replace("</table>", "</table></div>"))
 
 
 def inline(text: str) -> Markup:
@@ -61,6 +64,16 @@ def inline(text: str) -> Markup:
             return Markup(_MARKDOWN.renderInline(text).replace(escape.JOINER, ""))
     except TooComplex:
         return Markup.escape(text.replace(escape.JOINER, ""))
+
+
+def spelled_out(code: str) -> Markup:
+    """Code as text, with each character that could hide in it, or reorder it, shown by number."""
+    if code.isascii() and code.replace("\t", "").isprintable():
+        return Markup.escape(code)
+    marks = {
+        ord(each): f"<mark>U+{ord(each):04X}</mark>" for each in set(code) if is_invisible(each)
+    }
+    return Markup(str(Markup.escape(code)).translate(marks))
 
 
 @cache
@@ -89,6 +102,8 @@ class Renderer:
         self._templates.filters |= {
             "markdown": markdown,
             "inline": inline,
+            "spelled_out": lambda code: spelled_out(redactor.redact(code)),
+            "number": "{:,}".format,
             "one_line": escape.one_line,
             "moment": phrases.moment,
             "cost": phrases.cost,

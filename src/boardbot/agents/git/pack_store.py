@@ -56,6 +56,11 @@ class PackStore:
             with suppress(GitError):  # a spare copy, whose base may have been rewritten since
                 await self._unpack(mirror, ref, stored.commit)
 
+    async def unpack_commit(self, mirror: Mirror, commit: str) -> None:
+        """Bring a stored commit into a freshly fetched mirror to be read, and move no ref."""
+        if ref := await self._database.read(lambda tx: packs.ref_with_tip(tx, commit)):
+            await self._unpack(mirror, ref, commit)
+
     async def _unpack(self, mirror: Mirror, ref: str, tip: str) -> None:
         if not await mirror.git.has(tip):
             pack = await self._database.read(lambda tx: packs.content(tx, ref))

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from boardbot.agents.git import history, lfs, resolutions, retargeting, updates
+from boardbot.agents.git import diffs, history, lfs, resolutions, retargeting, updates
 from boardbot.agents.git.authorship import Authorship
 from boardbot.agents.git.checkout import Checkout, StartPoint, remove
 from boardbot.agents.git.command import GitError, GitRefused, GitUnavailable
@@ -136,6 +136,23 @@ class WorkspaceManager:
         mirror, branches = await self._fetch(ticket)
         base = branches.get(await self.base(ticket, policy))
         return self._redactor.redact(await resolutions.resolution(mirror, base, since, commit))
+
+    async def diff(
+        self, ticket: Ticket, policy: Policy, work: Work, limits: diffs.Limits
+    ) -> list[diffs.FileDiff]:
+        """The change that `work` stands for. GitHub is asked only for what this machine lacks."""
+        mirror = Mirror(self.data_dir, ticket.work_repository_id)
+        if not await mirror.has(work.commit):
+            await self._fetch(ticket)
+            if self._pack_store:
+                await self._pack_store.unpack_commit(mirror, work.commit)
+        if not await mirror.has(work.commit):  # the branch has been replaced or deleted
+            await mirror.fetch(await self.remote(ticket.work_repository_id), work.commit)
+        start = work.base_tree
+        if not start:  # the work was read through the API
+            base = f"refs/heads/{await self.base(ticket, policy)}"
+            start = await history.merge_base(mirror.git, base, work.commit) or base
+        return await diffs.read(mirror.git, start, work.commit, limits)
 
     async def publish(self, ticket: Ticket, policy: Policy) -> Work:
         """Push the ticket's pending commit, merging in what people pushed meanwhile."""

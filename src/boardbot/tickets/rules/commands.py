@@ -236,6 +236,7 @@ START = CommandSpec(
     checks_work_repo=False,  # the handler does, once the ticket's labels have set `repo`
     facts=Fact.REQUEST,
     makes_ticket=True,
+    has_button=True,
 )
 
 
@@ -256,6 +257,7 @@ PARK = CommandSpec(
     access="write",
     checks_work_repo=False,
     facts=Fact.NONE,
+    has_button=True,
 )
 
 

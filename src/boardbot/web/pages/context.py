@@ -18,6 +18,7 @@ from boardbot.tickets.access import Actor
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.waits import may_answer
 from boardbot.web.pages import refresh
+from boardbot.web.pages.diffs import Diffs
 from boardbot.web.pages.permissions import AFRESH, Permissions, max_age_for
 from boardbot.web.pages.sessions import Session, Sessions
 from boardbot.web.pages.survey import Surveys
@@ -43,6 +44,7 @@ class TicketRequest:
     site: Site
     actor: Actor
     writes_to_work_repo: bool
+    reads_work_repo: bool
 
     @property
     def works_elsewhere(self) -> bool:
@@ -68,6 +70,7 @@ class PageContext:
     def __init__(self, service: Service) -> None:
         self.service, self.tickets = service, service.tickets
         self.render = Renderer(service.settings, service.redactor)
+        self.diffs = Diffs(service)
         self.is_secure = (service.settings.public_url or "").lower().startswith("https:")
         self.sessions = Sessions(service.tickets, secure=self.is_secure)
         self.permissions = Permissions(service)
@@ -148,4 +151,6 @@ class PageContext:
         # With no address of its own, the wording leaves out its links to these very pages.
         site = replace(self.service.context.site(repository, work_repo), public_url=None)
         writes = work_access.actor.can_write
-        return TicketRequest(session, ticket, repository, work_repo, site, access.actor, writes)
+        return TicketRequest(
+            session, ticket, repository, work_repo, site, access.actor, writes, work_access.can_read
+        )

@@ -1,9 +1,15 @@
-"""An agent's HTML plan, for a frame that keeps it from the network, our cookies and our API."""
+"""A plan at its own address. An HTML plan is framed, away from the network, cookies and API."""
+
+import asyncio
+import re
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from boardbot.web.pages.context import PageContext
+from boardbot.messages import phrases
+from boardbot.tickets.model.checkpoints import Checkpoint
+from boardbot.web.pages import wording
+from boardbot.web.pages.context import PageContext, TicketRequest
 from boardbot.web.pages.sessions import Session
 from boardbot.web.rendering import PRIVATE, Problem, static_text, whole_number
 
@@ -19,6 +25,7 @@ _HEADERS = PRIVATE | {
     "Referrer-Policy": "no-referrer",
     "X-DNS-Prefetch-Control": "off",
 }
+_REFRESH = re.compile(r"""http-equiv(?=\s*=\s*["']?refresh)""", re.IGNORECASE)
 
 
 async def show(context: PageContext, request: Request, session: Session) -> Response:
@@ -26,14 +33,33 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         await context.ticket_request(request, session),
         whole_number(request.path_params, "number"),
     )
-    plan = next((each.plan for each in viewer.ticket.review.checkpoints if each.id == wanted), None)
-    if plan is None or not plan.html:
+    checkpoint = next((c for c in viewer.ticket.review.checkpoints if c.id == wanted), None)
+    if checkpoint is None or checkpoint.plan is None:
         raise Problem(404, "No such plan")
     # Only the page around it can stop it from navigating to another site.
     # Over plain HTTP a browser may not say what a request is for, so a link's lack of `key` must.
     keyed = request.query_params.get("key") == session.frame_key
     if not keyed or request.headers.get("sec-fetch-dest", "iframe") != "iframe":
-        return context.render.redirect(f"/tickets/{viewer.ticket.id}")
-    html = context.service.redactor.redact(plan.html)
+        return await asyncio.to_thread(_page_around, context, viewer, checkpoint)
+    html = _REFRESH.sub(r"data-\g<0>", context.service.redactor.redact(checkpoint.plan.html))
     page = f"<!doctype html><script>{static_text('picker.js')}</script>{html}"
     return HTMLResponse(page.encode(errors="replace"), headers=_HEADERS)
+
+
+def _page_around(context: PageContext, viewer: TicketRequest, checkpoint: Checkpoint) -> Response:
+    ticket = viewer.ticket
+    if checkpoint.outcome is None:  # it is answered on the ticket's page
+        return context.render.redirect(f"/tickets/{ticket.id}")
+    later = [each for each in ticket.review.checkpoints if each.plan and each.id > checkpoint.id]
+    return context.render.page(
+        "plan.html",
+        session=viewer.session,
+        viewer=viewer,
+        ticket=ticket,
+        checkpoint=checkpoint,
+        settlement=phrases.settlement(checkpoint),
+        subject=wording.subject(
+            checkpoint, ticket, viewer.repository.policy, viewer.site, unfolded=True
+        ),
+        later=later[-1] if later else None,
+    )

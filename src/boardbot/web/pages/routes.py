@@ -3,7 +3,7 @@
 from starlette.routing import BaseRoute, Route
 
 from boardbot.service import Service
-from boardbot.web.pages import answers, overview, pause, plan, signin, ticket, transcript
+from boardbot.web.pages import answers, changes, overview, pause, plan, signin, ticket, transcript
 from boardbot.web.pages.context import PageContext
 from boardbot.web.rendering import static_files
 from boardbot.web.setup.installed import AfterSetUp
@@ -20,6 +20,7 @@ def routes(service: Service) -> list[BaseRoute]:
         Route("/tickets/{id}", context.anyone(answers.receive), methods=["POST"]),
         Route("/tickets/{id}/live", context.signed_in(ticket.live)),
         Route("/tickets/{id}/transcript", context.signed_in(transcript.whole)),
+        Route("/tickets/{id}/changes/{name}", context.signed_in(changes.show)),
         Route("/tickets/{id}/plans/{number}", context.signed_in(plan.show)),
         Route("/auth/start", context.anyone(signin.start)),
         Route(CALLBACK_PATH, context.anyone(signin.finish)),

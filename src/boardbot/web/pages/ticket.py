@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -12,24 +13,27 @@ from boardbot.checkpoints.choices import offers
 from boardbot.messages import phrases
 from boardbot.store.transcripts import Line
 from boardbot.tickets import view
-from boardbot.tickets.commands import Command
+from boardbot.tickets.effects import Reply
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.ticket import Ticket
+from boardbot.tickets.model.values import Stage, TicketType
 from boardbot.tickets.rules import commands
 from boardbot.tickets.rules.answers import asks
-from boardbot.web.pages import transcript, wording
+from boardbot.web.pages import actions, changes, forms, transcript, wording
 from boardbot.web.pages.context import PageContext, TicketRequest
-from boardbot.web.pages.dry_run import commanded, refusal_of
-from boardbot.web.pages.forms import MAX_TEXT
+from boardbot.web.pages.dry_run import DryRun, dry_run, refusal_in
 from boardbot.web.pages.sessions import Session
-from boardbot.web.rendering import PRIVATE, Problem, whole_number
+from boardbot.web.rendering import PRIVATE, Form, Problem, whole_number
 
 MAX_HISTORY = 20
 
 
 async def show(context: PageContext, request: Request, session: Session) -> Response:
     viewer = await context.ticket_request(request, session)
-    return await ticket_page(context, viewer, answer=request.query_params.get("answer", ""))
+    query = request.query_params
+    result = viewer.ticket.display.result_of(query.get("form", ""))
+    reason = _in_words(refusal_in(result), viewer) if result else ""
+    return await ticket_page(context, viewer, answer=query.get("answer", ""), reason=reason)
 
 
 async def ticket_page(
@@ -37,21 +41,31 @@ async def ticket_page(
     viewer: TicketRequest,
     *,
     answer: str = "",
+    reason: str = "",
     problem: Problem | None = None,
-    typed: str = "",
+    sent: Form | None = None,
 ) -> Response:
+    """The whole page. `sent` is a refused form, which is shown again as it was filled in."""
+    sent, rules = sent or Form(), await dry_run(context, viewer)
     lines, is_cut = await _transcript(context, viewer, 0)
     return await asyncio.to_thread(
         context.render.page,
         "ticket.html",
         problem.status if problem else 200,
-        **await asyncio.to_thread(_values, context, viewer),
+        **await asyncio.to_thread(_values, rules),
+        settable=await asyncio.to_thread(actions.settable_fields, rules),
+        changes=await changes.section(context, viewer),
         lines=lines,
         is_cut=is_cut,
         last_run=0,
         answer=answer,
         problem=problem,
-        typed=typed,
+        reason=reason,
+        sent=sent,
+        sent_name=forms.name_of(sent),
+        errors=problem.errors if isinstance(problem, forms.Invalid) else {},
+        is_shown_again=forms.is_still_asked(sent, viewer.ticket),
+        typed=forms.typed_in(sent),
     )
 
 
@@ -66,7 +80,7 @@ async def live(context: PageContext, request: Request, session: Session) -> Resp
         html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
         update |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
     if query.get("version") != update["version"]:
-        values = await asyncio.to_thread(_values, context, viewer)
+        values = await asyncio.to_thread(_values, await dry_run(context, viewer))
         update["parts"] = await asyncio.to_thread(context.render.text, "live.html", **values)
     return JSONResponse(update, headers=PRIVATE)
 
@@ -81,23 +95,34 @@ async def _transcript(
     )
 
 
-def _values(context: PageContext, viewer: TicketRequest) -> dict[str, Any]:
+def _values(rules: DryRun) -> dict[str, Any]:
+    viewer = rules.viewer
     ticket, policy, site = viewer.ticket, viewer.repository.policy, viewer.site
     checkpoint = ticket.checkpoint
-    decided = [each for each in ticket.review.checkpoints if each.outcome][-MAX_HISTORY:]
+    decided = [each for each in ticket.review.checkpoints if each.outcome]
+    subject = partial(
+        wording.subject, ticket=ticket, policy=policy, site=site, shows_code=viewer.reads_work_repo
+    )
+    may_start = viewer.actor.can_write and ticket.stage is Stage.PARKED
     return {
         "session": viewer.session,
         "viewer": viewer,
         "ticket": ticket,
         "column": view.column(ticket, policy),
         "status": wording.status(ticket, policy, site),
-        "buttons": _status_buttons(context, viewer),
+        "buttons": actions.landing_buttons(rules),
+        "moves": actions.move_buttons(rules),
+        "standing": forms.standing(ticket),
+        "cannot_start": may_start and _in_words(rules.refusal_of(commands.START), viewer),
+        "cannot_ask": viewer.writes and _in_words(rules.refusal_of(commands.ASK, "?"), viewer),
         "checkpoint": checkpoint,
-        "subject": checkpoint and wording.subject(checkpoint, ticket, policy, site),
+        "subject": checkpoint and subject(checkpoint),
         "offers": checkpoint and offers(checkpoint, ticket, policy),
         "inputs": [request for request in ticket.review.inputs if request.outcome is None],
         "answered": [request for request in ticket.review.inputs if request.outcome][-MAX_HISTORY:],
-        "decided": [(each, wording.subject(each, ticket, policy, site)) for each in decided],
+        "decided": [(each, subject(each)) for each in decided[-MAX_HISTORY:]],
+        "older_plans": [each for each in decided[:-MAX_HISTORY] if each.plan],
+        "change_path": changes.path_of,
         "questions": _questions(ticket) if viewer.writes else [],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
@@ -105,36 +130,27 @@ def _values(context: PageContext, viewer: TicketRequest) -> dict[str, Any]:
         "version": _version(ticket),
         "asks": _asks(ticket),
         "nonce": secrets.token_urlsafe(12),
-        "max_text": MAX_TEXT,
     }
 
 
 def _questions(ticket: Ticket) -> list[tuple[str, str, str | None]]:
     """Who asked the agent what, and the answer: None while it is awaited, empty if none came."""
-    notes = [note for note in ticket.agent.notes if note.kind is NoteKind.INQUIRY]
-    return [
-        *((note.by, note.about, note.text) for note in notes[-MAX_HISTORY:]),
-        *((each.by, each.text, None) for each in ticket.inquiries.unanswered),
-    ]
+    asked: list[tuple[str, str, str | None]] = []
+    is_chat = ticket.type is TicketType.CHAT
+    for note in ticket.agent.notes:
+        if note.kind is NoteKind.INQUIRY:
+            asked.append((note.by, note.about, note.text))
+        elif is_chat and note.kind is NoteKind.COMMENT:
+            asked.append((note.by, note.text, None))
+        elif is_chat and note.kind is NoteKind.AGENT:
+            asked = [(by, text, note.text if said is None else said) for by, text, said in asked]
+    waiting = [(each.by, each.text, None) for each in ticket.inquiries.unanswered]
+    return [*asked[-MAX_HISTORY:], *waiting]
 
 
-def _status_buttons(context: PageContext, viewer: TicketRequest) -> dict[str, str]:
-    """Labels by command, for those that answer no checkpoint and that the rules would accept."""
-    ticket, labels = viewer.ticket, {}
-    if ticket.open_pull:
-        if ticket.review.sign_off:
-            labels[commands.MERGE.name] = "Merge"
-        labels[commands.UPDATE.name] = "Update the branch"
-    if ticket.agent.run and viewer.writes:
-        labels[commands.STOP.name] = "Stop the run"
-    elif ticket.code.merge or ticket.wants_update:
-        labels[commands.STOP.name] = f"Cancel the {'merge' if ticket.code.merge else 'update'}"
-    now = context.tickets.clock()
-    return {
-        name: label
-        for name, label in labels.items()
-        if refusal_of(viewer, commanded(viewer, Command(name=name), now)) is None
-    }
+def _in_words(refusal: Reply | None, viewer: TicketRequest) -> str:
+    policy = viewer.repository.policy
+    return wording.refusal(refusal, viewer.ticket, policy, viewer.site) if refusal else ""
 
 
 def _version(ticket: Ticket) -> str:

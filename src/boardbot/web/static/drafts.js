@@ -4,12 +4,14 @@
   const { url, login, answer } = document.getElementById("ticket").dataset;
   const prefix = `${login} ${url} `;
   const sentKey = `sent ${prefix}`;
-  const isTyped = (name) => /^(note|annotation|text-\d+)$/.test(name);
+  const isTyped = (name) => /^(note|annotation|question|text-\d+)$/.test(name);
   const draftAt = (key) => new URLSearchParams(sessionStorage.getItem(key));
 
-  if (answer === "taken") sessionStorage.removeItem(sessionStorage.getItem(sentKey));
+  // A question that waits in the inbox must not be offered for sending again.
+  const sent = sessionStorage.getItem(sentKey);
+  if (["taken", "asked"].includes(answer) || (answer === "queued" && sent === `${prefix}ask`)) sessionStorage.removeItem(sent);
   sessionStorage.removeItem(sentKey);
-  history.replaceState(null, "", url); // a reload neither posts again nor repeats the notice
+  history.replaceState(null, "", url + location.hash); // a reload neither posts again nor repeats the notice
 
   const open = new Set();
   for (const form of document.querySelectorAll("form[data-draft]")) {

@@ -143,10 +143,9 @@ async def test_the_overview_follows_spend_health_and_tickets_and_keeps_your_plac
     await team.polls()
     await team.admin.configures("limits: {daily_usd: 5}", repo=lab)
     await store(team, *(waiting(team, n, f"Plan {n}", hours=n) for n in range(1, 41)))
-    await becomes(page, team, "write", "/?repo=ACME/lab")
     spent, health = (page.get_by_role("region", name=name) for name in ("Spend today", "Health"))
-    await expect(health).to_contain_text("Healthy")
     await becomes(page, team, "admin", "/?repo=ACME/lab")
+    await expect(health).to_contain_text("Healthy")
     await expect(spent).to_contain_text("$0.00 of $5.00")
 
     await store(team, waiting(team, 1, "In the lab", repo=lab))
@@ -157,13 +156,20 @@ async def test_the_overview_follows_spend_health_and_tickets_and_keeps_your_plac
     place = await focused.bounding_box()
     await store(team, waiting(team, 50, "The oldest", hours=99))
     await team.service.tickets.database.write(lambda tx: spend.add(tx, team.clock(), Spend(usd=6)))
-    team.clock.advance(5)
+    team.clock.advance(60)
     await expect(page).to_have_title("(42) Overview · boardbot")  # by its own timer
     await expect(spent).to_contain_text(re.compile(r"\$6.00 of \$50.00.*\$5.00 Reached", re.S))
     await expect(health).to_contain_text("The daily cap on spend holds back runs")
     await expect(focused).to_be_focused()
     await expect(page.get_by_label("Repository")).to_have_value("acme/lab")
     assert abs((await focused.bounding_box())["y"] - place["y"]) < 2
+
+    await page.get_by_label("Where to pause runs").click()
+    await store(team, waiting(team, 51, "The newest"))
+    team.clock.advance(60)
+    await looks_at(page)
+    await expect(listed(page).last).to_have_text("The newest")
+    assert await page.evaluate("document.activeElement.matches('select:open')")
 
     await team.admin.configures("".join(f"key{n}: 1\n" for n in range(30)), repo=shared)
     await page.goto(f"{team.url}/?repo=acme/shop")
@@ -176,7 +182,7 @@ async def test_the_overview_follows_spend_health_and_tickets_and_keeps_your_plac
 
     github.suspend()
     await team.polls()
-    team.clock.advance(5)
+    team.clock.advance(60)
     await looks_at(page)
     await expect(page.get_by_text("not known, because an installation")).to_be_visible()
     assert "Nothing needs" not in await page.content()

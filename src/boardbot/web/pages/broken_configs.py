@@ -13,7 +13,7 @@ from boardbot.store.repositories import Repository
 class BrokenConfig:
     is_shared: bool  # by an organisation's repositories
     # The rest is only for those who can read the file's repository.
-    file: str = ""
+    repository: str = ""
     url: str = ""
     problems: tuple[str, ...] = ()
 
@@ -37,7 +37,7 @@ def _describe(source: Repository, web_url: str) -> BrokenConfig:
     name = source.full_name
     return BrokenConfig(
         is_shared=name.lower() == source.shared_config_name.lower(),
-        file=f"{name}/{CONFIG_PATH}",
+        repository=name,
         url=Site(web_url, name, name).file_url(quote(source.default_branch), CONFIG_PATH),
         problems=tuple(source.config_problem.splitlines()),
     )

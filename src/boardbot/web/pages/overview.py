@@ -1,6 +1,7 @@
 """The overview: what waits for you, the columns, spend and health."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -108,8 +109,17 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         template, values = "column.html", await _column(context, scope, name, start)
     else:
         template, values = "overview.html", await _overview(context, scope)
-    page = await asyncio.to_thread(
-        context.render.page,
+    page, seconds = await asyncio.to_thread(_render, context, session, scope, template, values)
+    context.surveys.note_cost(seconds)
+    return refresh.with_version(page, version)
+
+
+def _render(
+    context: PageContext, session: Session, scope: Scope, template: str, values: dict[str, Any]
+) -> tuple[Response, float]:
+    """The page, and the seconds of CPU that it took."""
+    began = time.thread_time()
+    page = context.render.page(
         template,
         session=session,
         repositories=scope.repositories,
@@ -118,7 +128,7 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         landing=wording.landing,
         **values,
     )
-    return refresh.with_version(page, version)
+    return page, time.thread_time() - began
 
 
 async def _scope(context: PageContext, request: Request, session: Session) -> Scope:
@@ -157,6 +167,8 @@ async def _overview(context: PageContext, scope: Scope) -> dict[str, Any]:
     others = tuple(each for each in health.findings if each.kind is not Kind.BAD_CONFIG)
     writable = {r.id for r in scope.listed if scope.actors[r.id].can_write}
     waiting = [each for each in survey.waiting if scope.can_answer(each)]
+    with_tickets = {repo_id for repo_id, _ in survey.counts}
+    spending = [r for r in shown.values() if scope.chosen or r.id in with_tickets]
     return {
         "names": [repository.full_name for repository in scope.listed],
         "columns": await context.tickets.database.read(scope.columns),
@@ -166,7 +178,7 @@ async def _overview(context: PageContext, scope: Scope) -> dict[str, Any]:
         "doubt": _doubt(health, scope),
         "spend": survey.spend,
         # What concerns the whole service is for its teams, not for any reader of a public issue.
-        "limits": daily_limits(shown.values(), survey.spend) if writable else [],
+        "limits": daily_limits(spending, survey.spend) if writable else [],
         "pause_targets": pause.targets(health.pauses, shown, scope.actors),
         "configs": broken_configs(
             survey.repositories.values(), shown.values(), scope.actors, service.settings.github_url

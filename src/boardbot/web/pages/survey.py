@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from boardbot.health.model import Health
@@ -16,7 +16,8 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.waits import WaitKind, waits
 
-SHARED_FOR = timedelta(seconds=4)
+_SHORTEST_LIFE, _LONGEST_LIFE = 4, 60  # in seconds
+_REST_FACTOR = 15  # so that refreshing takes under a tenth of one core
 _ASKS: dict[WaitKind, str] = {
     "sign_off": "Sign off",
     "merge": "Merge the signed-off work",
@@ -47,6 +48,7 @@ class Surveys:
         self._service = service
         self._turn = asyncio.Lock()
         self._last: Survey | None = None
+        self._spent = 0.0
         # By a ticket's id and time of change, so that it is parsed once however long it waits.
         self._parsed: dict[tuple[str, datetime], Waiting | None] = {}
 
@@ -54,11 +56,16 @@ class Surveys:
         ticket_service = self._service.tickets
         async with self._turn:
             last, now = self._last, ticket_service.clock()
-            if not (last and may_be_shared and abs(now - last.at) < SHARED_FOR):
+            life = min(max(self._spent * _REST_FACTOR, _SHORTEST_LIFE), _LONGEST_LIFE)
+            if not (last and may_be_shared and abs(now - last.at).total_seconds() < life):
                 health = await self._service.monitor.health()
                 last = await ticket_service.database.read(partial(self._read, health, now))
-                self._last = last
+                self._last, self._spent = last, 0.0
             return last
+
+    def note_cost(self, seconds: float) -> None:
+        """Count CPU time spent on a page. Tabs render each new survey, so a costly one lasts."""
+        self._spent += seconds
 
     def _read(self, health: Health, now: datetime, tx: Tx) -> Survey:
         last_change, counts = overview.last_change(tx), overview.counts(tx)

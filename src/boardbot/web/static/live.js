@@ -71,8 +71,8 @@
   }
 
   function report(fault) {
-    const time = updatedAt.toLocaleString([], { weekday: "short", hour: "2-digit", minute: "2-digit" });
-    const text = fault && !isCleared ? `${fault}. This page is as it was on ${time}, and will catch up by itself.` : "";
+    const time = `${updatedAt.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+    const text = fault && !isCleared ? `${fault}. This page is as it was at ${time}, and will catch up by itself.` : "";
     if (connection.textContent !== text) connection.textContent = text;
     document.title = text ? `Not updated · ${title}` : title;
     if (!fault) updatedAt = new Date();

@@ -63,7 +63,7 @@ class TicketRequest:
     @property
     def access(self) -> str:
         """What an open page compares, to tell that it shows more or less than it should."""
-        return f"writes={self.writes} answers={self.answers}"
+        return f"writes={self.writes} answers={self.answers} diffs={self.reads_work_repo}"
 
 
 class PageContext:

@@ -17,7 +17,7 @@ from boardbot.tickets.model.values import IssueText
 from boardbot.tickets.waits import WaitKind, waits
 
 _SHORTEST_LIFE, _LONGEST_LIFE = 4, 60  # in seconds
-_REST_FACTOR = 15  # so that refreshing takes under a tenth of one core
+_REST_FACTOR = 15  # so that refreshing takes about a tenth of one core
 _ASKS: dict[WaitKind, str] = {
     "sign_off": "Sign off",
     "merge": "Merge the signed-off work",

@@ -22,6 +22,7 @@
       request: () => [here(), { "X-Version": version }],
       async take(reply) {
         if (reply.status === 204) return;
+        if (reply.redirected) return startAgain();
         const page = await parse(reply);
         if (isCleared) return;
         version = reply.headers.get("X-Version") ?? "";

@@ -20,6 +20,7 @@ function patch(old, fresh) {
 
   function update(node, copy) {
     if (node.isEqualNode(copy) || (node instanceof HTMLFormElement && isInUse(node))) return;
+    if (node instanceof HTMLIFrameElement) return; // a script may have tightened its sandbox
     if (!(node instanceof Element)) return void (node.nodeValue = copy.nodeValue);
     for (const name of new Set([...node.getAttributeNames(), ...copy.getAttributeNames()])) {
       const value = copy.getAttribute(name);

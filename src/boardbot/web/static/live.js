@@ -127,6 +127,6 @@
   addEventListener("online", follow);
   addEventListener("signed-out", clear);
   // The Back button may bring a page back as it was left, whatever has happened since.
-  addEventListener("pagehide", ({ persisted }) => persisted && clear());
-  addEventListener("pageshow", ({ persisted }) => persisted && startAgain());
+  addEventListener("pagehide", ({ persisted }) => persisted && (main.style.visibility = "hidden"));
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // at the same place
 })();

@@ -132,7 +132,7 @@ async def test_import_puts_old_issues_in_backlog(idle_team):
 
 
 async def test_logs_shows_a_transcript_without_its_secrets(team):
-    team.agent.will(f"echo 'Found {team.settings['webhook_secret']} here.'")
+    team.agent.will(f"echo '\x1b[1mFound\x1b[0m {team.settings['webhook_secret']} here.'")
     await team.writer.opens()
     assert "Found [redacted] here." in (await operator_runs(team, "logs", "acme/shop#1")).stdout
     assert "no ticket" in (await operator_runs(team, "logs", "7")).stderr

@@ -3,7 +3,7 @@
 import pytest
 
 from boardbot.agents.transcript import Transcript
-from boardbot.markdown import sanitize
+from boardbot.markdown import escape, sanitize
 from boardbot.redaction import Redactor
 from boardbot.tickets.terminal_codes import readable
 
@@ -47,5 +47,5 @@ async def test_an_image_longer_than_any_line_is_left_out():
 
 
 def test_a_summary_loses_its_colours_but_a_diff_spells_them_out():
-    assert sanitize.prose("\x1b[1mDone\x1b[0m") == "Done"
+    assert sanitize.prose("\x1b[1mDone\x1b[0m") == escape.plain("\x1b[1mDone") == "Done"
     assert "\\x1b[1m" in sanitize.fences("+\x1b[1m")[0]

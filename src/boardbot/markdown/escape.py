@@ -3,6 +3,8 @@
 import re
 from urllib.parse import quote
 
+from boardbot.tickets.terminal_codes import without_codes
+
 # GitHub finds mentions and closing keywords after it has undone backslashes and entities,
 # so only a real character in the way stops them. This one has no width.
 JOINER = "\u2060"
@@ -35,7 +37,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(_UNSEEN.sub("", " ".join(text.split())).split())
+    return " ".join(_UNSEEN.sub("", " ".join(without_codes(text).split())).split())
 
 
 def unix_lines(text: str) -> str:

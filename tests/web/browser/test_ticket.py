@@ -173,7 +173,6 @@ async def test_any_part_of_a_plan_takes_a_note_and_nothing_leads_away(page, team
     await frame.locator("#script").click()
     await expect(page.get_by_text("tried to open another page")).to_be_visible()
     await expect(frame.locator("#end")).to_be_visible()
-    await page.evaluate("sessionStorage.clear()")
 
 
 async def test_tables_and_terminal_output_are_readable_on_a_phone(page, team):

@@ -136,7 +136,9 @@ def _within_bounds(notes: Sequence[Note], heard: int) -> list[Note]:
     for index in sorted(range(len(notes)), key=importance, reverse=True)[:_MOST_NOTES]:
         if room < _NOTE_OVERHEAD:
             break
-        note = _cleaned(notes[index], MAX_WHOLE if index in feedback else MAX_NOTE)
+        is_new_answer = index >= heard and notes[index].kind in (NoteKind.ANSWERS, NoteKind.INPUT)
+        is_whole = index in feedback or (is_new_answer and room > MAX_WHOLE + MAX_NOTE)
+        note = _cleaned(notes[index], MAX_WHOLE if is_whole else MAX_NOTE)
         size = len(note.text) + len(note.about) + _NOTE_OVERHEAD
         if size <= room:
             kept[index] = note

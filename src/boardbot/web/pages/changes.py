@@ -23,6 +23,7 @@ _WAIT_SECONDS = 10
 class Change:
     work: Work
     path: str  # of its own page
+    checkpoint_path: str | None  # if the open checkpoint is about it
     is_pushed: bool
     github_url: str
     is_pending: bool
@@ -81,10 +82,12 @@ async def _change(
     reading = context.diffs.of(ticket, policy, work, only)
     await asyncio.wait([reading], timeout=seconds)
     asked = [c for c in ticket.review.checkpoints if c.work and c.work.commit == work.commit]
+    is_asked = ticket.checkpoint and ticket.checkpoint.work == work
     base = ticket.code.base or ticket.fields.base or viewer.work_repo.default_branch
     return Change(
         work=work,
         path=path_of(ticket, work),
+        checkpoint_path=f"/tickets/{ticket.id}#checkpoint" if is_asked else None,
         is_pushed=not (asked and asked[-1].held),
         github_url=viewer.site.change_url(base, work.commit),
         is_pending=not reading.done(),

@@ -69,6 +69,8 @@ def subject(
     if unfolded or checkpoint.outcome is None:  # whatever the page does not show in a better way
         has_page = bool(checkpoint.plan and checkpoint.plan.html)
         folds = [replace(f, is_open=not has_page and f.title not in code) for f in folds]
+    # Or it would pass for the whole change, which the page shows too.
+    folds = [replace(f, title="What this push adds") if f.title == DIFF_TITLE else f for f in folds]
     return Document(section.top, folds)
 
 

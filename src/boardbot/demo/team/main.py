@@ -50,7 +50,8 @@ async def _play(running: Installation, screen: Screen, narrator: Narrator, story
         f"          the people: {', '.join(TEAMMATES)} and {YOU}",
         "          the agent: a script, not a model, whose costs are invented",
         f"Agent     runs {running.confinement}",
-        f"Pages     {running.url} while this runs; sign in as “{YOU}”",
+        f"Pages     {running.url} while this runs; sign in as “{YOU}”,",
+        "          but leave the answers to the script",
     ]
     if screen.is_interactive:
         facts.append("Keys      it plays by itself; Enter hurries it, and Ctrl-C ends it")

@@ -18,11 +18,12 @@ from boardbot.demo.reviewer import IssueView
 from boardbot.demo.screen import Screen, read_line
 from boardbot.demo.team import reading
 
-_WORDS_A_SECOND = 5
+_WORDS_A_SECOND = 6
 _VOICES = {"boardbot": "bold blue", "agent": "magenta", "CI": "yellow"}  # people are green
 _SHOWN_IF_USED = ("Backlog", "Discarded")
 _WIDTHS = {"To Do": 5, "In Progress": 13, "In Review": 11, "Done": 8}  # 80 columns in all
-_COLOURS = {"In Progress": "magenta", "Pending Action": "yellow", "In Review": "blue"}
+_ROOMY = 92  # columns, from which the board has room for padding
+_COLOURS = {"In Progress": "magenta", "Pending Action": "yellow", "In Review": "cyan"}
 
 
 class Narrator:
@@ -47,10 +48,10 @@ class Narrator:
             yield
 
     def move_board(self, views: Sequence[IssueView]) -> None:
-        self._live.update(_board(views), refresh=True)
+        self._live.update(_board(views, self._screen.console.width), refresh=True)
 
     def print_board(self, views: Sequence[IssueView]) -> None:
-        self._screen.console.print(_board(views))
+        self._screen.console.print(_board(views, self._screen.console.width))
 
     async def chapter(self, title: str, point: str) -> None:
         self._chapters += 1
@@ -86,33 +87,33 @@ def _without_echo() -> Iterator[None]:
             termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, before)
 
 
-def _board(views: Sequence[IssueView]) -> RenderableType:
+def _board(views: Sequence[IssueView], width: int) -> RenderableType:
     """A row for each ticket, with its card in its column."""
     used = {view.column for view in views}
     names = next((view.columns for view in views if view.columns), [])
     names = [name for name in names if name in used or name not in _SHOWN_IF_USED]
-    table = Table(box=box.ROUNDED, border_style="dim", padding=0)
+    table = Table(box=box.ROUNDED, border_style="dim", padding=(0, 1 if width >= _ROOMY else 0))
     table.add_column(" Ticket", no_wrap=True)
     for name in names:
         table.add_column(name, justify="center", width=_WIDTHS.get(name), no_wrap=True)
     for view in views:
-        cells = (_card(view) if name == view.column else "" for name in names)
+        cells = (_card(view, views) if name == view.column else "" for name in names)
         table.add_row(Text(f" #{view.number} {view.title}"), *cells)
     return Padding(table, (1, 0, 0, 0), expand=False) if names else ""
 
 
-def _card(view: IssueView) -> Text:
+def _card(view: IssueView, views: Sequence[IssueView]) -> Text:
     colour = _COLOURS.get(view.column or "", "green")
     if view.is_merged:
         words = "merged"
     elif view.ci == "failure":
         words, colour = "CI red", "red"
-    elif ahead := reading.behind(view):
-        words = f"after #{ahead}"
+    elif ahead := reading.ahead(view, views):
+        words = f"after #{ahead.number}"
     elif reading.is_with_agent(view):
         words = reading.status(view).split()[3].rstrip(".")
     elif reading.plan(view):
         words = "plan"
     else:
         words = f"PR #{view.pull['number']}" if view.pull else f"#{view.number}"
-    return Text(f" {words} ", f"reverse {colour}")
+    return Text(f" {words} ", f"black on {colour}")

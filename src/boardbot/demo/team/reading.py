@@ -1,6 +1,7 @@
 """What the team demo reads from an issue's comments, as a person on GitHub would."""
 
 import re
+from collections.abc import Sequence
 
 from boardbot.demo.reviewer import IssueView
 from boardbot.messages import readback
@@ -41,10 +42,11 @@ def is_done(view: IssueView) -> bool:
     return view.is_merged and view.column == "Done"
 
 
-def behind(view: IssueView) -> int | None:
-    """The pull request that the ticket waits for in the merge train."""
+def ahead(view: IssueView, others: Sequence[IssueView]) -> IssueView | None:
+    """The one of these that the ticket waits for in the merge train."""
     found = _BEHIND.search(status(view))
-    return int(found[1]) if found else None
+    by_pull = {each.pull["number"]: each for each in others if each.pull}
+    return by_pull.get(int(found[1])) if found else None
 
 
 def plan(view: IssueView) -> str:

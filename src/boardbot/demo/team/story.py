@@ -120,9 +120,14 @@ class Story:
         await self._until("reach review", reading.is_ready, *self._numbers)
         await self._land(YOU, first)
         await self._comment(YOU, second, "/merge")
-        await self._tell_status(second, "have its conflict resolved", _is_resolving)
+        (resolving,) = await self._until("have its conflict resolved", _is_resolving, second)
+        await self._narrator.line("boardbot", f"#{second}", reading.status(resolving))
         await self._comment(BEN, third, "/merge")
-        await self._tell_status(third, "wait its turn", lambda view: bool(reading.behind(view)))
+        (waiting,) = await self._until(
+            "wait its turn", lambda view: bool(reading.ahead(view, [resolving])), third
+        )
+        status = f"{reading.status(waiting).rstrip('.')} (the PR of #{second})."
+        await self._narrator.line("boardbot", f"#{third}", status)
         await self._land(BEN, unrelated, " at once, as it changes other files")
         await self.print_board()
         self._cue(agent.RESOLVE)
@@ -136,10 +141,6 @@ class Story:
         await self._comment(who, number, "/merge")
         (view,) = await self._until("merge", reading.is_done, number)
         await self._narrator.line("boardbot", f"#{number}", f"merged {_pull(view)}{remark}")
-
-    async def _tell_status(self, number: int, what: str, test: Callable[[IssueView], bool]) -> None:
-        (view,) = await self._until(what, test, number)
-        await self._narrator.line("boardbot", f"#{number}", reading.status(view))
 
     async def _comment(self, who: str, number: int, command: str) -> None:
         await self._people[who].comment(number, command)

@@ -5,7 +5,7 @@ import pytest
 from boardbot.sync import dispatch
 from boardbot.sync.write import pauses
 from tests.stories.scripted_agent import Busy
-from tests.web.visitor import hidden_fields, signed_in
+from tests.web.visitor import hidden_fields, path_of, signed_in
 
 pytestmark = pytest.mark.slow
 
@@ -85,7 +85,10 @@ async def test_administrators_pause_only_what_is_theirs(idle_team, operator, mon
     assert (visiting.column, elsewhere.column) == ("To Do", "In Review")
     assert "paused in the repository where the agent works, by **write**" in visiting.status
 
+    live = f"{path_of(visiting)}/live"
+    seen = (await owner.get(live)).json()["version"]
     assert await presses(owner, pause="all") == 303
+    assert "paused everywhere" in (await owner.get(live, params={"version": seen})).json()["parts"]
     assert await presses(lead, resume="all") == 403
     said = (await operator("resume", " ACME/api ")).out
     assert "acme/api has no pause of its own.\nStill paused: every repository, by admin" in said

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from boardbot.messages.status_line import status_line
-from boardbot.tickets.pauses import Pause, Pauses
+from boardbot.tickets import events as e
+from boardbot.tickets.commands import Command
+from boardbot.tickets.pauses import Pause, Pauses, explain
 from tests.checkpoints.samples import SITE
-from tests.tickets.driver import TicketDriver
+from tests.tickets.driver import APPROVER, TicketDriver
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
 ALL = Pause(since=NOON)
@@ -34,6 +36,23 @@ def test_pauses_stand_apart():
     assert every.without(None).entries == (OPERATORS, ADMINS)
     assert every.without(2).entries == (ALL, OPERATORS)
     assert every.resumed_by_operator().entries == (ADMINS,)
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "replies"),
+    [
+        ("start", "comment", 1),
+        ("ask", "comment", 1),
+        ("status", "comment", 0),
+        ("start", "page", 0),
+        ("ask", "page", 1),
+    ],
+)
+def test_a_command_that_would_start_an_agent_is_told_of_the_pause(name, where, replies):
+    driver, commands = TicketDriver(), (Command(name=name, text="why?"),)
+    event = e.Commanded(at=NOON, by=APPROVER, source=e.Source(kind=where, id=1), commands=commands)
+    before = driver.ticket
+    assert len(explain(before, driver.apply(event).ticket, event, driver.policy)) == replies
 
 
 def test_only_a_ticket_that_waits_for_a_run_speaks_of_the_pause():

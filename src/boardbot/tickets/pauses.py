@@ -62,7 +62,8 @@ def explain(
     was_waiting = view.wants_slot(before, policy) and before.stage is after.stage
     asks_for_run = view.wants_slot(after, policy) and not was_waiting
     asks_question = after.inquiries.inquiries_taken > before.inquiries.inquiries_taken
-    is_on_page = event.source is not None and event.source.kind == "page"  # which says so itself
-    if event.by.is_bot or is_on_page or not (asks_for_run or asks_question):
+    is_on_page = event.source is not None and event.source.kind == "page"
+    # The page's status says why a run waits, but says nothing of a question.
+    if event.by.is_bot or not (asks_question or (asks_for_run and not is_on_page)):
         return []
     return [Reply.of(notices.RunsArePaused(), to=event.by.login, source=event.source)]

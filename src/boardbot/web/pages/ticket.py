@@ -74,7 +74,7 @@ async def live(context: PageContext, request: Request, session: Session) -> Resp
     viewer, query = await context.ticket_request(request, session), request.query_params
     after, run = whole_number(query, "after"), whole_number(query, "run")
     lines, is_cut = await _transcript(context, viewer, after)
-    update: dict[str, Any] = {"version": _version(viewer.ticket), "asks": _asks(viewer.ticket)}
+    update: dict[str, Any] = {"version": _version(viewer), "asks": _asks(viewer.ticket)}
     update["access"] = viewer.access
     if lines:
         html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
@@ -127,7 +127,7 @@ def _values(rules: DryRun) -> dict[str, Any]:
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
         "commands": commands,
-        "version": _version(ticket),
+        "version": _version(viewer),
         "asks": _asks(ticket),
         "nonce": secrets.token_urlsafe(12),
     }
@@ -153,8 +153,9 @@ def _in_words(refusal: Reply | None, viewer: TicketRequest) -> str:
     return wording.refusal(refusal, viewer.ticket, policy, viewer.site) if refusal else ""
 
 
-def _version(ticket: Ticket) -> str:
-    return sha256(ticket.model_dump_json().encode()).hexdigest()[:16]
+def _version(viewer: TicketRequest) -> str:
+    shown = f"{viewer.ticket.model_dump_json()} {viewer.site.pause}"
+    return sha256(shown.encode()).hexdigest()[:16]
 
 
 def _asks(ticket: Ticket) -> str:

@@ -25,7 +25,9 @@ WINDOW = """
 <body style="margin: 0">
 <div style="display: inline-block; border-radius: 8px; overflow: hidden; color: #e6edf3;
             background: #0d1117; font: 13px/15px 'DejaVu Sans Mono', monospace">
-  <div style="padding: 8px 16px; background: #30363d">boardbot demo --team · GitHub, the people and the agent are scripted</div>
+  <div style="padding: 8px 16px; background: #30363d">
+    boardbot demo --team · GitHub, the people and the agent are scripted
+  </div>
   <pre style="margin: 14px 16px; font: inherit">{}</pre>
 </div>
 """

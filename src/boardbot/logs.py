@@ -33,6 +33,9 @@ def configure_logging(redactor: Redactor, stream: TextIO | None = None) -> None:
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("boardbot").setLevel(logging.INFO)
+    # DBOS writes to stderr itself, with nothing redacted, unless its logger has a handler.
+    dbos = logging.getLogger("dbos")
+    dbos.handlers, dbos.propagate = [logging.NullHandler()], True
     structlog.configure(
         processors=[*shared, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=structlog.stdlib.LoggerFactory(),

@@ -1,11 +1,12 @@
 """A ticket as the API and `boardbot tickets --json` give it. These keys are public."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from boardbot.store.repositories import Repository
-from boardbot.tickets import view
+from boardbot.tickets import results, view
 from boardbot.tickets.landing_wait import landing_wait
 from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, Outcome, Verdict
@@ -13,7 +14,7 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules.reviews import approving
 
 
-def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
+def summary(ticket: Ticket, repository: Repository, updated_at: datetime) -> dict[str, Any]:
     waiting, spend = ticket.checkpoint, ticket.budget.total_spend
     return {
         "id": ticket.id,
@@ -34,10 +35,14 @@ def summary(ticket: Ticket, repository: Repository) -> dict[str, Any]:
         "usd": spend.usd,
         "tokens": spend.tokens,
         "gone": ticket.github.gone,
+        "created_at": to_jsonable_python(ticket.issue.created_at),
+        "updated_at": to_jsonable_python(updated_at),
+        "ended_at": to_jsonable_python(results.ended_at(ticket)),
+        "merged_at": to_jsonable_python(results.merged_at(ticket)),
     }
 
 
-def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
+def record(ticket: Ticket, repository: Repository, updated_at: datetime) -> dict[str, Any]:
     pulls = [pull for pull in (ticket.code.pull, *ticket.code.other_pulls) if pull]
     details = {
         "request": ticket.request and {"title": ticket.request.title, "body": ticket.request.body},
@@ -64,7 +69,7 @@ def record(ticket: Ticket, repository: Repository) -> dict[str, Any]:
         "sign_off": _outcome(ticket.review.sign_off),
         "rejection": _outcome(ticket.review.rejection),
     }
-    return summary(ticket, repository) | dict(to_jsonable_python(details))
+    return summary(ticket, repository, updated_at) | dict(to_jsonable_python(details))
 
 
 def _landing(ticket: Ticket) -> dict[str, Any] | None:

@@ -57,8 +57,8 @@ def _summaries(name: str | None, ended: bool, tx: Tx) -> list[dict[str, Any]]:
             while page := listing.page(
                 tx, repository_id=repository.id, stage=stage, after=after, limit=_PAGE
             ):
-                rows += [ticket_json.summary(ticket, repository) for ticket in page]
-                after = page[-1].id
+                rows += [ticket_json.summary(ticket, repository, at) for ticket, at in page]
+                after = page[-1].ticket.id
     return sorted(rows, key=lambda row: (row["repo"].lower(), row["issue"]))
 
 

@@ -17,8 +17,8 @@ _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]|$)")
 # In a query string, the plus sign of an offset arrives as a space.
 _OFFSET = re.compile(r"(:[0-9.]+) \+?([0-9]{2}(?::?[0-9]{2})?)$")
-_REPOSITORY = re.compile(r"(?:https?://[^/]+/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.IGNORECASE)
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_HOST = re.compile(r"^https?://[^/]+/")
+EPOCH = datetime.fromtimestamp(0, UTC)
 _MOST_NAMED, _MOST_QUOTED = 10, 100
 
 
@@ -46,30 +46,36 @@ def read_query(repo: str | None, since: str | None, by: str | None, now: datetim
     return Query(repo or None, read_time(since, now) if since else None, by.lower() or None)
 
 
-def read_time(typed: str, now: datetime, parameter: str = "since") -> datetime:
+def read_time(typed: str, now: datetime) -> datetime:
     """A moment, or a time before `now`. It is in UTC unless it has an offset."""
     text = _tidy(typed)
     try:
         if ago := _AGO.fullmatch(text.lower()):
             hours = int(ago[1]) * _HOURS[ago[2] or ago[3] or ago[4]]
-            return now - min(timedelta(hours=hours), now - _EPOCH)
+            return now - min(timedelta(hours=hours), now - EPOCH)
         if _DATE.match(text.upper()):
             at = datetime.fromisoformat(_OFFSET.sub(r"\1+\2", text.upper().replace(" UTC", "Z")))
-            return max(at if at.tzinfo else at.replace(tzinfo=UTC), _EPOCH).astimezone(UTC)
+            return max(at if at.tzinfo else at.replace(tzinfo=UTC), EPOCH).astimezone(UTC)
     except (ValueError, OverflowError):
         pass
-    raise BadQuery(parameter, f"{_quoted(text)} is not a date. Give {TIME_FORMS}.")
+    raise BadQuery("since", f"{_quoted(text)} is not a date. Give {TIME_FORMS}.")
 
 
 def choose(typed: str, known: Sequence[Repository]) -> list[Repository]:
     """The repositories of this name: uninstalled ones can share one. Raises `BadQuery`."""
-    name = _REPOSITORY.fullmatch(typed) if len(typed) < 1000 else None
-    if found := [r for r in known if name and r.full_name.lower() == name[1].lower()]:
+    if found := [repository for repository in known if is_named(repository, typed)]:
         return found
     names = list(dict.fromkeys(repository.full_name for repository in known))
     more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     listed = f", one of: {', '.join(names[:_MOST_NAMED])}{more}" if names else ""
     raise BadQuery("repo", f"{_quoted(typed)} is not a known repository. Give OWNER/REPO{listed}.")
+
+
+def is_named(repository: Repository, typed: str) -> bool:
+    """Whether this is the repository's name or its address, in any letter case."""
+    text, name = _tidy(typed).lower(), repository.full_name.lower()
+    path = _HOST.sub("", text).removesuffix("/")
+    return name in (path, path.removesuffix(".git"))
 
 
 def _tidy(typed: str) -> str:

@@ -5,6 +5,10 @@ import re
 
 import pytest
 
+from boardbot.bootstrap import open_database
+from boardbot.settings import Settings
+from boardbot.stats.query import Query
+from boardbot.stats.report import report
 from tests.stories.people import Issue, Pull, reactions
 from tests.stories.scripted_agent import calls
 from tests.stories.team import assemble
@@ -33,6 +37,7 @@ async def test_every_saved_ticket_is_read_whole_and_carried_on(archive, tmp_path
         at_rest = [issue for title, issue in issues.items() if title not in moving]
         before = {issue.model.title: shown(issue) for issue in at_rest}
 
+        await check_first_stats(team, tmp_path)
         await team.start(**catalogue.settings(tmp_path))
 
         assert {issue.model.title: shown(issue) for issue in at_rest} == before
@@ -48,6 +53,24 @@ async def test_every_saved_ticket_is_read_whole_and_carried_on(archive, tmp_path
             types,
         ):
             await carry_on(team, by_title(team))
+        await check_last_stats(team)
+
+
+async def check_first_stats(team, folder):
+    """As `boardbot stats` does it, before the service has started."""
+    settings = Settings(data_dir=folder / "data", database_url=team.settings["database_url"])
+    with open_database(settings) as database:
+        found = await report(database, Query(), team.clock())
+    assert (found.merged, found.rejected, found.dropped, found.finished) == (1, 1, 2, 1)
+    assert (found.no_rework_share, found.time_to_merge.tickets) == (1, 1)
+    assert found.time_to_merge.agent > 0
+    assert [each.cause for each in found.blocked] == ["failed", "rounds"]
+
+
+async def check_last_stats(team):
+    found = await catalogue.api(team, "stats")
+    merged = [pull for repo in team.repos for pull in repo.pulls.values() if pull.merged_at]
+    assert found["merged"] == found["time_to_merge"]["tickets"] == len(merged)
 
 
 def by_title(team):

@@ -30,4 +30,6 @@ def show_stats(repo: str | None, since: str | None, by: str | None, as_json: boo
         print(json.dumps(found.model_dump(mode="json"), indent=2))
     else:
         console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
-        console.print(render(found, console.width))
+        with console.capture() as output:
+            console.print(render(found, console.width))
+        print(*map(str.rstrip, output.get().splitlines()), sep="\n")

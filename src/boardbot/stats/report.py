@@ -42,10 +42,12 @@ def _report(query: Query, now: datetime, visible: Sequence[Repository] | None, t
     chosen = _chosen(query, repositories.every(tx) if visible is None else visible)
     is_all = visible is None and not query.repo
     scope = Scope(None if is_all else [each.id for each in chosen], query.since)
-    found, whole = stats.totals_by(tx, scope, query.by), Totals()
+    found, whole = stats.totals_by(tx, scope, query.by or "type"), Totals()
     for totals in found.values():
         whole.include(totals)
-    if query.by == "week":
+    if query.by is None:
+        groups = []
+    elif query.by == "week":
         groups = _weeks(found, query.since, now)
     else:
         groups = _ranked(_by_name(found, chosen) if query.by == "repo" else found)
@@ -73,7 +75,7 @@ def _by_name(found: dict[int, Totals], known: Sequence[Repository]) -> dict[str,
 
 
 def _ranked(found: dict[str, Totals]) -> list[Group]:
-    groups = [_group(name, totals) for name, totals in found.items() if name]
+    groups = [_group(name, totals) for name, totals in found.items()]
     return sorted(groups, key=lambda group: (-group.merged, -group.ended, group.name))
 
 

@@ -52,7 +52,7 @@ def _blocked(report: Report) -> Table:
     table.add_column(no_wrap=True)
     table.add_column()
     for each in report.blocked:
-        table.add_row(wording.how_often(each), _text(each.why[0].upper() + each.why[1:]))
+        table.add_row(wording.how_often(each), _text(wording.why(each)))
         table.add_row("", _text(f"Fix: {each.fix}", "dim"))
     return table
 

@@ -11,7 +11,13 @@ from boardbot.tickets.results import Ending
 NONE = "–"
 PHASES = {Phase.AGENT: "Agent", Phase.CI: "CI", Phase.PEOPLE: "People", Phase.QUEUE: "Queue"}
 GROUPS = {"repo": "Repository", "agent": "Agent", "model": "Model", "type": "Type", "week": "Week"}
-COLUMNS = ("Merged", "Rejected", "Dropped", "No rework", "Rounds", "Cost a PR", "To merge")
+COLUMNS = ("Merged", "Rejected", "Dropped", "No rework", "Rounds", "Cost/PR", "To merge")
+_SPENT = {
+    Phase.AGENT: "agent",
+    Phase.CI: "CI",
+    Phase.PEOPLE: "waiting for people",
+    Phase.QUEUE: "queue",
+}
 _REPAIRS = {Cause.VERIFY: "verify", Cause.CHECKS: "red CI", Cause.CONFLICT: "conflicts"}
 
 
@@ -22,11 +28,11 @@ class Headline:
     detail: str = ""
 
 
-def title(report: Report) -> str:
+def title(report: Report, everywhere: str = "All repositories") -> str:
     period = "all time"
     if report.since:
         period = f"since {moment(report.since).removesuffix(' 00:00 UTC')}"
-    return f"{report.repo or 'All repositories'}, {period}"
+    return f"{report.repo or everywhere}, {period}"
 
 
 def nothing_ended(report: Report) -> str:
@@ -44,10 +50,9 @@ def headlines(report: Report) -> list[Headline]:
         lines += [_rework(report), _cost(report)]
     if time := report.time_to_merge:
         parts = ", ".join(
-            f"{name if phase is Phase.CI else name.lower()} {duration(getattr(time, phase))}"
-            for phase, name in PHASES.items()
+            f"{name} {duration(getattr(time, phase))}" for phase, name in _SPENT.items()
         )
-        median = f". The median is {duration(report.median_time_to_merge)}"
+        median = f"; the median is {duration(report.median_time_to_merge)}"
         detail = f"on average: {parts}{median if time.tickets > 2 else ''}"
         lines.append(Headline("Time to merge", duration(time.total), detail))
     return lines
@@ -94,6 +99,10 @@ def phase_cells(group: Group) -> list[str]:
     """A group's times, under `PHASES`."""
     time = group.time_to_merge
     return [duration(getattr(time, phase) if time else None) for phase in PHASES]
+
+
+def why(blocked: Blocked) -> str:
+    return blocked.why[0].upper() + blocked.why[1:]
 
 
 def how_often(blocked: Blocked) -> str:

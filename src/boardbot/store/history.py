@@ -11,7 +11,7 @@ from boardbot.store.tables import history
 from boardbot.tickets.history import History, join, split
 from boardbot.tickets.model.agent import Note
 from boardbot.tickets.model.checkpoints import Checkpoint
-from boardbot.tickets.model.ticket import Ticket, TimelineEntry
+from boardbot.tickets.model.ticket import Archived, Ticket, TimelineEntry
 
 M = TypeVar("M", bound=BaseModel)
 _KINDS: dict[type, str] = {TimelineEntry: "timeline", Note: "note", Checkpoint: "checkpoint"}
@@ -29,6 +29,8 @@ def archive(tx: Tx, ticket: Ticket) -> Ticket:
 def whole(tx: Tx, ticket: Ticket) -> Ticket:
     """The ticket with its archived entries put back."""
     archived, number = ticket.archived, history.c.number
+    if archived == Archived():
+        return ticket
     older = History(
         _read(tx, ticket.id, TimelineEntry, number <= archived.timeline),
         _read(tx, ticket.id, Note, number <= archived.notes),

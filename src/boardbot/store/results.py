@@ -19,6 +19,7 @@ from boardbot.tickets.model.timing import Phase
 from boardbot.tickets.results import REPAIRS, Result, agent_and_model, blocks_of, result_of
 
 BATCH = 200  # tickets a transaction, so that other writers get their turns
+_LONGEST_NAME = 200  # PostgreSQL limits the size of an index's entries
 Row = dict[str, Any]
 _CHANGED = sa.select(tickets.c.id, tickets.c.updated_at, tickets.c.data).where(UNCOUNTED)
 _MARK = (
@@ -66,7 +67,7 @@ def _count(after: str, tx: Tx) -> _Batch:
 
 
 def _row(ticket: Ticket, result: Result) -> Row:
-    agent, model = (name.replace("\0", "") for name in agent_and_model(ticket))
+    agent, model = (name.replace("\0", "")[:_LONGEST_NAME] for name in agent_and_model(ticket))
     seconds = result.seconds
     return {
         "at": result.at,

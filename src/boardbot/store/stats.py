@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from boardbot.store.database import Tx
-from boardbot.store.tables import blocks, results
+from boardbot.store.tables import blocks, repositories, results, tickets
 from boardbot.tickets.model.checkpoints import Cause
 from boardbot.tickets.model.timing import Phase
 from boardbot.tickets.results import REPAIRS, Ending
@@ -41,7 +41,8 @@ class Scope:
 
     def of(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
         ids = self.repository_ids
-        within = [] if ids is None else [table.c.repository_id.in_(ids)]
+        # Adding 0 keeps SQLite on the index that needs no sort.
+        within = [] if ids is None else [(table.c.repository_id + 0).in_(ids)]
         return within + ([table.c.at >= self.since] if self.since else [])
 
 
@@ -62,18 +63,18 @@ class Totals:
         return sum(self._sums[ending][name] for ending in endings if ending in self._sums)
 
 
-def totals_by(tx: Tx, scope: Scope, by: str | None) -> dict[Any, Totals]:
-    """Totals for each repository's id, agent, model, type or week; with no `by`, under None."""
-    keys = [_GROUPS[by]] if by else []
-    query = sa.select(_r.ending, *_SUMS.values(), *keys).where(*scope.of(results))
+def totals_by(tx: Tx, scope: Scope, by: str) -> dict[Any, Totals]:
+    """The totals for each repository's id, agent, model, type or week."""
+    keys = _GROUPS[by], _r.ending
+    query = sa.select(*keys, *_SUMS.values()).where(*scope.of(results))
     found: dict[Any, Totals] = defaultdict(Totals)
-    for ending, *values in tx.execute(query.group_by(*keys, _r.ending)):
+    for key, ending, *values in tx.execute(query.group_by(*keys)):
         # PostgreSQL gives a sum of big integers as a decimal.
         sums = {
             name: value if isinstance(value, float) else int(value or 0)
-            for name, value in zip(_SUMS, values, strict=False)
+            for name, value in zip(_SUMS, values, strict=True)
         }
-        found[values[-1] if by else None].add(ending, sums)
+        found[key].add(ending, sums)
     return found
 
 
@@ -87,8 +88,13 @@ def median_seconds(tx: Tx, scope: Scope, timed: int) -> float | None:
     return fmean(found) if found else None
 
 
+def repositories_in_use(tx: Tx) -> set[int]:
+    has_ticket = sa.exists().where(tickets.c.repository_id == repositories.c.id)
+    return set(tx.execute(sa.select(repositories.c.id).where(has_ticket)).scalars())
+
+
 def blocked(tx: Tx, scope: Scope) -> list[tuple[Cause, int, int]]:
     """Each cause, with how many tickets it blocked and how many times."""
     query = sa.select(blocks.c.cause, sa.func.count(blocks.c.ticket_id.distinct()), sa.func.count())
     rows = tx.execute(query.where(*scope.of(blocks)).group_by(blocks.c.cause))
-    return [(Cause(cause), tickets, times) for cause, tickets, times in rows]
+    return [(Cause(cause), count, times) for cause, count, times in rows]

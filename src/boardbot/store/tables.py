@@ -121,6 +121,12 @@ results = sa.Table(
     sa.Column("seconds_people", sa.Double),
     sa.Column("seconds_queue", sa.Double),
 )
+# Each grouping has all that it reads in its own order: to sort would take three times as long.
+_LABELS = ("agent", "model", "type", "week")
+for _key in ("repository_id", *_LABELS):
+    _rest = (c for c in results.c if c.name not in (_key, "ending", "ticket_id", *_LABELS))
+    sa.Index(f"results_by_{_key}", results.c[_key], results.c.ending, *_rest)
+sa.Index("results_by_seconds", results.c.seconds, results.c.repository_id, results.c.at)
 
 # For the statistics: each checkpoint that blocked a ticket.
 blocks = sa.Table(

@@ -3,7 +3,17 @@
 from starlette.routing import BaseRoute, Route
 
 from boardbot.service import Service
-from boardbot.web.pages import answers, changes, overview, pause, plan, signin, ticket, transcript
+from boardbot.web.pages import (
+    answers,
+    changes,
+    overview,
+    pause,
+    plan,
+    signin,
+    stats,
+    ticket,
+    transcript,
+)
 from boardbot.web.pages.context import PageContext
 from boardbot.web.rendering import static_files
 from boardbot.web.setup.installed import AfterSetUp
@@ -16,6 +26,7 @@ def routes(service: Service) -> list[BaseRoute]:
     return [
         Route("/", context.signed_in(overview.show)),
         Route("/pause", context.signed_in(pause.receive), methods=["POST"]),
+        Route("/stats", context.signed_in(stats.show)),
         Route("/tickets/{id}", context.signed_in(ticket.show)),
         Route("/tickets/{id}", context.anyone(answers.receive), methods=["POST"]),
         Route("/tickets/{id}/live", context.signed_in(ticket.live)),

@@ -34,6 +34,10 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Integer(), nullable=False) for name in _COUNTS),
         *(sa.Column(name, sa.Double()) for name in _TIMES),
     )
+    read = ("repository_id", "at", "usd", "tokens", *_COUNTS, *_TIMES)
+    for key in ("repository_id", "agent", "model", "type", "week"):
+        op.create_index(f"results_by_{key}", "results", [*dict.fromkeys((key, "ending", *read))])
+    op.create_index("results_by_seconds", "results", ["seconds", "repository_id", "at"])
     op.create_table(
         "blocks",
         sa.Column("ticket_id", sa.Text(), primary_key=True),

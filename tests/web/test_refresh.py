@@ -2,6 +2,7 @@
 
 import asyncio
 
+from boardbot.web.pages.survey import Surveys
 from tests.web.seeded import store, waiting
 from tests.web.visitor import signed_in
 
@@ -30,3 +31,16 @@ async def test_twenty_open_tabs_share_their_calls_and_spend_no_quota(team):
         False,
         True,
     )
+
+
+async def test_a_survey_that_is_costly_to_render_is_shared_for_longer(team):
+    surveys = Surveys(team.service)
+
+    async def is_renewed(after, cost):
+        first = await surveys.get(may_be_shared=False)
+        surveys.note_cost(cost)
+        team.clock.advance(after)
+        return await surveys.get(may_be_shared=True) is not first
+
+    cases = [(5, 0.01), (5, 3), (61, 100)]
+    assert [await is_renewed(*case) for case in cases] == [True, False, True]

@@ -50,8 +50,10 @@ async def test_every_page_says_when_it_is_cut_off_and_clears_when_it_must(page, 
     await team.polls()
     team.agent.will("echo work > notes.txt; echo 'Thinking aloud' >&2; echo Done.")
     issue = await team.writer.opens("Rotate the keys", repo=vault)
+    await store(team, waiting(team, 1, "A public one"))
     await becomes(page, team, "write", path_of(issue))
-    tabs = [page] + [await new_tab(page, team.url + p) for p in ("/", "/?column=In+Review")]
+    paths = ("/", "/?column=In+Review", "/stats")
+    tabs = [page] + [await new_tab(page, team.url + p) for p in paths]
 
     async def all_show(text, *, are=True):
         await looks_at(*tabs)
@@ -85,7 +87,7 @@ async def test_every_page_says_when_it_is_cut_off_and_clears_when_it_must(page, 
 
     await changes_access("write")
     await page.goto(team.url + path_of(issue))
-    await all_show("Rotate the keys")
+    await all_show("acme/vault")
     team.clock.advance(8 * 3600)
     await all_show("Sign in with GitHub")
     await sign_in(page, "write")
@@ -97,7 +99,7 @@ async def test_every_page_says_when_it_is_cut_off_and_clears_when_it_must(page, 
     await expect(page.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
     assert await page.evaluate("sessionStorage.length") == 0  # the draft
     await tabs[2].go_back()
-    await all_show("Rotate the keys", are=False)
+    await all_show("acme/vault", are=False)
 
 
 async def test_the_overview_lists_all_that_you_can_answer_longest_wait_first(page, team):

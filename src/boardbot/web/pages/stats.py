@@ -13,6 +13,7 @@ from boardbot.store.database import Tx
 from boardbot.store.repositories import Repository
 from boardbot.web.pages import charts
 from boardbot.web.pages.context import GITHUB_IS_SILENT, PageContext
+from boardbot.web.pages.permissions import max_age_for
 from boardbot.web.pages.sessions import Session
 
 PERIODS = {"7d": "7 days", "4w": "4 weeks", "12w": "12 weeks", "52w": "A year", "": "All time"}
@@ -22,7 +23,8 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
     database, now = context.tickets.database, context.tickets.clock()
     typed = {name: request.query_params.get(name, "").strip() for name in ("repo", "since", "by")}
     candidates = await database.read(partial(_candidates, typed["repo"]))
-    actors, unanswered = await context.permissions.across(session.login, candidates)
+    max_age = max_age_for(request, len(candidates))
+    actors, unanswered = await context.permissions.across(session.login, candidates, max_age)
     readable = [repository for repository in candidates if repository.id in actors]
     if unanswered and not readable:
         raise GITHUB_IS_SILENT

@@ -31,6 +31,7 @@ from boardbot.tickets.model.groups import groups_of
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.pauses import Pauses
 from boardbot.web.pages.sessions import Session
+from boardbot.web.setup.attempts import _Attempts
 
 SNAPSHOT = Path(__file__).with_name("schema.json")
 _GROUP = re.compile(rf"^ticket\.({'|'.join(groups_of(Ticket))})\.")  # not stored: see `Grouped`
@@ -55,6 +56,7 @@ STORED = {
     "record:health-reported": Reported,
     "notification": Delivery,
     "record:page-session": Session,
+    "record:set-up-attempts": _Attempts,
     **{f"event:{kind}": model for kind, model in EVENT_TYPES.items()},
     **{f"effect:{kind}": model for kind, model in EFFECT_TYPES.items()},
 }

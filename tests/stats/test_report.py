@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from boardbot.stats.query import GROUPINGS, BadQuery, read_query
-from boardbot.stats.report import report
+from boardbot.stats.report import report, report_and_weeks
 from boardbot.stats.terminal import render
 from boardbot.store import history, listing, repositories, results, tickets
 from boardbot.store.database import Database
@@ -119,6 +119,13 @@ async def test_each_grouping_divides_the_same_tickets(database, month):
     }
     text = printed(await ask(database, by="model"))
     assert "[b]x[2J" in text and "\x1b" not in text and "…" not in text
+
+
+async def test_the_page_gets_the_same_report_with_its_weeks(database, month):
+    weeks = (await ask(database, by="week", visible=[SHOP])).groups
+    for by in (None, "week", "agent"):
+        both = await report_and_weeks(database, read_query(None, None, by, NOW), NOW, [SHOP])
+        assert both == (await ask(database, by=by, visible=[SHOP]), weeks)
 
 
 async def test_a_cost_that_nobody_reported_is_not_zero(database, month):

@@ -1,7 +1,9 @@
 """The one query behind `boardbot stats`, `/api/v1/stats` and the page."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
 
@@ -26,16 +28,21 @@ async def report(
     return await database.read(partial(_report, query, now, visible))
 
 
-async def weeks(
+async def report_and_weeks(
     database: Database, query: Query, now: datetime, visible: Sequence[Repository]
-) -> list[Group]:
-    """The weekly figures to go with a report that was just made."""
-
-    def read(tx: Tx) -> list[Group]:
-        scope = Scope([each.id for each in _chosen(query, visible)], query.since)
-        return _weeks(stats.totals_by(tx, scope, "week"), query.since, now)
-
-    return await database.read(read)
+) -> tuple[Report, list[Group]]:
+    """A report, and its figures for each week whatever its grouping. Raises `BadQuery`."""
+    if query.by in (None, "week"):
+        found = await report(database, replace(query, by="week"), now, visible)
+        shown = found if query.by else found.model_copy(update={"by": None, "groups": []})
+        return shown, found.groups
+    scope = Scope([each.id for each in _chosen(query, visible)], query.since)
+    await results.catch_up(database)
+    found, weekly = await asyncio.gather(
+        database.read(partial(_report, query, now, visible)),
+        database.read(partial(stats.totals_by, scope=scope, by="week")),
+    )
+    return found, _weeks(weekly, query.since, now)
 
 
 def _report(query: Query, now: datetime, visible: Sequence[Repository] | None, tx: Tx) -> Report:

@@ -39,11 +39,9 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
     }
     try:
         query = read_query(typed["repo"], typed["since"], typed["by"], now)
-        found = await report.report(database, query, now, readable)
+        found, weeks = await report.report_and_weeks(database, query, now, readable)
     except BadQuery as fault:
         return context.render.page("stats.html", 400, **common, fault=fault, report=None)
-    is_weekly = query.by == "week"
-    weeks = found.groups if is_weekly else await report.weeks(database, query, now, readable)
     return context.render.page(
         "stats.html", **common, fault=None, report=found, weeks=weeks, charts=charts.weekly(weeks)
     )

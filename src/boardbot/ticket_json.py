@@ -14,7 +14,9 @@ from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.rules.reviews import approving
 
 
-def summary(ticket: Ticket, repository: Repository, updated_at: datetime) -> dict[str, Any]:
+def summary(
+    ticket: Ticket, repository: Repository, updated_at: datetime | None = None
+) -> dict[str, Any]:
     waiting, spend = ticket.checkpoint, ticket.budget.total_spend
     return {
         "id": ticket.id,
@@ -42,7 +44,9 @@ def summary(ticket: Ticket, repository: Repository, updated_at: datetime) -> dic
     }
 
 
-def record(ticket: Ticket, repository: Repository, updated_at: datetime) -> dict[str, Any]:
+def record(
+    ticket: Ticket, repository: Repository, updated_at: datetime | None = None
+) -> dict[str, Any]:
     pulls = [pull for pull in (ticket.code.pull, *ticket.code.other_pulls) if pull]
     details = {
         "request": ticket.request and {"title": ticket.request.title, "body": ticket.request.body},

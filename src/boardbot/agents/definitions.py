@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import cache
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
@@ -118,8 +119,7 @@ class Definition(Value):
 
 def load(agents_file: Path | None, command: str | None) -> dict[str, Definition]:
     """Load the presets, overridden by the operator's file and then by the operator's command."""
-    entries: dict[str, dict[str, Any]]
-    entries = yaml.safe_load(files(__package__).joinpath("presets.yml").read_text("utf-8"))
+    entries = dict(_presets())
     for name, entry in (_read(agents_file) if agents_file else {}).items():
         preset = entries.get(name, {})
         entries[name] = preset | entry
@@ -134,6 +134,11 @@ def load(agents_file: Path | None, command: str | None) -> dict[str, Definition]
     elif COMMAND_AGENT in entries and "command" not in entries[COMMAND_AGENT]:
         raise CatalogError(f"{agents_file}: `{COMMAND_AGENT}` needs BOARDBOT_AGENT_COMMAND.")
     return {name: _validated(name, entry, agents_file) for name, entry in entries.items()}
+
+
+@cache
+def _presets() -> dict[str, dict[str, Any]]:
+    return dict(yaml.safe_load(files(__package__).joinpath("presets.yml").read_text("utf-8")))
 
 
 def _may_name_a_provider(preset: dict[str, Any], entry: dict[str, Any]) -> bool:

@@ -12,11 +12,11 @@ from boardbot.messages import slack
 from boardbot.messages.notifications import payload
 from boardbot.tickets import events as e
 from boardbot.tickets.model.agent import Spend
-from boardbot.tickets.model.checkpoints import Cause, InputRequest
+from boardbot.tickets.model.checkpoints import Cause, InputRequest, Purpose
 from boardbot.tickets.notifications import of_decision, of_spend
 from boardbot.tickets.policy import Policy
 from tests.checkpoints.samples import SITE
-from tests.tickets.driver import START, TicketDriver
+from tests.tickets.driver import PULL, START, A, B, TicketDriver
 
 
 class Watched(TicketDriver):
@@ -49,10 +49,51 @@ def test_a_checkpoint_is_news_once_and_so_is_a_merge():
     assert driver.pull("merged").pull("merged").topics() == ["merged"]
 
 
-def test_a_merge_that_is_found_long_after_is_no_news():
+def reviewed_by_itself(driver):
+    assert driver.topics() == []
+    return driver.claim().end(summary="No findings")
+
+
+def conflict_resolved(driver):
+    driver.say("merge").send(e.ConflictFound, commit=A.commit, paths=("cart.py",))
+    driver.claim().end(work=B)
+    return driver.send(e.Published, commit=B.commit, work=B, pull=PULL, resolution="+total")
+
+
+@pytest.mark.parametrize(
+    ("policy", "act", "purpose"),
+    [
+        ({"default_mode": "plan_required"}, lambda d: d.end(), Purpose.PLAN),
+        ({}, lambda d: d.ask(Purpose.QUESTIONS), Purpose.QUESTIONS),
+        ({}, lambda d: d.running().say("stop"), Purpose.STOPPED),
+        ({"push": "after_approval"}, lambda d: d.end(work=A, unpushed=("a",)), Purpose.PUSH),
+        ({"self_review": True}, lambda d: reviewed_by_itself(d.finish()), Purpose.REVIEW),
+    ],
+)
+def test_each_way_that_a_run_comes_to_wait_is_one_notification(policy, act, purpose):
+    driver = act(Watched(**policy)).say("status").wait(hours=1)
+    assert [each.checkpoint.purpose for each in driver.news] == [purpose]
+
+
+@pytest.mark.parametrize(
+    ("act", "topic"),
+    [
+        (lambda d: d.say("approve").send(e.HeadMoved, commit=A.commit, work=B), "checkpoint"),
+        (lambda d: d.say("merge").send(e.MergeFailed, commit=A.commit), "blocked"),
+        (conflict_resolved, "checkpoint"),
+    ],
+)
+def test_each_way_that_signed_off_work_waits_again_is_one_notification(act, topic):
+    driver = Watched().finish()
+    driver.news = []
+    assert act(driver).post().say("status").topics() == [topic]
+
+
+@pytest.mark.parametrize(("hours", "topics"), [(14, ["merged"]), (72, [])])
+def test_a_merge_during_an_outage_is_news_for_a_day(hours, topics):
     driver = Watched().running().finish()
-    driver.news, driver.heard_after = [], timedelta(days=3)
-    assert (driver.pull("merged").topics(), driver.ticket.merged) == ([], True)
+    driver.news, driver.heard_after = [], timedelta(hours=hours)
+    assert (driver.pull("merged").topics(), driver.ticket.merged) == (topics, True)
 
 
 @pytest.mark.parametrize(
@@ -83,9 +124,9 @@ def test_tickets_over_an_intake_rules_cap_share_one_notification():
     assert "rule “alerts” has reached its hourly cap" in payload("1", held(), SITE, None)["text"]
 
 
-def test_the_daily_cap_is_news_for_the_day_and_not_for_a_ticket():
+def test_the_daily_cap_is_news_once_a_day_and_so_is_each_ticket_that_it_blocks():
     driver = Watched().running().agent(e.Spent, spend=Spend(usd=1), spent_today=Spend(usd=50))
-    assert (driver.ticket.checkpoint.cause, driver.topics()) == (Cause.DAILY_SPEND, [])
+    assert (driver.ticket.checkpoint.cause, driver.topics()) == (Cause.DAILY_SPEND, ["blocked"])
 
     def keys(usd, days=0):
         return [n.once for n in of_spend(Spend(usd=usd), Policy(), START + timedelta(days))]

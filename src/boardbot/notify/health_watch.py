@@ -9,7 +9,7 @@ import structlog
 from boardbot.health.changes import Reported
 from boardbot.health.model import DOWN, Health
 from boardbot.health.monitor import Monitor
-from boardbot.notify.sender import RETRY_SECONDS, Sender
+from boardbot.notify.sender import Sender, is_given_up
 from boardbot.store import kv
 from boardbot.store.database import Tx
 from boardbot.store.notifications import Delivery
@@ -63,5 +63,5 @@ class HealthWatch:
         if delivery := self._unsent:
             delivery.attempts += 1
             failure = await self.sender.post(delivery)
-            if not failure or failure.is_lasting or delivery.attempts > len(RETRY_SECONDS):
+            if not failure or is_given_up(delivery, failure):
                 self._unsent = None

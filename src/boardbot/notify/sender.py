@@ -17,12 +17,12 @@ from boardbot.store.database import Tx
 from boardbot.store.notifications import Delivery, Receiver
 from boardbot.sync.context import Context
 from boardbot.tickets.model.ticket import repository_of
+from boardbot.tickets.notifications import NEWS_FOR
 
 log = structlog.get_logger()
 
 PACE = timedelta(seconds=1)
 RETRY_SECONDS = (5, 20, 80, 300, 1200, 3600, 3600)
-KEPT_FOR = timedelta(hours=24)
 
 
 def register(tx: Tx, url: str | None) -> None:
@@ -33,6 +33,11 @@ def register(tx: Tx, url: str | None) -> None:
         if not url:
             notifications.clear(tx)
             jobs.delete(tx, Job.NOTIFY, "")
+
+
+def is_given_up(delivery: Delivery, failure: Failure | None = None) -> bool:
+    """Whether its attempts are used up, or its last failure would only happen again."""
+    return delivery.attempts > len(RETRY_SECONDS) or bool(failure and failure.is_lasting)
 
 
 @dataclass
@@ -80,8 +85,8 @@ class Sender:
     def _take(self, tx: Tx) -> tuple[int, Delivery] | None:
         """Count the attempt before it is made, so that crashes cannot repeat it for ever."""
         for seq, delivery in notifications.waiting(tx).items():
-            is_old = self.context.clock() - delivery.notification.at > KEPT_FOR
-            if is_old or delivery.attempts > len(RETRY_SECONDS):
+            is_old = self.context.clock() - delivery.notification.at > NEWS_FOR
+            if is_old or is_given_up(delivery):
                 self._give_up(tx, seq, delivery)
         for at, seq, delivery in self._next_in_line(tx):
             if at <= self.context.clock():
@@ -99,7 +104,7 @@ class Sender:
         notifications.save_receiver(tx, receiver)
         if failure is None:
             outbox.remove(tx, seq)
-        elif failure.is_lasting or delivery.attempts > len(RETRY_SECONDS):
+        elif is_given_up(delivery, failure):
             self._give_up(tx, seq, delivery)
         else:
             delivery.retry_at = self.context.after(RETRY_SECONDS[delivery.attempts - 1])

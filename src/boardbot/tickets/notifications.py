@@ -9,15 +9,16 @@ from pydantic import AwareDatetime
 from boardbot.tickets import callees
 from boardbot.tickets.events import Adopted, Event
 from boardbot.tickets.model.agent import Budget, Spend
-from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
+from boardbot.tickets.model.checkpoints import Cause, Purpose
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Value
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import calls
 from boardbot.tickets.rules.budget import spend_cap_reached
 
 Topic = Literal["checkpoint", "input_needed", "blocked", "merged", "cap_reached", "health"]
 INTAKE_CAP = "intake"
-_NEWS_FOR = timedelta(hours=1)  # an older merge was found by an upgrade or after an outage
+NEWS_FOR = timedelta(hours=24)  # after that, a notification is not worth sending
 _TICKET_CAPS = (
     *(Cause.TICKET_SPEND, Cause.RUNS, Cause.ROUNDS),
     *(Cause.TIMED_OUT, Cause.MEMORY, Cause.PROCESSES, Cause.DISK),
@@ -61,8 +62,7 @@ def of_decision(
         return
     about: dict[str, Any] = {"at": now, "ticket_id": after.id, "title": after.text.title}
     about["pull_url"] = after.code.pull.url if after.code.pull else None
-    checkpoint = _newly_opened(before, after, event)
-    if checkpoint and checkpoint.cause is not Cause.DAILY_SPEND:  # see `of_spend`
+    if checkpoint := calls.newly_called_for(before, after, event.at):
         is_cap = checkpoint.cause in _TICKET_CAPS
         is_blocked = checkpoint.purpose is Purpose.BLOCKED
         yield Notification(
@@ -74,7 +74,7 @@ def of_decision(
         )
     if before and len(after.review.inputs) > len(before.review.inputs):
         yield Notification(topic="input_needed", who=tuple(policy.approvers), **about)
-    if before and after.merged and not before.merged and now - event.at < _NEWS_FOR:
+    if before and after.merged and not before.merged and now - event.at < NEWS_FOR:
         yield Notification(topic="merged", **about)
     was_over_cap = before and before.intake and before.intake.over_cap
     if after.intake and after.intake.over_cap and not was_over_cap:
@@ -96,15 +96,6 @@ def of_spend(spent_today: Spend, policy: Policy, now: datetime) -> Iterator[Noti
             limit=limit,
             once=f"{Cause.DAILY_SPEND} {now.astimezone(UTC):%F} {limit.usd} {limit.tokens}",
         )
-
-
-def _newly_opened(before: Ticket | None, after: Ticket, event: Event) -> Checkpoint | None:
-    """The checkpoint that the event opened. One that is only shown again has an earlier call."""
-    checkpoint = after.checkpoint
-    if checkpoint is None or checkpoint.id <= (before.checkpoint_count if before else 0):
-        return None
-    call = checkpoint.call
-    return checkpoint if call and call.since == event.at and not call.called else None
 
 
 def _first_to_call(ticket: Ticket, policy: Policy) -> tuple[str, ...]:

@@ -27,6 +27,13 @@ def for_new(draft: Draft, checkpoint: Checkpoint) -> Call | None:
     )
 
 
+def newly_called_for(before: Ticket | None, after: Ticket, at: datetime) -> Checkpoint | None:
+    """The checkpoint that an event opened, unless `for_new` found that it repeats another."""
+    checkpoint = after.checkpoint
+    is_added = after.checkpoint_count > (before.checkpoint_count if before else 0)
+    return checkpoint if is_added and checkpoint and checkpoint.call == Call(since=at) else None
+
+
 def _repeated(ticket: Ticket, checkpoint: Checkpoint) -> Checkpoint | None:
     if checkpoint.id:  # a reopened ticket returns to it
         return checkpoint

@@ -59,4 +59,4 @@ def test_each_link_leads_to_its_file_and_heading():
 
 
 def test_the_readme_links_to_every_page():
-    assert set(PAGES) - {file for file, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
+    assert set(PAGES) - {file for file, _ in links(ROOT / "README.md")} <= {ROOT / "README.md"}

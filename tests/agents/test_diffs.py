@@ -4,6 +4,7 @@ import pytest
 
 from boardbot.agents.git import diffs
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.web.rendering import spelled_out
 from tests.agents.bench import BRANCH, SECRET, Bench
 
 
@@ -25,13 +26,14 @@ async def test_every_kind_of_file_is_shown_as_the_commit_has_it(bench):
     ticket = await bench.deliver(
         "sed -i 's/^20$/diff --git a b/' edit; mv 'old name' 'né \"w'; rm key; chmod +x run\n"
         r"ln -sf edit link; printf '\0' >logo; printf 'a\r\nb' >dos; printf 'a\r\nb\n' >mixed"
+        r"; printf 'caf\351\n' >latin"
     )
     bench.origin.commit("main", {"later": "base\n"})
     bench.origin.commit(BRANCH, {"later": "branch\n"})
     await bench.workspaces.describe(ticket, await bench.policy())
 
     found = {file.path: file for file in await read(bench, ticket.checkpoint.work)}
-    assert list(found) == ["dos", "edit", "key", "link", "logo", "mixed", 'né "w', "run"]
+    assert list(found) == ["dos", "edit", "key", "latin", "link", "logo", "mixed", 'né "w', "run"]
     assert rows(found["edit"])[-3:] == [
         (19, 19, " 19"),
         (20, None, "-20"),
@@ -41,6 +43,7 @@ async def test_every_kind_of_file_is_shown_as_the_commit_has_it(bench):
     assert rows(found["link"])[:2] == [(1, None, "-file"), (None, 1, "+edit")]
     assert (found["link"].new_mode, found["run"].new_mode) == ("120000", "100755")
     assert (found["logo"].added, found['né "w'].old_path) == (None, "old name")
+    assert spelled_out(found["latin"].lines[1].text) == "caf<mark>0xE9</mark>"
     assert (found["dos"].is_crlf, found["mixed"].is_crlf) == (True, False)
 
 

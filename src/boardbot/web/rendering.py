@@ -71,9 +71,15 @@ def spelled_out(code: str) -> Markup:
     if code.isascii() and code.replace("\t", "").isprintable():
         return Markup.escape(code)
     marks = {
-        ord(each): f"<mark>U+{ord(each):04X}</mark>" for each in set(code) if is_invisible(each)
+        ord(each): f"<mark>{_number_of(each)}</mark>" for each in set(code) if is_invisible(each)
     }
     return Markup(str(Markup.escape(code)).translate(marks))
+
+
+def _number_of(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":  # Python's escape for a byte that is not UTF-8
+        return f"0x{character.encode(errors='surrogateescape').hex().upper()}"
+    return f"U+{ord(character):04X}"
 
 
 @cache

@@ -73,6 +73,7 @@ class Git:
         stdin: bytes = b"",
         env: Mapping[str, str] = {},
         on_output: OnOutput | None = None,
+        errors: str = "replace",
     ) -> Finished:
         """Run a command that may fail. With `on_output`, its output may be of any length."""
         environment = {
@@ -95,7 +96,9 @@ class Git:
         keep = processes.TAIL_BYTES if on_output else _MAX_OUTPUT
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                finished = await processes.finish(spawning, stdin, on_output, keep=keep)
+                finished = await processes.finish(
+                    spawning, stdin, on_output, keep=keep, errors=errors
+                )
         except TimeoutError:
             raise GitUnavailable(f"git {args[0]} did not finish in time.") from None
         except FileNotFoundError as error:

@@ -83,7 +83,9 @@ async def read(git: Git, old: str, new: str, limits: Limits) -> list[FileDiff]:
     counts = await history.changed_files(git, old, new)
     reader = _PatchReader(limits)
     with suppress(_Enough):
-        checked(await git.attempt("diff", *_OPTIONS, old, new, "--", on_output=reader.feed))
+        # Bytes that are not UTF-8 are kept apart, or a change from one to another would not show.
+        command = ("diff", *_OPTIONS, old, new, "--")
+        checked(await git.attempt(*command, on_output=reader.feed, errors="surrogateescape"))
         reader.end_file()
     return [
         replace(file, added=count.added, removed=count.removed, lines=reader.files.get(index))

@@ -186,12 +186,16 @@ async def finish(
     on_output: OnOutput | None = None,
     *,
     keep: int = TAIL_BYTES,
+    errors: str = "replace",
 ) -> Finished:
-    """Run a process to its end, keeping the last `keep` bytes of each stream."""
+    """Run a process to its end, keeping the last `keep` bytes of each stream.
+
+    `errors` is the codec's handler for what `on_output` is given.
+    """
     stdout, stderr = bytearray(), bytearray()
 
     async def drain(name: str, stream: asyncio.StreamReader, tail: bytearray) -> None:
-        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        decoder = codecs.getincrementaldecoder("utf-8")(errors)
         while chunk := await stream.read(_CHUNK):
             tail += chunk
             del tail[:-keep]

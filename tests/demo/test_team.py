@@ -16,7 +16,14 @@ import pytest
 from typer.testing import CliRunner
 
 from boardbot.cli.main import app
+from boardbot.demo.reviewer import IssueView
+from boardbot.demo.team import reading
 from boardbot.errors import OperatorError
+from boardbot.messages.replies import reply
+from boardbot.tickets.effects import Reply
+from boardbot.tickets.events import Source
+from tests.checkpoints.samples import SITE
+from tests.tickets.driver import TicketDriver
 
 
 @pytest.fixture
@@ -121,6 +128,15 @@ def test_ctrl_c_in_a_terminal_cleans_up(tmp_path):
     os.close(terminal)
     assert b"Traceback" not in shown
     assert (demo.returncode, list(tmp_path.iterdir()), echoes) == (130, [], True)
+
+
+@pytest.mark.parametrize("command", ["/merge", "/request-changes Less", "/park", "/ask Why?"])
+def test_any_act_on_a_page_but_a_question_takes_the_script_over(command):
+    driver = TicketDriver().finish().say(command, source=Source(kind="page", checkpoint=1))
+    (said,) = [each for each in driver.effects if isinstance(each, Reply)]
+    body = f"<!-- boardbot:reply-1-0 -->\n{reply(said, driver.ticket, driver.policy, SITE)}"
+    view = IssueView(1, "A title", [{"body": body}], [], True, [], None, None, None)
+    assert reading.is_taken_over(view) == (command != "/ask Why?")
 
 
 @pytest.mark.parametrize("other", [["--agent", "claude"], ["--repo", "."], ["github"]])

@@ -16,7 +16,7 @@ from boardbot.demo.screen import Screen
 from boardbot.demo.team import agent
 from boardbot.demo.team.ci import run_ci
 from boardbot.demo.team.narrator import Narrator
-from boardbot.demo.team.story import TEAMMATES, DidNotHappen, Story
+from boardbot.demo.team.story import TEAMMATES, DidNotHappen, Story, TakenOver
 from boardbot.stats.query import read_query
 from boardbot.stats.report import report
 from boardbot.stats.terminal import render
@@ -51,16 +51,22 @@ async def _play(running: Installation, screen: Screen, narrator: Narrator, story
         "          the agent: a script, not a model, whose costs are invented",
         f"Agent     runs {running.confinement}",
         f"Pages     {running.url} while this runs; sign in as “{YOU}”,",
-        "          but leave the answers to the script",
+        "          and watch. If you answer there, the script leaves the rest to you",
     ]
     if screen.is_interactive:
         facts.append("Keys      it plays by itself; Enter hurries it, and Ctrl-C ends it")
     screen.title(*facts)
-    with narrator.showing_board():
-        await narrator.pause(" ".join(facts[:5]))
-        await story.tell()
-    await story.print_board()
-    await _show_stats(running, screen, narrator)
+    try:
+        with narrator.showing_board():
+            await narrator.pause(" ".join(facts[:5]))
+            await story.tell()
+    except TakenOver:
+        if not screen.is_interactive:
+            raise DidNotHappen("Someone acted on the pages in the script’s place.") from None
+        screen.say("You acted on the pages, so the script ends here. The rest is yours to answer.")
+    else:
+        await story.print_board()
+        await _show_stats(running, screen, narrator)
     screen.say("Next: [bold]boardbot serve[/] runs the same on a real repository.")
     if screen.is_interactive:
         screen.say(f"Overview  {running.url}\nResults   {running.url}/stats")

@@ -8,6 +8,7 @@ from boardbot.messages import readback
 
 _BEHIND = re.compile(r"waits for its turn, behind \W*#(\d+)")
 _QUOTED = re.compile(r"^> ?(.*)", re.MULTILINE)
+_CHOSEN_ON_PAGE = re.compile(r"chose `/(?!ask`)[\w-]+` on the ticket’s page")
 _PLAN = re.compile(r"<summary>The plan</summary>(.*?)</details>", re.DOTALL)
 
 
@@ -40,6 +41,12 @@ def is_ready(view: IssueView) -> bool:
 
 def is_done(view: IssueView) -> bool:
     return view.is_merged and view.column == "Done"
+
+
+def is_taken_over(view: IssueView) -> bool:
+    """Whether someone moved the ticket on its page, or holds it with a pause."""
+    is_moved = any(_CHOSEN_ON_PAGE.search(reply["body"]) for reply in view.posted("reply"))
+    return is_moved or status(view).startswith("Runs are paused")
 
 
 def ahead(view: IssueView, others: Sequence[IssueView]) -> IssueView | None:

@@ -12,11 +12,16 @@ from boardbot.demo.team.narrator import Narrator
 ANA, BEN = TEAMMATES = ("ana", "ben")
 STEP_SECONDS = 60
 _LOOK_SECONDS = 0.2
+_LATE_SECONDS = 3  # after which someone may have acted in the script's place
 _QUESTION = "@boardbot what if the item is not in the cart?"
 
 
 class DidNotHappen(Exception):
     """The service did not do what the script was about to tell."""
+
+
+class TakenOver(Exception):
+    """Someone acted on the pages, so the rest of the script may not fit."""
 
 
 class Story:
@@ -26,11 +31,15 @@ class Story:
         self._drawing = asyncio.Lock()
 
     async def tell(self) -> None:
-        clear, quantity, prices, discount = await self._open_tickets()
-        await self._repair_ci(prices)
-        await self._approve_plan(discount)
-        await self._ask_question(quantity)
-        await self._merge(clear, quantity, discount, unrelated=prices)
+        try:
+            clear, quantity, prices, discount = await self._open_tickets()
+            await self._repair_ci(prices)
+            await self._approve_plan(discount)
+            await self._ask_question(quantity)
+            await self._merge(clear, quantity, discount, unrelated=prices)
+        except TakenOver:
+            self._cue(agent.START, agent.REPAIR, agent.RESOLVE)
+            raise
 
     async def keep_board_moving(self) -> None:
         while True:
@@ -146,22 +155,27 @@ class Story:
         await self._people[who].comment(number, command)
         await self._narrator.line(who, f"#{number}", f"`{command}`")
 
-    def _cue(self, cue: str) -> None:
+    def _cue(self, *cues: str) -> None:
         with self._cues.open("a") as file:
-            print(cue, file=file)
+            print(*cues, sep="\n", file=file)
 
     async def _until(
         self, what: str, test: Callable[[IssueView], bool], *numbers: int
     ) -> list[IssueView]:
         """Wait until GitHub shows that each of these tickets passes the test."""
-        deadline = time.monotonic() + STEP_SECONDS
+        began = time.monotonic()
         while True:
             views = await self._look(numbers)
             late = next((view for view in views if not test(view)), None)
             if late is None:
                 await self._move_board()
                 return views
-            if time.monotonic() > deadline:
+            waited = time.monotonic() - began
+            if waited > _LATE_SECONDS and any(
+                map(reading.is_taken_over, await self._look(self._numbers))
+            ):
+                raise TakenOver
+            if waited > STEP_SECONDS:
                 raise DidNotHappen(
                     f"#{late.number} did not {what} within {STEP_SECONDS} seconds. "
                     f"It is in {late.column or 'no column'}. {reading.status(late)}".strip()

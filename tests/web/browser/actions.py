@@ -25,6 +25,12 @@ async def is_taken(page, answering):
         await answering
 
 
+async def looks_at(*tabs):
+    """Coming back to a tab refreshes it, with no wait for its timer."""
+    for tab in tabs:
+        await tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 async def tab_to(page, target):
     for _ in range(40):
         if await target.evaluate("element => element.matches(':focus')"):

@@ -18,6 +18,7 @@ from tests.web.browser.actions import (
     click,
     fits_the_window,
     is_taken,
+    looks_at,
     sign_in,
     tab_to,
 )
@@ -181,6 +182,7 @@ async def test_a_reader_follows_read_only_and_hostile_text_stays_text(page, team
             tx, ticket.id, ticket.agent.run.fence, team.service.tickets.clock(), [("text", HOSTILE)]
         )
     )
+    await looks_at(page)
     await expect(page.get_by_role("log")).to_contain_text(HOSTILE)
     busy.finish(f"date > notes.txt; echo '{HOSTILE}'")
     await expect(page.get_by_role("button", name="Approve")).to_be_visible()

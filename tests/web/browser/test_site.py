@@ -9,7 +9,15 @@ from boardbot.server import listen
 from boardbot.store import spend
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.model.ticket import Fields
-from tests.web.browser.actions import IN_BROWSER, PHONE, click, fits_the_window, is_taken, sign_in
+from tests.web.browser.actions import (
+    IN_BROWSER,
+    PHONE,
+    click,
+    fits_the_window,
+    is_taken,
+    looks_at,
+    sign_in,
+)
 from tests.web.seeded import store, waiting
 from tests.web.test_setup import set_up_for
 from tests.web.visitor import path_of
@@ -25,12 +33,6 @@ async def new_tab(page, url):
     tab = await opened.value
     await tab.wait_for_load_state()
     return tab
-
-
-async def looks_at(*tabs):
-    """Coming back to a tab refreshes it, with no wait for its timer."""
-    for tab in tabs:
-        await tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
 async def becomes(page, team, login, path="/"):
@@ -151,7 +153,11 @@ async def test_the_overview_follows_spend_health_and_tickets_and_keeps_your_plac
     await expect(spent).to_contain_text("$0.00 of $5.00")
 
     await store(team, waiting(team, 1, "In the lab", repo=lab))
+    await page.clock.install()
+    await page.set_viewport_size({"width": 1000, "height": 720})
     await page.goto(team.url)
+    tops = await page.locator(".column").evaluate_all("all => all.map(each => each.offsetTop)")
+    assert (len(tops), len(set(tops)), await fits_the_window(page)) == (7, 1, True)
     await page.get_by_label("Repository").select_option("acme/lab")
     focused = listed(page).get_by_text("Plan 20")
     await focused.focus()
@@ -159,7 +165,8 @@ async def test_the_overview_follows_spend_health_and_tickets_and_keeps_your_plac
     await store(team, waiting(team, 50, "The oldest", hours=99))
     await team.service.tickets.database.write(lambda tx: spend.add(tx, team.clock(), Spend(usd=6)))
     team.clock.advance(60)
-    await expect(page).to_have_title("(42) Overview · boardbot")  # by its own timer
+    await page.clock.fast_forward(5000)  # its own timer
+    await expect(page).to_have_title("(42) Overview · boardbot")
     await expect(spent).to_contain_text(re.compile(r"\$6.00 of \$50.00.*\$5.00 Reached", re.S))
     await expect(health).to_contain_text("The daily cap on spend holds back runs")
     await expect(focused).to_be_focused()

@@ -1,5 +1,6 @@
 """A ticket's page in Chromium: its forms, its plans and its text. One service serves them all."""
 
+import asyncio
 import re
 
 import pytest_asyncio
@@ -10,7 +11,15 @@ from boardbot.tickets.policy import Policy
 from boardbot.web.pages import changes
 from tests.stories.scripted_agent import calls
 from tests.stories.team import assemble
-from tests.web.browser.actions import IN_BROWSER, PHONE, click, fits_the_window, is_taken, sign_in
+from tests.web.browser.actions import (
+    IN_BROWSER,
+    PHONE,
+    click,
+    fits_the_window,
+    is_taken,
+    looks_at,
+    sign_in,
+)
 from tests.web.visitor import ASKS_QUESTIONS, path_of
 
 pytestmark = IN_BROWSER
@@ -18,6 +27,9 @@ shared = pytest_asyncio.fixture(scope="module", loop_scope="module")
 
 TYPED = (
     "Steps:\n1. mix\n2: bake\n\n    indented  *not bold* <b>\n/approve\n# no heading\n7) <!-- end"
+)
+UNTIL_PAINTED = (
+    "() => new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
 )
 CONTROLS = """
 <select id="select"><option>Euro<option>Yen</select>
@@ -27,7 +39,7 @@ CONTROLS = """
 <details><summary id="fold">More</summary>Folded</details>
 <svg height="30"><a href="drawing.html"><rect id="shape" width="30" height="30"/></a></svg>
 <a id="relative" href="page2.html">Next</a> <a id="root" href="/">Home</a>
-<a id="empty" href="">Here</a>
+<a id="empty" href="">Here</a> <img id="mapped" usemap="#map" alt="A map">
 <a id="fragment" href="#end" target="_blank">End</a>
 <button id="script" onclick="location.href = 'other.html'">Go</button>
 <form action="save" onsubmit="this.append('Saved')"><input name="id">
@@ -157,6 +169,7 @@ async def test_any_part_of_a_plan_takes_a_note_and_nothing_leads_away(page, team
     await expect(frame.locator("#end[tabindex]")).to_be_attached()
     for name in re.findall(r' id="(\w+)"', CONTROLS):
         await page.locator("#plan").scroll_into_view_if_needed()
+        await frame.locator("body").evaluate(UNTIL_PAINTED)  # a forced click waits for nothing
         await frame.locator(f"#{name}").click(force=True)
         await expect(page.get_by_label(re.compile(rf"Note on #{name}\b"))).to_be_focused()
     await expect(frame.locator("#box")).not_to_be_checked()
@@ -164,7 +177,7 @@ async def test_any_part_of_a_plan_takes_a_note_and_nothing_leads_away(page, team
     await page.get_by_label("Annotate").uncheck()
     await expect(frame.locator("#end")).not_to_have_css("cursor", "crosshair")
     await frame.locator("#box").check()
-    for name in ("relative", "root", "empty", "shape", "fragment", "send"):
+    for name in ("relative", "root", "empty", "mapped", "shape", "fragment", "send"):
         await frame.locator(f"#{name}").click()
     await expect(page.get_by_text("drawing.html")).to_be_visible()
     await expect(frame.locator("#end:target")).to_be_attached()
@@ -188,6 +201,7 @@ async def test_tables_and_terminal_output_are_readable_on_a_phone(page, team):
     ticket, service = await team.ticket(issue), team.service.tickets
     stored = [("text", "\x1b[32mstored \x1b["), ("text", "0mearlier\n")]
     await service.database.write(lambda tx: transcripts.add(tx, ticket.id, 1, team.clock(), stored))
+    await looks_at(page)
     await expect(page.get_by_role("log")).to_contain_text("earlier")
     whole = await (await page.request.get(f"{team.url}{path_of(issue)}/transcript")).text()
     for text in (await page.get_by_role("main").inner_text(), whole):
@@ -224,18 +238,32 @@ async def test_a_ticket_is_set_up_asked_about_started_and_parked(page, team):
     team.agent.will("echo 'Floats lose **cents**.'")
     await page.get_by_label("Your question").fill("Why not <!-- a float?")
     await page.get_by_role("button", name="Ask", exact=True).dblclick()
+    await expect(page.get_by_text("Your question is sent")).to_be_visible()
+    await team.settle()
+    await looks_at(page)
     await expect(page.get_by_text("Floats lose cents")).to_be_visible()
     await page.reload()
     await expect(page.get_by_label("Your question")).to_have_value("")
-    await team.settle()
     assert ["chose `/ask`" in reply for reply in issue.replies()] == [True, False]
     assert "Why not <!-- a float?" in team.agent.prompts[-1]
 
-    team.agent.will(calls("submit_plan", markdown="Round once"))
+    has_typed = asyncio.Event()
+
+    async def plans(turn):
+        await has_typed.wait()
+        return await calls("submit_plan", markdown="Round once")(turn)
+
+    team.agent.will(plans)
     await page.get_by_role("button", name="Start", exact=True).dblclick()
+    await expect(page.get_by_text("Start is taken")).to_be_visible()
+    await page.get_by_label("Your question").fill("Half a")
+    has_typed.set()
+    await team.settle()
+    await looks_at(page)
+    await page.get_by_role("link", name="Show it").click()  # it does not interrupt typing
+    await expect(page.get_by_label("Your question")).to_have_value("Half a")
     await expect(page.get_by_role("button", name="Approve")).to_be_visible()
     await expect(page.get_by_role("button", name="Start")).to_have_count(0)
-    await team.settle()
     assert "chose `/start`" in issue.reply()
     await click(page, "Park")
     await expect(page.get_by_text("The ticket is parked")).to_be_visible()
@@ -246,7 +274,9 @@ async def test_a_ticket_is_set_up_asked_about_started_and_parked(page, team):
 async def test_the_diff_is_text_that_fits_a_phone_and_arrives_by_itself(page, team, monkeypatch):
     monkeypatch.setattr(changes, "_BRIEF_WAIT_SECONDS", 0)
     code = "<img src=x onerror=alert(1)> \u202eevil\u200b" + "x" * 300
-    await opened(page, team, f"printf 'one\\n{code}\\n' > '<i>.py'; printf '\\0' > logo.png")
+    issue = await opened(
+        page, team, f"printf 'one\\n{code}\\n' > '<i>.py'; printf '\\0' > logo.png"
+    )
     shown = page.get_by_role("region", name="Changes")
     spelled = code.replace("\u202e", "U+202E").replace("\u200b", "U+200B")
     await expect(shown.get_by_role("row").last.get_by_role("cell")).to_have_text(
@@ -254,3 +284,10 @@ async def test_the_diff_is_text_that_fits_a_phone_and_arrives_by_itself(page, te
     )
     await expect(shown).to_contain_text(re.compile(r"<i>\.py.*logo\.png.*A binary file", re.DOTALL))
     assert (await shown.locator("img, i").count(), await fits_the_window(page)) == (0, True)
+
+    ticket, service = await team.ticket(issue), team.service.tickets
+    updated = ticket.checkpoint.work.model_copy(update={"commit": "a" * 40})
+    ticket.checkpoint.work = updated  # as when the base is merged in
+    await service.database.write(lambda tx: tickets.save(tx, ticket, Policy(), team.clock()))
+    await looks_at(page)
+    await expect(page.get_by_role("link", name="Show it")).to_be_visible()

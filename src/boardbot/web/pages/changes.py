@@ -32,8 +32,11 @@ class Change:
     only: int | None  # the index of the one file that is shown
 
 
-def under_review(ticket: Ticket) -> Work | None:
+def _shown_to(viewer: TicketRequest) -> Work | None:
     """What an answer on the page would cover, which may not be where the branch stands."""
+    ticket = viewer.ticket
+    if not viewer.reads_work_repo:
+        return None
     if ticket.checkpoint:
         return ticket.checkpoint.work
     return ticket.code.work if ticket.open_pull and not ticket.agent_running else None
@@ -43,9 +46,15 @@ def path_of(ticket: Ticket, work: Work) -> str:
     return f"/tickets/{ticket.id}/changes/{_name(work)}"
 
 
+def name_shown(viewer: TicketRequest) -> str:
+    """Which change the ticket's page shows, so that it can tell when there is another."""
+    work = _shown_to(viewer)
+    return _name(work) if work else ""
+
+
 async def section(context: PageContext, viewer: TicketRequest) -> Markup:
-    work = under_review(viewer.ticket)
-    if work is None or not viewer.reads_work_repo:
+    work = _shown_to(viewer)
+    if work is None:
         return Markup()
     change = await _change(context, viewer, work, None, _BRIEF_WAIT_SECONDS)
     render = context.render.text
@@ -62,7 +71,6 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
     if work is None or number > len(work.files):
         raise Problem(404, "No such change", "The ticket’s page has the present one.")
     change = await _change(context, viewer, work, number - 1 if number else None, _WAIT_SECONDS)
-    present = under_review(ticket)
     return await asyncio.to_thread(
         context.render.page,
         "changes.html",
@@ -70,7 +78,7 @@ async def show(context: PageContext, request: Request, session: Session) -> Resp
         viewer=viewer,
         ticket=ticket,
         change=change,
-        is_present=present is not None and _name(present) == _name(work),
+        is_present=name_shown(viewer) == _name(work),
         limits=diffs,
     )
 

@@ -75,7 +75,7 @@ async def live(context: PageContext, request: Request, session: Session) -> Resp
     after, run = whole_number(query, "after"), whole_number(query, "run")
     lines, is_cut = await _transcript(context, viewer, after)
     update: dict[str, Any] = {"version": _version(viewer), "asks": _asks(viewer.ticket)}
-    update["access"] = viewer.access
+    update |= {"access": viewer.access, "change": changes.name_shown(viewer)}
     if lines:
         html = context.render.text("lines.html", lines=lines, is_cut=is_cut, last_run=run)
         update |= {"lines": html, "after": lines[-1].seq, "run": lines[-1].run}
@@ -104,14 +104,15 @@ def _values(rules: DryRun) -> dict[str, Any]:
         wording.subject, ticket=ticket, policy=policy, site=site, shows_code=viewer.reads_work_repo
     )
     may_start = viewer.actor.can_write and ticket.stage is Stage.PARKED
+    buttons, moves = actions.landing_buttons(rules), actions.move_buttons(rules)
     return {
         "session": viewer.session,
         "viewer": viewer,
         "ticket": ticket,
         "column": view.column(ticket, policy),
-        "status": wording.status(ticket, policy, site),
-        "buttons": actions.landing_buttons(rules),
-        "moves": actions.move_buttons(rules),
+        "status": wording.status(ticket, policy, site, buttons | moves),
+        "buttons": buttons,
+        "moves": moves,
         "standing": forms.standing(ticket),
         "cannot_start": may_start and _in_words(rules.refusal_of(commands.START), viewer),
         "cannot_ask": viewer.writes and _in_words(rules.refusal_of(commands.ASK, "?"), viewer),
@@ -123,20 +124,23 @@ def _values(rules: DryRun) -> dict[str, Any]:
         "decided": [(each, subject(each)) for each in decided[-MAX_HISTORY:]],
         "older_plans": [each for each in decided[:-MAX_HISTORY] if each.plan],
         "change_path": changes.path_of,
-        "questions": _questions(ticket) if viewer.writes else [],
+        "questions": conversation(ticket) if viewer.writes else [],
         "approvers": phrases.approvers(ticket, policy),
         "words": phrases,
         "commands": commands,
         "version": _version(viewer),
         "asks": _asks(ticket),
+        "change": changes.name_shown(viewer),
         "nonce": secrets.token_urlsafe(12),
     }
 
 
-def _questions(ticket: Ticket) -> list[tuple[str, str, str | None]]:
+def conversation(ticket: Ticket) -> list[tuple[str, str, str | None]]:
     """Who asked the agent what, and the answer: None while it is awaited, empty if none came."""
     asked: list[tuple[str, str, str | None]] = []
     is_chat = ticket.type is TicketType.CHAT
+    if is_chat and ticket.request:
+        asked.append((ticket.issue.author, ticket.request.title, None))
     for note in ticket.agent.notes:
         if note.kind is NoteKind.INQUIRY:
             asked.append((note.by, note.about, note.text))

@@ -8,6 +8,7 @@ from boardbot.checkpoints.comment import DIFF_TITLE, checkpoint_subject
 from boardbot.checkpoints.plans import DIAGRAM_TITLE
 from boardbot.checkpoints.reviewers import reviewers_line
 from boardbot.markdown.document import Document
+from boardbot.messages import phrases
 from boardbot.messages.links import Site
 from boardbot.messages.replies import filled
 from boardbot.messages.status_comment import status_comment
@@ -17,6 +18,7 @@ from boardbot.tickets.landing_wait import LandingWait, landing_wait
 from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Purpose
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.policy import Policy
+from boardbot.tickets.rules import commands
 
 _WAITS: dict[LandingWait, str] = {
     "turn": "behind pull request #{behind}",
@@ -84,14 +86,27 @@ def refusal(reply: Reply, ticket: Ticket, policy: Policy, site: Site) -> str:
     return filled(words, reply, ticket, policy, site)
 
 
-def status(ticket: Ticket, policy: Policy, site: Site) -> Document:
+def status(ticket: Ticket, policy: Policy, site: Site, buttons: dict[str, str]) -> Document:
     """The status comment, less its heading and what is waiting: the page has its own."""
     comment = status_comment(ticket, policy, site)
     reviewers, asked = Document(), ticket.checkpoint
     lists_them = asked and (asked.purpose is Purpose.REVIEW or asked.cause is Cause.MERGE_FAILED)
     if ticket.open_pull and not lists_them:
         reviewers.say(reviewers_line(None, ticket))
-    return comment.summary + reviewers + comment.details
+    line, *rest = comment.summary.top
+    summary = Document([_naming_buttons(line, buttons, policy), *rest], comment.summary.folds)
+    return summary + reviewers + comment.details
+
+
+def _naming_buttons(words: str, buttons: dict[str, str], policy: Policy) -> str:
+    """The words, with each command that has a button called by the button's label."""
+    for name, label in buttons.items():
+        typed = re.escape(phrases.command(commands.COMMANDS[name], policy))
+        if name == commands.STOP.name:  # its label says all that its sentence does
+            words = re.sub(rf" {typed} [^.]*\.", "", words)
+        words = re.sub(rf"\bsay(s?) (?={typed})", lambda m: "presses " if m[1] else "press ", words)
+        words = re.sub(typed, f"**{label}**", words)
+    return words
 
 
 def landing(ticket: Ticket) -> str:

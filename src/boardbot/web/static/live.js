@@ -37,6 +37,9 @@
     const seen = { ...dataset };
     const log = document.getElementById("transcript");
     if (log) log.scrollTop = log.scrollHeight;
+    // Loading the page again would interrupt someone who is typing, sending a form or leaving.
+    let mayReload = !seen.asks;
+    for (const type of ["input", "beforeunload"]) addEventListener(type, () => (mayReload = false));
 
     function append(html) {
       const wasAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
@@ -59,14 +62,15 @@
       request: () => [`${seen.url}/live?${new URLSearchParams({ after: seen.after, run: seen.run, version: seen.version })}`],
       async take(reply) {
         if (!reply.ok) return startAgain();
-        const { lines, parts, asks, access, ...position } = await reply.json();
+        const { lines, parts, asks, change, access, ...position } = await reply.json();
         if (isCleared || access !== seen.access) return startAgain();
         Object.assign(seen, position);
         if (lines && log) append(lines);
         if (parts) replace(parts);
-        if (asks === seen.asks) return;
-        if (seen.asks) document.getElementById("moved-on").hidden = false;
-        else location.replace(seen.url);
+        // A checkpoint stays open when the base is merged in, but its diff is then another commit's.
+        if (asks === seen.asks && (!change || change === seen.change)) return;
+        if (mayReload) location.replace(seen.url);
+        else document.getElementById("moved-on").hidden = false;
       },
     };
   }

@@ -59,7 +59,7 @@
   addEventListener("click", (event) => {
     if (event.defaultPrevented) return;
     const within = (selector) => event.composedPath().find((node) => node.matches?.(selector));
-    const link = within(":any-link");
+    const link = within(":is(a, area):any-link"); // Chromium counts an image with a map, too
     const button = within("button, input");
     if (link) follow(event, (link.getAttribute("href") ?? link.getAttribute("xlink:href")).trim());
     else if (button?.form && ["submit", "image"].includes(button.type)) submit(event, button);

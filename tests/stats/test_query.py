@@ -69,5 +69,5 @@ def test_rounding_never_makes_a_figure_all_or_nothing():
     shares = [wording.percent(share) for share in (0, 0.001, 0.999, 1, None)]
     assert shares == ["0%", "1%", "99%", "100%", "–"]
     assert [wording.dollars(usd) for usd in (0.001, 1234.5)] == ["<$0.01", "$1,234.50"]
-    times = [wording.duration(seconds) for seconds in (59, 59.9, 3599, 5400, 3 * 86400)]
-    assert times == ["59 s", "1 min", "1 h", "1.5 h", "3 days"]
+    times = [wording.duration(seconds) for seconds in (59, 59.9, 88, 1234, 3599, 5400, 3 * 86400)]
+    assert times == ["59 s", "1 min", "1.5 min", "21 min", "1 h", "1.5 h", "3 days"]

@@ -222,3 +222,10 @@ def test_each_block_has_its_own_cause_and_time():
     driver.after(60).say("/approve").running().agent(e.RunEnded, failure=Cause.DISK)
     found = [(block.cause, block.at) for block in blocks_of(driver.ticket)]
     assert found == [(Cause.STALLED, first), (Cause.DISK, driver.now)]
+
+
+def test_a_block_that_is_shown_again_after_a_reopening_counts_once():
+    driver = Driver().end(failure=Cause.STALLED)
+    assert len(blocks_of(driver.after(5).close(completed=False).reopen().post().ticket)) == 1
+    driver.after(5).say("/park").say("/start").end(failure=Cause.STALLED)
+    assert len(blocks_of(driver.ticket)) == 2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from boardbot.messages import phrases
 from boardbot.store.repositories import Repository
 
 GROUPINGS = ("repo", "agent", "model", "type", "week")
@@ -66,8 +67,7 @@ def choose(typed: str, known: Sequence[Repository]) -> list[Repository]:
     if found := [repository for repository in known if is_named(repository, typed)]:
         return found
     names = list(dict.fromkeys(repository.full_name for repository in known))
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    listed = f", one of: {', '.join(names[:_MOST_NAMED])}{more}" if names else ""
+    listed = f", one of: {phrases.some(names, _MOST_NAMED)}" if names else ""
     raise BadQuery("repo", f"{_quoted(typed)} is not a known repository. Give OWNER/REPO{listed}.")
 
 

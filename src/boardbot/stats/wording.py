@@ -128,10 +128,11 @@ def duration(seconds: float | None) -> str:
         return NONE
     if seconds < 59.5:
         return f"{seconds:.0f} s"
-    if seconds < 59.5 * 60:
-        return f"{seconds / 60:.0f} min"
-    hours = seconds / 3600
-    amount, unit = (hours, "h") if hours < 48 else (hours / 24, "days")
+    minutes, hours = seconds / 60, seconds / 3600
+    if minutes < 59.5:  # a few whole minutes are too coarse for the parts to add up
+        amount, unit = minutes if minutes < 10 else round(minutes), "min"
+    else:
+        amount, unit = (hours, "h") if hours < 48 else (hours / 24, "days")
     return f"{f'{amount:,.1f}'.removesuffix('.0')} {unit}"
 
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import pairwise
 
 from boardbot.tickets import time_estimate, view
 from boardbot.tickets.model.agent import NoteKind, Spend
-from boardbot.tickets.model.checkpoints import Cause, Verdict
+from boardbot.tickets.model.checkpoints import Cause, Checkpoint, Verdict
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.timeline import TimelineKind as Kind
 from boardbot.tickets.model.timing import Phase
@@ -76,13 +77,22 @@ def result_of(ticket: Ticket) -> Result | None:
 def blocks_of(ticket: Ticket) -> list[Block]:
     """Each time that the ticket was blocked. It must have its whole history."""
     raised_last = _latest(ticket, Kind.ASKED) or ticket.issue.created_at
+    checkpoints = ticket.review.checkpoints
+    repeats = {each.id for last, each in pairwise(checkpoints) if _is_shown_again(last, each)}
     return [
         Block(
             each.id, each.cause, known.at if (known := each.posted or each.outcome) else raised_last
         )
-        for each in ticket.review.checkpoints
-        if each.cause
+        for each in checkpoints
+        if each.cause and each.id not in repeats
     ]
+
+
+def _is_shown_again(last: Checkpoint, following: Checkpoint) -> bool:
+    """Whether a ticket was discarded at a checkpoint, and returned to it with the same call."""
+    was_withdrawn = last.outcome and last.outcome.verdict is Verdict.WITHDRAWN
+    same_call = last.call and following.call and last.call.since == following.call.since
+    return bool(was_withdrawn and same_call and last.cause is following.cause)
 
 
 def agent_and_model(ticket: Ticket) -> tuple[str, str]:

@@ -76,17 +76,18 @@ def test_each_way_that_a_run_comes_to_wait_is_one_notification(policy, act, purp
 
 
 @pytest.mark.parametrize(
-    ("act", "topic"),
+    ("act", "words"),
     [
-        (lambda d: d.say("approve").send(e.HeadMoved, commit=A.commit, work=B), "checkpoint"),
-        (lambda d: d.say("merge").send(e.MergeFailed, commit=A.commit), "blocked"),
-        (conflict_resolved, "checkpoint"),
+        (lambda d: d.say("approve").send(e.HeadMoved, commit=A.commit, work=B), "new commit"),
+        (lambda d: d.say("merge").send(e.MergeFailed, commit=A.commit), "*Blocked: "),
+        (conflict_resolved, "*Approval: "),
     ],
 )
-def test_each_way_that_signed_off_work_waits_again_is_one_notification(act, topic):
+def test_each_way_that_signed_off_work_waits_again_is_one_notification(act, words):
     driver = Watched().finish()
     driver.news = []
-    assert act(driver).post().say("status").topics() == [topic]
+    (news,) = act(driver).post().say("status").news
+    assert words in payload("1", news, SITE, None)["text"]
 
 
 @pytest.mark.parametrize(("hours", "topics"), [(14, ["merged"]), (72, [])])

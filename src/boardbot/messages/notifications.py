@@ -55,6 +55,8 @@ def _about_ticket(notification: Notification, ticket: dict[str, str | int | None
     act = f"Waiting for {phrases.some(names, _MAX_NAMED) or 'anyone with write access'}."
     if notification.checkpoint:
         heading = phrases.subject(Checkpoint(**notification.checkpoint.model_dump()))
+        if reason := notification.checkpoint.reason:
+            act = f"Asked again, because {phrases.REASONS[reason]}. {act}"
     elif notification.cap == INTAKE_CAP:
         heading = f"The intake rule “{slack.plain(notification.rule)}” has reached its hourly cap"
         act = "This and later tickets wait in Backlog, unless someone starts them."

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime
 from boardbot.tickets import callees
 from boardbot.tickets.events import Adopted, Event
 from boardbot.tickets.model.agent import Budget, Spend
-from boardbot.tickets.model.checkpoints import Cause, Purpose
+from boardbot.tickets.model.checkpoints import Cause, Purpose, Reason
 from boardbot.tickets.model.ticket import Ticket
 from boardbot.tickets.model.values import Value
 from boardbot.tickets.policy import Policy
@@ -37,6 +37,7 @@ class CheckpointHeading(Value):
     id: int
     purpose: Purpose
     cause: Cause | None = None
+    reason: Reason | None = None
     only_resolution: bool = False
 
 

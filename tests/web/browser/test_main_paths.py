@@ -118,7 +118,7 @@ async def test_a_form_is_answered_by_keyboard_on_a_phone_and_outlasts_its_sign_i
     for said in ("Answer: PostgreSQL", "Answer: Euro, Yen", "2. Nothing yet"):
         assert said in team.agent.prompts[1]
     assert "chose `/answer`" in issue.reply()
-    # The next checkpoint arrives by itself.
+    await looks_at(page)
     await expect(page.get_by_role("button", name="Merge")).to_be_visible()
     await expect(page.locator("#unsent")).to_be_hidden()
 
@@ -163,6 +163,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
     assert "li:nth-of-type(2) “Add a test”`:\nAlso for an empty cart" in team.agent.prompts[1]
     assert "chose `/request-changes`" in issue.reply()
 
+    await looks_at(page)
     await expect(page.locator("#plan")).to_have_attribute("src", re.compile(r"/plans/2\?key="))
     await page.wait_for_load_state()
     await page.goto(f"{team.url}{path_of(issue)}/plans/2")  # never outside its frame
@@ -174,6 +175,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
 async def test_a_reader_follows_read_only_and_hostile_text_stays_text(page, team):
     team.agent.will(busy := Busy())
     issue = await team.writer.opens(HOSTILE + "x" * 150, HOSTILE)
+    await page.clock.install()
     await page.goto(team.url + path_of(issue))
     await sign_in(page, "write")
     ticket = await team.ticket(issue)
@@ -185,6 +187,8 @@ async def test_a_reader_follows_read_only_and_hostile_text_stays_text(page, team
     await looks_at(page)
     await expect(page.get_by_role("log")).to_contain_text(HOSTILE)
     busy.finish(f"date > notes.txt; echo '{HOSTILE}'")
+    await team.settle()
+    await page.clock.fast_forward(2000)  # the page's own timer
     await expect(page.get_by_role("button", name="Approve")).to_be_visible()
 
     await click(page, "Sign out")

@@ -92,7 +92,7 @@ async def test_administrators_pause_only_what_is_theirs(idle_team, operator, mon
     assert await presses(lead, resume="all") == 403
     said = (await operator("resume", " ACME/api ")).out
     assert "acme/api has no pause of its own.\nStill paused: every repository, by admin" in said
-    assert "Still paused: acme/shop, by write" in (await operator("resume")).out
+    assert await presses(owner, resume="all") == 303
     for wrong in ("", "shop", "acme/shed"):
         ran = await operator("pause", wrong)
         assert (ran.code, "OWNER/REPO" in ran.out) == (2, True)
@@ -112,3 +112,10 @@ async def test_administrators_pause_only_what_is_theirs(idle_team, operator, mon
     assert await presses(owner, resume=shop) == 303
     assert (visiting.column, len(team.agent.turns)) == ("To Do", 1)
     assert "paused in this repository, by the operator" in visiting.status
+
+    monkeypatch.undo()
+    assert await presses(owner, pause=shop) == 303
+    ended = (await operator("resume")).out.splitlines()
+    assert ended == [f"Ended the pause on acme/{name}." for name in ("api", "shop")]
+    await team.settle()
+    assert visiting.column == "In Review"

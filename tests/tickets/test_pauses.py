@@ -35,7 +35,6 @@ def test_pauses_stand_apart():
     assert every.adding(Pause(since=NOON, by="bo", repository_id=2)) == every
     assert every.without(None).entries == (OPERATORS, ADMINS)
     assert every.without(2).entries == (ALL, OPERATORS)
-    assert every.resumed_by_operator().entries == (ADMINS,)
 
 
 @pytest.mark.parametrize(

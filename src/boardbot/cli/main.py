@@ -129,7 +129,7 @@ def pause(repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]
 def resume(
     repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
 ) -> None:
-    """End one repository's pause, or the pause on all and those that `boardbot pause` made."""
+    """End every pause, or one repository's own."""
     from boardbot.cli.pause import resume
 
     resume(repository)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from boardbot.bootstrap import already_used, open_ticket_service
-from boardbot.cli.arguments import repository_name
 from boardbot.errors import OperatorError
 from boardbot.messages import phrases
 from boardbot.messages.pauses import by_and_since
 from boardbot.settings import load_settings
+from boardbot.stats.query import BadQuery, choose
 from boardbot.store import pauses, repositories, tickets
 from boardbot.store.database import Tx
 from boardbot.ticket_service import TicketService
@@ -16,7 +16,6 @@ from boardbot.tickets.pauses import Pause, Pauses
 
 _Names = dict[int | None, str]  # of the active repositories, and under None of them all
 _Action = Callable[[TicketService, Tx, int | None, _Names], Iterator[str]]
-_MOST_NAMED = 10
 
 
 def pause(repository: str | None) -> None:
@@ -28,27 +27,18 @@ def resume(repository: str | None) -> None:
 
 
 def _run(action: _Action, typed: str | None) -> None:
-    # An empty argument, as from an unset variable, must not stand for every repository.
-    name = None if typed is None else repository_name(typed)
-
     def act(ticket_service: TicketService, tx: Tx) -> list[str]:
-        known = {each.id: each.full_name for each in repositories.active(tx)}
-        names: _Names = {None: "every repository"} | known
-        return list(action(ticket_service, tx, _find(name, known) if name else None, names))
+        active = repositories.active(tx)
+        names: _Names = {None: "every repository"} | {each.id: each.full_name for each in active}
+        try:
+            # An empty argument, as from an unset variable, must not stand for every repository.
+            target = None if typed is None else choose(typed, active)[0].id
+        except BadQuery as fault:
+            raise OperatorError(str(fault)) from None
+        return list(action(ticket_service, tx, target, names))
 
     with open_ticket_service(already_used(load_settings())) as ticket_service:
         print(*ticket_service.database.write_now(partial(act, ticket_service)), sep="\n")
-
-
-def _find(name: str, known: dict[int, str]) -> int:
-    for repository_id, full_name in known.items():
-        if full_name.lower() == name.lower():
-            return repository_id
-    listed = phrases.some(list(known.values()), _MOST_NAMED) or "none yet"
-    raise OperatorError(
-        f"No repository {name} is known. Give its present name as OWNER/REPO, "
-        f"or leave it out for all. The App is installed on {listed}."
-    )
 
 
 def _pause(
@@ -72,14 +62,14 @@ def _resume(
     ticket_service: TicketService, tx: Tx, target: int | None, names: _Names
 ) -> Iterator[str]:
     before = pauses.load(tx)
-    after = before.resumed_by_operator() if target is None else before.without(target)
+    after = Pauses() if target is None else before.without(target)
     ticket_service.set_pauses(tx, after)
     ended = [p for p in before.entries if p not in after.entries and p.repository_id in names]
     left = list(_others("Still paused", after, target, names))
     for each in ended:
         yield f"Ended the pause on {names[each.repository_id]}."
     if not ended and target is None:
-        yield "There is no pause on every repository." if left else "Nothing is paused."
+        yield "Nothing is paused."
     elif not ended:
         yield f"{names[target]} {'has no pause of its own' if left else 'is not paused'}."
     yield from left

@@ -50,10 +50,6 @@ class Pauses(Value):
             entries=tuple(p for p in self.entries if p.repository_id not in repository_ids)
         )
 
-    def resumed_by_operator(self) -> "Pauses":
-        """What a bare `boardbot resume` leaves: administrators' pauses of single repositories."""
-        return self.without(None, *(each.repository_id for each in self.entries if not each.by))
-
 
 def explain(
     before: Ticket, after: Ticket, event: Commanded | Remarked, policy: Policy

@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.faults.postgres import private_cluster
 from tests.stories.scripted_agent import EDIT, Busy, calls
 from tests.stories.team import assemble
-from tests.upgrade import catalogue, standin_state
+from tests.upgrade import catalogue, standin_state, team_day
 
 FIXTURES = Path(__file__).with_name("fixtures")
 TICKETS = ("in review", "asking", "held", "running", "queued")
@@ -88,7 +88,7 @@ if __name__ == "__main__":
     release = version("boardbot")
     if (FIXTURES / f"{release}.tar.xz").exists():
         sys.exit(f"Version {release} has its fixtures. Raise the version in pyproject.toml first.")
-    for name, fill in ((release, _get_busy), (f"{release}-catalogue", catalogue.fill)):
-        asyncio.run(save(FIXTURES / f"{name}.tar.xz", fill))
+    for kind, fill in (("", _get_busy), ("-catalogue", catalogue.fill), ("-team", team_day.fill)):
+        asyncio.run(save(FIXTURES / f"{release}{kind}.tar.xz", fill))
         with private_cluster() as cluster:
-            asyncio.run(save(FIXTURES / f"{name}-postgresql.tar.xz", fill, cluster.url))
+            asyncio.run(save(FIXTURES / f"{release}{kind}-postgresql.tar.xz", fill, cluster.url))

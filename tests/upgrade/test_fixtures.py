@@ -6,7 +6,7 @@ from tests.stories.team import assemble
 from tests.upgrade.restore import restore
 from tests.upgrade.save import FIXTURES
 
-SAVED = sorted(path for path in FIXTURES.glob("*.tar.xz") if "catalogue" not in path.name)
+SAVED = sorted([*FIXTURES.glob("*[0-9].tar.xz"), *FIXTURES.glob("*[0-9]-postgresql.tar.xz")])
 
 
 def test_there_is_a_fixture_for_each_database():

@@ -13,7 +13,7 @@ def pytest_itemcollected(item):
 def pytest_collection_finish():
     # Or the collector runs again and again in each story. `gc.freeze()` would go further, but it
     # hides objects from `gc.get_referrers`, which Hypothesis relies on.
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000, 20)
 
 
 @pytest.fixture

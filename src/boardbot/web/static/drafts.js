@@ -9,7 +9,7 @@
 
   // A question that waits in the inbox must not be offered for sending again.
   const sent = sessionStorage.getItem(sentKey);
-  if (["taken", "asked"].includes(answer) || (answer === "queued" && sent === `${prefix}ask`)) sessionStorage.removeItem(sent);
+  if (["taken", "asked", "saved"].includes(answer) || (answer === "queued" && sent === `${prefix}ask`)) sessionStorage.removeItem(sent);
   sessionStorage.removeItem(sentKey);
   history.replaceState(null, "", url + location.hash); // a reload neither posts again nor repeats the notice
 
@@ -22,6 +22,11 @@
       for (const field of form.querySelectorAll("textarea")) field.value = draft.get(field.name) ?? "";
       for (const box of form.querySelectorAll("[type=radio], [type=checkbox]")) {
         box.checked = draft.getAll(box.name).includes(box.value);
+      }
+      // Only what was changed, so that a draft undoes nothing that was set meanwhile.
+      for (const field of form.querySelectorAll("[name^=field-]")) {
+        const value = draft.get(field.name);
+        if (value !== draft.get(field.name.replace("field-", "was-"))) field.value = value;
       }
       form.dispatchEvent(new CustomEvent("restore", { detail: draft }));
       form.closest("details")?.setAttribute("open", "");

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import termios
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -113,7 +114,9 @@ def test_ctrl_c_in_a_terminal_cleans_up(tmp_path):
     def read():
         return os.read(ours, 65536) if select.select([ours], [], [], 0.1)[0] else b""
 
-    with subprocess.Popen(command, env=env, **streams) as demo:
+    # Tests that run as a background job ignore Ctrl-C, and their children would too.
+    hears_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=env, preexec_fn=hears_ctrl_c, **streams) as demo:
         shown = b""
         try:
             while demo.poll() is None and b"agents at work" not in shown:

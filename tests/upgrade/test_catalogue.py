@@ -98,6 +98,8 @@ async def check_records(team, saved, moving):
     records = await catalogue.records(team)
     for ticket_id, record in saved["records"].items():
         if record["title"] not in moving:
+            # The first poll may store what it finds.
+            assert record.pop("updated_at", "") <= records[ticket_id]["updated_at"]
             check_keeps(record, records[ticket_id])
     check_keeps(saved["interactions"], (await catalogue.api(team, "interactions"))["interactions"])
 

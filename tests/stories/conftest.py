@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 
 from tests.stories.team import assemble
@@ -8,12 +6,6 @@ from tests.stories.team import assemble
 def pytest_itemcollected(item):
     if item.path.stem != "test_main_job":  # a story takes seconds, so only these are quick tests
         item.add_marker(pytest.mark.slow)
-
-
-def pytest_collection_finish():
-    # Or the collector runs again and again in each story. `gc.freeze()` would go further, but it
-    # hides objects from `gc.get_referrers`, which Hypothesis relies on.
-    gc.set_threshold(50_000, 20)
 
 
 @pytest.fixture

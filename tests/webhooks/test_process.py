@@ -2,6 +2,7 @@
 
 import json
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -28,6 +29,17 @@ async def test_only_a_short_command_is_read_as_it_arrives(team, monkeypatch, wor
     monkeypatch.setattr(Queue, "_enqueue", recording)
     await team.writer.comments(issue, "/status" + " please" * words)
     assert (queued, len(issue.replies())) == (jobs, 1)
+
+
+async def test_a_long_and_quick_series_is_only_stored_until_it_pauses(team):
+    async def is_read(milliseconds):
+        delivery = Delivery("guid", "ping", start + timedelta(milliseconds=milliseconds), b"{}")
+        return await team.service.deliveries.parse_on_arrival([delivery]) is not None
+
+    await team.stranger.opens()
+    start = team.clock() + timedelta(seconds=1)
+    assert [await is_read(10 * n) for n in range(22)] == [True] * 20 + [False] * 2
+    assert await is_read(300)
 
 
 async def test_a_delivery_does_not_overtake_an_unread_one(team):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -24,6 +25,8 @@ log = structlog.get_logger()
 T = TypeVar("T")
 _ON_ARRIVAL_BYTES = 64 * 1024
 _ON_ARRIVAL_CHARACTERS = 500  # of Markdown, which is the only part that can be slow to parse
+_ON_ARRIVAL_IN_A_ROW = 20
+_BURST_GAP = timedelta(milliseconds=50)
 _BATCH = 50
 _BATCH_BYTES = 4 * 1024 * 1024
 # Acknowledgements wait for the same writer. So reading is brief, and pauses during a flood.
@@ -57,14 +60,23 @@ class DeliveryReader:
     def __init__(self, ticket_service: TicketService) -> None:
         self._tickets = ticket_service
         self._own_login: str | None = None  # known once `read_backlog` has run
+        self._last_arrival: datetime | None = None
+        self._in_a_row = 0
 
     async def parse_on_arrival(self, batch: list[Delivery]) -> ParsedDelivery | None:
         """Parse a batch if reading it as it is stored would barely delay its acknowledgement."""
-        if len(batch) > 1 or len(batch[0].body) > _ON_ARRIVAL_BYTES or self._own_login is None:
+        if self._is_burst(batch) or len(batch[0].body) > _ON_ARRIVAL_BYTES or not self._own_login:
             return None
         if _Texts.model_validate_json(batch[0].body).length > _ON_ARRIVAL_CHARACTERS:
             return None
         return await _in_thread(partial(self._parse, batch[0], SlowSenders()))
+
+    def _is_burst(self, batch: list[Delivery]) -> bool:
+        """Whether deliveries come together, or each at once after the last was acknowledged."""
+        at, last = batch[-1].received_at, self._last_arrival
+        self._in_a_row = self._in_a_row + 1 if last and abs(at - last) < _BURST_GAP else 1
+        self._last_arrival = at
+        return len(batch) > 1 or self._in_a_row > _ON_ARRIVAL_IN_A_ROW
 
     def store_and_read(self, parsed: ParsedDelivery, tx: Tx) -> None:
         """Store a delivery, and read it in the same transaction unless older ones are waiting."""

@@ -14,7 +14,7 @@ from tests.needs import require
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 _OUTER_NETWORK = "BOARDBOT_TEST_OUTER_NETWORK"
-_KEPT = ("CI", "BOARDBOT_TEST_ALL_AGENTS")
+_KEPT = ("CI", "BOARDBOT_TEST_ALL_AGENTS", "BOARDBOT_TEST_DATABASE_URL")
 _ROOT = Path(__file__).parents[3]
 
 

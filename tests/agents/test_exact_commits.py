@@ -7,6 +7,7 @@ import pytest
 from boardbot.tickets import events as e
 from tests.agents.bench import BRANCH
 
+pytestmark = pytest.mark.slow
 COMMIT = "git add -A; git commit -qm Mine"
 ODD = 'a "b"\n*\\ %s\udcff '
 MISSTORED = {

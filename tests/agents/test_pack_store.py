@@ -11,6 +11,8 @@ from boardbot.store import tables
 from boardbot.tickets.model.ticket_types import Changes
 from tests.agents.bench import BRANCH, Bench, git
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def machines(bench):

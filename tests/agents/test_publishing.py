@@ -12,6 +12,8 @@ from boardbot.tickets.model.agent import NoteKind
 from boardbot.tickets.model.checkpoints import Cause
 from tests.agents.bench import BRANCH, KEY, TOKEN, git
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("sandbox_kind", ["bubblewrap"], indirect=True)
 async def test_a_commit_pushed_during_a_run_survives(bench):

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -11,9 +11,11 @@ from boardbot.store import deliveries, tables
 from boardbot.store.deliveries import Delivery
 from boardbot.tickets import issue_form
 from boardbot.tickets.bounded_markdown import BoundedMarkdown
+from boardbot.webhooks.bursts import Bursts
 from boardbot.webhooks.parsing import ParsedDelivery
 from boardbot.webhooks.slow_senders import SlowSenders
 from tests.markdown.shapes import LOGS, SPARSE_TABLE, filled
+from tests.stories.scripted_agent import Busy
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,7 @@ async def test_only_a_short_command_is_read_as_it_arrives(team, monkeypatch, wor
 async def test_a_long_and_quick_series_is_only_stored_until_it_pauses(team):
     async def is_read(milliseconds):
         delivery = Delivery("guid", "ping", start + timedelta(milliseconds=milliseconds), b"{}")
-        return await team.service.deliveries.parse_on_arrival([delivery]) is not None
+        return await team.service.deliveries.parse_on_arrival([delivery]) != []
 
     await team.stranger.opens()
     start = team.clock() + timedelta(seconds=1)
@@ -48,12 +50,58 @@ async def test_a_delivery_does_not_overtake_an_unread_one(team):
 
     def arrive(tx):
         deliveries.add(tx, [first])
-        team.service.deliveries.store_and_read(ParsedDelivery(second), tx)
+        team.service.deliveries.store_and_read([second], [ParsedDelivery(second)], tx)
         return [delivery.guid for delivery in deliveries.unread(tx, 9, 999).values()]
 
     assert await team.service.tickets.database.write(arrive) == ["first", "second"]
     await team.settle()
     assert await team.rows(tables.deliveries, tables.deliveries.c.state != "done") == []
+
+
+@pytest.mark.parametrize(
+    ("is_running", "body", "overtakes"),
+    [
+        (True, "/stop", True),
+        (True, "\r\n/boardbot STOP wrong file", True),
+        (True, "Please don't stop.", False),
+        (True, "/request-changes stop rounding", False),
+        (False, "/stop", False),  # it may be meant for a `/start` that is unread
+    ],
+)
+async def test_only_a_stop_for_a_run_is_read_ahead_of_a_backlog(team, is_running, body, overtakes):
+    team.agent.will(Busy())
+    issue = await (team.writer if is_running else team.stranger).opens()
+    await team.writer.comments(issue, "hello")
+    payload = team.github.deliveries[-1].payload
+    payload["comment"] |= {"id": 10**6, "body": body}
+    comment = Delivery("comment", "issue_comment", team.clock(), json.dumps(payload).encode())
+    batch, reader = (
+        [Delivery("older", "ping", team.clock(), b"{}"), comment],
+        team.service.deliveries,
+    )
+    parsed = await reader.parse_on_arrival(batch)
+
+    def arrive(tx):
+        reader.store_and_read(batch, parsed, tx)
+        reader.store_and_read(batch, parsed, tx)  # GitHub may repeat them
+        return [delivery.guid for delivery in deliveries.unread(tx, 9, 99_999).values()]
+
+    unread = await team.service.tickets.database.write(arrive)
+    assert unread == (["older"] if overtakes else ["older", "comment"])
+    await team.settle()
+    assert len(await team.rows(tables.inbox, tables.inbox.c.delivery == "comment")) == 1
+    if overtakes:
+        assert not (await team.ticket(issue)).agent_running
+    issue.replies()
+
+
+def test_reading_waits_only_for_the_start_of_a_long_burst():
+    bursts, start, held = Bursts(), datetime(2030, 1, 1, tzinfo=UTC), []
+    for step in range(300):
+        bursts.note(now := start + timedelta(milliseconds=10 * step))
+        held.append(bursts.holds_back_reading(now))
+        assert not bursts.holds_back_reading(now + timedelta(milliseconds=60))
+    assert held == [False] * 20 + [True] * 180 + [False] * 100
 
 
 async def test_comments_are_parsed_off_the_loop_and_outside_transactions(team, monkeypatch):

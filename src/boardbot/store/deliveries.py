@@ -13,6 +13,7 @@ _UNREAD = sa.select(*deliveries.c["seq", "guid", "event", "received_at", "body"]
     deliveries.c.state == "new"
 )
 _ANY_UNREAD = sa.select(deliveries.c.seq).where(deliveries.c.state == "new").limit(1)
+_IS_UNREAD = _ANY_UNREAD.where(deliveries.c.guid == sa.bindparam("guid"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ def unread(tx: Tx, limit: int, max_bytes: int, after: int = 0) -> dict[int, Deli
 def get_unread(tx: Tx, guid: str) -> Delivery | None:
     row = tx.execute(_UNREAD.where(deliveries.c.guid == guid)).first()
     return Delivery(*row[1:]) if row else None
+
+
+def is_unread(tx: Tx, guid: str) -> bool:
+    return tx.execute(_IS_UNREAD, {"guid": guid}).first() is not None
 
 
 def any_unread(tx: Tx) -> bool:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -16,17 +15,17 @@ from boardbot.store import deliveries
 from boardbot.store.database import Tx, is_outage
 from boardbot.store.deliveries import Delivery
 from boardbot.ticket_service import TicketService
+from boardbot.webhooks.bursts import GAP, Bursts
 from boardbot.webhooks.handlers import READERS, DeliveryContext
 from boardbot.webhooks.parsing import ParsedDelivery, texts_of
 from boardbot.webhooks.slow_senders import SlowSenders
+from boardbot.webhooks.stops import may_be_stop, stops_a_run
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
 _ON_ARRIVAL_BYTES = 64 * 1024
 _ON_ARRIVAL_CHARACTERS = 500  # of Markdown, which is the only part that can be slow to parse
-_ON_ARRIVAL_IN_A_ROW = 20
-_BURST_GAP = timedelta(milliseconds=50)
 _BATCH = 50
 _BATCH_BYTES = 4 * 1024 * 1024
 # Acknowledgements wait for the same writer. So reading is brief, and pauses during a flood.
@@ -51,6 +50,13 @@ class _Texts(BaseModel):
         return sum(len(text or "") for text in (self.comment, self.review, self.previous, form))
 
 
+def _is_short(delivery: Delivery) -> bool:
+    return (
+        len(delivery.body) <= _ON_ARRIVAL_BYTES
+        and _Texts.model_validate_json(delivery.body).length <= _ON_ARRIVAL_CHARACTERS
+    )
+
+
 class _Unreadable(Exception):
     def __init__(self, delivery: Delivery, error: Exception) -> None:
         self.delivery, self.error = delivery, error
@@ -60,32 +66,27 @@ class DeliveryReader:
     def __init__(self, ticket_service: TicketService) -> None:
         self._tickets = ticket_service
         self._own_login: str | None = None  # known once `read_backlog` has run
-        self._last_arrival: datetime | None = None
-        self._in_a_row = 0
+        self._bursts = Bursts()
 
-    async def parse_on_arrival(self, batch: list[Delivery]) -> ParsedDelivery | None:
-        """Parse a batch if reading it as it is stored would barely delay its acknowledgement."""
-        if self._is_burst(batch) or len(batch[0].body) > _ON_ARRIVAL_BYTES or not self._own_login:
-            return None
-        if _Texts.model_validate_json(batch[0].body).length > _ON_ARRIVAL_CHARACTERS:
-            return None
-        return await _in_thread(partial(self._parse, batch[0], SlowSenders()))
+    async def parse_on_arrival(self, batch: list[Delivery]) -> list[ParsedDelivery]:
+        """Parse those that may be read as they are stored, with little delay to their answer."""
+        self._bursts.note(batch[-1].received_at)
+        is_burst = len(batch) > 1 or self._bursts.is_long
+        short = list(filter(_is_short, filter(may_be_stop, batch) if is_burst else batch))
+        if not (short and self._own_login):
+            return []
+        return (await _in_thread(partial(self._parse_all, short, SlowSenders())))[0]
 
-    def _is_burst(self, batch: list[Delivery]) -> bool:
-        """Whether deliveries come together, or each at once after the last was acknowledged."""
-        at, last = batch[-1].received_at, self._last_arrival
-        self._in_a_row = self._in_a_row + 1 if last and abs(at - last) < _BURST_GAP else 1
-        self._last_arrival = at
-        return len(batch) > 1 or self._in_a_row > _ON_ARRIVAL_IN_A_ROW
-
-    def store_and_read(self, parsed: ParsedDelivery, tx: Tx) -> None:
-        """Store a delivery, and read it in the same transaction unless older ones are waiting."""
-        if deliveries.any_unread(tx):
-            self.store([parsed.delivery], tx)
+    def store_and_read(self, batch: list[Delivery], parsed: list[ParsedDelivery], tx: Tx) -> None:
+        """Store deliveries, and read a parsed one at once if it is next, or if it stops a run."""
+        is_next = len(batch) == 1 and not deliveries.any_unread(tx)
+        if is_next:
+            deliveries.add(tx, batch)
         else:
-            deliveries.add(tx, [parsed.delivery])
-            if deliveries.any_unread(tx):  # not if it is a repeat
-                self._read([parsed], tx)
+            self.store(batch, tx)
+        for each in parsed:
+            if (is_next or stops_a_run(tx, each)) and deliveries.is_unread(tx, each.delivery.guid):
+                self._read([each], tx)
 
     def store(self, batch: list[Delivery], tx: Tx) -> None:
         """Store deliveries, and request the job that reads them."""
@@ -97,6 +98,8 @@ class DeliveryReader:
         slow, after = SlowSenders(), 0
         unread = partial(deliveries.unread, limit=_BATCH, max_bytes=_BATCH_BYTES)
         while True:
+            while self._bursts.holds_back_reading(self._tickets.clock()):
+                await asyncio.sleep(GAP.total_seconds())
             if batch := await database.read(partial(unread, after=after)):
                 await self._parse_and_read(list(batch.values()), slow)
                 after = max(batch)

@@ -86,7 +86,7 @@ class Receiver:
         write = self._tickets.database.write
         with contextlib.suppress(Exception):  # store it unread, and let the job report it
             if parsed := await self._reader.parse_on_arrival(batch):
-                await write(partial(self._reader.store_and_read, parsed))
+                await write(partial(self._reader.store_and_read, batch, parsed))
                 return
         await write(partial(self._reader.store, batch))
 

@@ -202,6 +202,8 @@ class Database:
 
     def _read(self, query: Callable[[Tx], T]) -> T:
         with self.engine.connect() as connection:
+            if not self.is_sqlite:  # saves a BEGIN, and a ROLLBACK that drops prepared statements
+                connection.execution_options(isolation_level="AUTOCOMMIT")
             return query(Tx(connection))
 
     def _write(

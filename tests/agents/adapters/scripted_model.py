@@ -75,6 +75,7 @@ class ScriptedModel:
         self.answers_as = answers_as
         self.received = []  # every request, with its body read
         self.requests = []  # the body of each request that took a step of the script
+        self.side_calls = 0
         self._steps = deque()
         self._ids = count(1)
 
@@ -114,6 +115,7 @@ class ScriptedModel:
     def _next_step(self, body):
         # Agents also ask for titles, summaries and a choice of model on the side.
         if not _offered_tools(body) or "a very short title" in json.dumps(body):
+            self.side_calls += 1
             return Say("A side answer")
         self.requests.append(body)
         if not self._steps:

@@ -27,7 +27,16 @@ from tests.agents.adapters.bench import (
 )
 from tests.agents.adapters.offline import offline
 from tests.agents.adapters.pinned import AGENTS, environ_for
-from tests.agents.adapters.scripted_model import Board, Fail, Say, ScriptedModel, Shell, Write
+from tests.agents.adapters.scripted_model import (
+    TOKENS_IN,
+    TOKENS_OUT,
+    Board,
+    Fail,
+    Say,
+    ScriptedModel,
+    Shell,
+    Write,
+)
 from tests.agents.adapters.serving import serving
 from tests.agents.environment import company
 
@@ -116,7 +125,7 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
 
         # Stopping leaves nothing, not even a child that detached itself.
         stubborn = Shell("setsid sleep 999 & touch started; sleep 999")
-        stopped = RecordingListener()
+        stopped, model.side_calls = RecordingListener(), 0
         await stop_once(checkout / "started", take_turn(stubborn, listener=stopped))
         assert not processes_in(checkout)
 
@@ -127,7 +136,9 @@ async def test_it_edits_calls_a_board_tool_pauses_resumes_and_stops(name, tmp_pa
         assert "Which currency?" in model.last_request
         # The stopped turn's one call may be reported only now. The declined one costs nothing.
         both = sum(stopped.spends, heard.total(result))
-        assert both.usd <= second.usd + 1e-9 and both.tokens <= second.tokens
+        # Codex asks another model for a title, in whichever turn lasts long enough.
+        assert both.usd <= second.usd + 1e-9 + 0.01 * model.side_calls
+        assert both.tokens <= second.tokens + (TOKENS_IN + TOKENS_OUT) * model.side_calls
 
         # Behind a company's proxy and authority, it reaches its model there and the board directly.
         ca, certificate = company.authority(tmp_path)

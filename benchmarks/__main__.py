@@ -10,6 +10,8 @@ import traceback
 from functools import partial
 from pathlib import Path
 
+import structlog
+
 from benchmarks import (
     acks,
     calls,
@@ -75,6 +77,8 @@ def take(name):
 
 
 def main():
+    # Some measures run the service in this process, where its log would bury the figures.
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument(
         "--only", nargs="+", choices=MEASURES, metavar="NAME", help=", ".join(MEASURES)

@@ -5,8 +5,6 @@ People say `/merge` on every waiting ticket at once, or on one ticket until it h
 Under an up-to-date rule, each adds a file of its own, and gets one `/merge`.
 """
 
-import structlog
-
 from benchmarks.figure import Figure
 from tests.stories.many_pulls import LIST, notices, on_main, on_one_file, states, unrelated
 from tests.stories.team import assemble
@@ -15,7 +13,6 @@ PULLS = 10
 
 
 async def start(team):
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     team.github.faults.lazy_mergeable = True
     await team.start()
 

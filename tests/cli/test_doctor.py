@@ -1,7 +1,5 @@
 import os
 
-import pytest
-
 from tests.cli.test_serve import operator_runs
 from tests.needs import require
 from tests.stories.team import sandbox_kind
@@ -63,7 +61,6 @@ async def test_a_personal_account_is_told_what_a_board_needs(idle_team, operator
     assert (ran.code, "BOARDBOT_PROJECTS_TOKEN" in ran.out) == (0, True), ran.out
 
 
-@pytest.mark.slow
 async def test_a_live_ticket_goes_through_beside_the_service_and_leaves_no_branch(team):
     main = team.repo.branches["main"]
     ran = await operator_runs(team, "doctor", "--live", "acme/shop")
@@ -77,7 +74,6 @@ async def test_a_live_ticket_goes_through_beside_the_service_and_leaves_no_branc
     )
 
 
-@pytest.mark.slow
 async def test_a_live_ticket_reports_each_assumption_that_fails(idle_team):
     idle_team.github.faults.fail("POST", "graphql", 403, query="userContentEdits", times=None)
     idle_team.github.faults.fail("PUT", "/merge$", 403, times=None)
@@ -98,7 +94,6 @@ async def test_an_optional_event_is_no_warning(idle_team, operator):
     assert "ok    Events" in said and "ok    Optional events: The App goes without sub_i" in said
 
 
-@pytest.mark.slow
 async def test_enterprise_server_passes_and_is_told_what_it_lacks(idle_team):
     idle_team.github.become_enterprise_server()
     ran = await operator_runs(idle_team, "doctor", "--live", "acme/shop")

@@ -3,11 +3,6 @@ import pytest
 from tests.stories.team import assemble
 
 
-def pytest_itemcollected(item):
-    if item.path.stem != "test_main_job":  # a story takes seconds, so only these are quick tests
-        item.add_marker(pytest.mark.slow)
-
-
 @pytest.fixture
 async def idle_team(tmp_path):
     """Everything but the service, for a story that begins before it starts."""

@@ -3,8 +3,6 @@
 import asyncio
 import re
 
-import pytest
-
 from tests.stories.scripted_agent import Busy, calls
 from tests.web.visitor import hidden_fields, path_of, signed_in
 
@@ -83,7 +81,6 @@ async def test_a_link_to_a_plan_leads_to_its_ticket(team):
     assert followed.headers["location"] == path_of(issue)
 
 
-@pytest.mark.slow
 async def test_moves_and_fields_keep_to_the_rules_and_to_what_was_shown(team):
     team.github.add_repo("acme/vault", private=True)
     team.github.add_repo("acme/api")

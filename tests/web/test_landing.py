@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from boardbot import ticket_json
 from tests.web.visitor import path_of, signed_in
 
@@ -25,7 +23,6 @@ async def record(team, issue):
     )
 
 
-@pytest.mark.slow
 async def test_signed_off_work_waits_for_a_person_only_until_its_merge_is_asked_for(team):
     await team.admin.configures("done_when: merged")
     issue = await team.writer.opens()
@@ -82,7 +79,6 @@ async def test_the_merge_button_does_not_cover_a_later_commit(team):
     assert (again.status_code, issue.pull.state) == (409, "open")
 
 
-@pytest.mark.slow
 async def test_a_place_in_the_train_a_conflict_and_its_resolution_are_shown(team):
     team.agent.will(*map(ONE_FILE.format, ("first", "second", "both")))
     first, second = await team.writer.opens("First"), await team.writer.opens("Second")

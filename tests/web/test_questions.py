@@ -1,10 +1,7 @@
-import pytest
-
 from tests.stories.scripted_agent import Busy
 from tests.web.visitor import path_of, signed_in
 
 
-@pytest.mark.slow
 async def test_writers_see_questions_and_their_answers_as_text(team):
     issue = await team.writer.opens()
     team.agent.will("echo 'Floats lose **cents**.'", Busy())

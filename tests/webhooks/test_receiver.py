@@ -3,8 +3,6 @@ import hmac
 import json
 from urllib.parse import urlencode, urlsplit
 
-import pytest
-
 from boardbot.store import tables
 from boardbot.webhooks.handlers import READERS
 from boardbot.webhooks.receiver import MAX_BODY
@@ -90,7 +88,6 @@ async def test_what_cannot_be_applied_is_parked_and_blocks_nothing(team):
     await team.stop()
 
 
-@pytest.mark.slow
 async def test_every_published_example_is_read(team):
     index = npm_modules("specs") / "@octokit/webhooks-examples/api.github.com/index.json"
     events = json.loads(index.read_bytes())

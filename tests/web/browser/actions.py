@@ -7,6 +7,9 @@ from playwright.async_api import expect
 
 IN_BROWSER = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 PHONE = {"width": 360, "height": 740}
+_UNTIL_PAINTED = (
+    "() => new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
+)
 
 
 async def click(page, name):
@@ -28,7 +31,16 @@ async def is_taken(page, answering):
 async def looks_at(*tabs):
     """Coming back to a tab refreshes it, with no wait for its timer."""
     for tab in tabs:
-        await tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        # The page may be reloading itself. A locator waits for that, where `evaluate` would fail.
+        await tab.locator("html").dispatch_event("visibilitychange")
+
+
+async def click_in_plan(page, selector, **options):
+    """Chromium sends a click to a frame by where it was last painted, so wait after scrolling."""
+    target = page.frame_locator("#plan").locator(selector)
+    await page.locator("#plan").scroll_into_view_if_needed()
+    await target.evaluate(_UNTIL_PAINTED)
+    await target.click(**options)
 
 
 async def tab_to(page, target):

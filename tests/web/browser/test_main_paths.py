@@ -16,6 +16,7 @@ from tests.web.browser.actions import (
     IN_BROWSER,
     PHONE,
     click,
+    click_in_plan,
     fits_the_window,
     is_taken,
     looks_at,
@@ -141,7 +142,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
         frame = page.frame_locator("#plan")
         await expect(frame.locator("output")).to_have_text(" ".join(["rejected"] * 5))
 
-        await frame.locator("#rounding[tabindex]").click()
+        await click_in_plan(page, "#rounding[tabindex]")
         await expect(page.get_by_label("Note on #rounding")).to_be_focused()
         await page.keyboard.type("Round once, at the end")
         await page.get_by_label("Annotate").focus()
@@ -154,6 +155,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
         await expect(frame.locator("output")).to_contain_text("rejected")
         async with page.expect_event("console", lambda said: "frame-src" in said.text):
             await page.frames[1].evaluate(f"setTimeout(() => location.assign('{address}'))")
+        await expect(page.get_by_text("tried to open another page")).to_be_visible()
         await is_taken(page, click(page, "Request changes"))
         await team.settle()
     assert not any(received)

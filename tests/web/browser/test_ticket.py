@@ -15,6 +15,7 @@ from tests.web.browser.actions import (
     IN_BROWSER,
     PHONE,
     click,
+    click_in_plan,
     fits_the_window,
     is_taken,
     looks_at,
@@ -27,9 +28,6 @@ shared = pytest_asyncio.fixture(scope="module", loop_scope="module")
 
 TYPED = (
     "Steps:\n1. mix\n2: bake\n\n    indented  *not bold* <b>\n/approve\n# no heading\n7) <!-- end"
-)
-UNTIL_PAINTED = (
-    "() => new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
 )
 CONTROLS = """
 <select id="select"><option>Euro<option>Yen</select>
@@ -168,22 +166,20 @@ async def test_any_part_of_a_plan_takes_a_note_and_nothing_leads_away(page, team
     frame = page.frame_locator("#plan")
     await expect(frame.locator("#end[tabindex]")).to_be_attached()
     for name in re.findall(r' id="(\w+)"', CONTROLS):
-        await page.locator("#plan").scroll_into_view_if_needed()
-        await frame.locator("body").evaluate(UNTIL_PAINTED)  # a forced click waits for nothing
-        await frame.locator(f"#{name}").click(force=True)
+        await click_in_plan(page, f"#{name}", force=True)
         await expect(page.get_by_label(re.compile(rf"Note on #{name}\b"))).to_be_focused()
     await expect(frame.locator("#box")).not_to_be_checked()
 
     await page.get_by_label("Annotate").uncheck()
     await expect(frame.locator("#end")).not_to_have_css("cursor", "crosshair")
-    await frame.locator("#box").check()
+    await click_in_plan(page, "#box")
     for name in ("relative", "root", "empty", "mapped", "shape", "fragment", "send"):
-        await frame.locator(f"#{name}").click()
+        await click_in_plan(page, f"#{name}")
     await expect(page.get_by_text("drawing.html")).to_be_visible()
     await expect(frame.locator("#end:target")).to_be_attached()
     await expect(frame.locator("form")).to_contain_text("Saved")
     await expect(frame.locator("#box")).to_be_checked()  # so it was never loaded again
-    await frame.locator("#script").click()
+    await click_in_plan(page, "#script")
     await expect(page.get_by_text("tried to open another page")).to_be_visible()
     await expect(frame.locator("#end")).to_be_visible()
 

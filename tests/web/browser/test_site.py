@@ -104,6 +104,21 @@ async def test_every_page_says_when_it_is_cut_off_and_clears_when_it_must(page, 
     await all_show("acme/vault", are=False)
 
 
+async def test_a_refresh_does_not_interrupt_someone_who_is_signing_out(page, team):
+    await becomes(page, team, "write", path_of(await team.stranger.opens()))
+
+    async def answer_after_two_refreshes(route):
+        response = await route.fetch(max_redirects=0)
+        for _ in range(2):
+            await page.wait_for_event("response", lambda r: r.headers.get("x-session") == "none")
+        await route.fulfill(response=response)
+
+    await page.route("**/auth/sign-out", answer_after_two_refreshes)
+    await click(page, "Sign out")
+    await expect(page.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+    assert urlsplit(page.url).path == "/"
+
+
 async def test_the_overview_lists_all_that_you_can_answer_longest_wait_first(page, team):
     github = team.github
     lab, vault = github.add_repo("acme/lab"), github.add_repo("acme/vault", private=True)

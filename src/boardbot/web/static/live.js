@@ -14,6 +14,10 @@
   let updatedAt = new Date();
   let isCleared = false;
 
+  // Loading an address would interrupt someone who is sending a form or following a link.
+  let isLeaving = false;
+  addEventListener("beforeunload", () => (isLeaving = true));
+
   // Most pages fetch themselves again, and the service answers 204 while nothing has changed.
   function wholePage() {
     let version = "";
@@ -37,9 +41,8 @@
     const seen = { ...dataset };
     const log = document.getElementById("transcript");
     if (log) log.scrollTop = log.scrollHeight;
-    // Loading the page again would interrupt someone who is typing, sending a form or leaving.
     let mayReload = !seen.asks;
-    for (const type of ["input", "beforeunload"]) addEventListener(type, () => (mayReload = false));
+    addEventListener("input", () => (mayReload = false)); // it would interrupt the typing
 
     function append(html) {
       const wasAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
@@ -69,7 +72,7 @@
         if (parts) replace(parts);
         // A checkpoint stays open when the base is merged in, but its diff is then another commit's.
         if (asks === seen.asks && (!change || change === seen.change)) return;
-        if (mayReload) location.replace(seen.url);
+        if (mayReload && !isLeaving) location.replace(seen.url);
         else document.getElementById("moved-on").hidden = false;
       },
     };
@@ -95,7 +98,7 @@
   // The service then shows what this browser may see here: the sign-in page, say.
   function startAgain() {
     clear();
-    location.replace(here());
+    if (!isLeaving) location.replace(here());
   }
 
   const ticket = document.getElementById("ticket");

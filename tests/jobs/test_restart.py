@@ -28,6 +28,18 @@ async def test_a_row_that_dbos_does_not_know_is_taken_up(scheduler):
     assert (scheduler.calls, await scheduler.row()) == (["a"], None)
 
 
+async def test_a_job_that_woke_nobody_is_taken_up(scheduler, monkeypatch):
+    """On SQLite, a command in another process cannot wake the service."""
+    async with scheduler.running():
+        await scheduler.request("first")
+        await scheduler.idle()
+        monkeypatch.setattr("boardbot.store.signals.send", lambda tx, queue: None)
+        scheduler.queue.wake = lambda queue: None
+        await scheduler.request("unannounced")
+        await scheduler.idle()
+    assert scheduler.calls == ["first", "unannounced"]
+
+
 async def test_a_run_that_was_queued_before_the_start_runs_once(scheduler):
     await scheduler.request(kind=Job.RUN)
     async with scheduler.running():

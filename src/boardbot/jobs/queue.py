@@ -36,6 +36,7 @@ SLOTS: dict[str, int | None] = {
 }
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
 _DELETED_AT_ONCE = 500
+_POLL_SECONDS = 60.0  # rare, since the worker wakes its queues, and a poll costs an idle process
 
 
 def queue_of(kind: Job, lane: Lane) -> str:
@@ -65,11 +66,9 @@ class Queue:
 
     def migrate(self) -> None:
         DBOS.migrate(self.engine.url.render_as_string(hide_password=False))
-        # Polls only make up for a lost wake-up, and they are most of an idle process.
-        seconds = 6.0 if self._is_shared else 3.0
         for name, slots in SLOTS.items():
             self._client.register_queue(
-                name, worker_concurrency=slots, polling_interval_sec=seconds
+                name, worker_concurrency=slots, polling_interval_sec=_POLL_SECONDS
             )
 
     def close(self) -> None:

@@ -37,6 +37,7 @@ Handler = Callable[[str], Awaitable[datetime | None]]
 MAX_FAILURES = 12  # then the job is given up on until it is requested again
 _MAX_BACKOFF = 15 * 60
 _TIMER_SECONDS = 0.5
+_WAKE_SECONDS = 3.0
 _STARTED_AT_ONCE = 10  # in one transaction, behind which deliveries wait
 _HEAD_START_SECONDS = 0.05
 _SLOT_FREE_SECONDS = (0.02, 0.25)  # DBOS frees a slot some time after its job has ended
@@ -86,7 +87,10 @@ class Worker:
         await asyncio.to_thread(self._launch, asyncio.get_running_loop())
         self._queue.wake = self._wake
         self._wake_all()
-        loops = [self._start_due_forever()]
+        loops = [
+            _repeat(self.start_due, _TIMER_SECONDS),
+            _repeat(self._wake_if_any_active, _WAKE_SECONDS),
+        ]
         if heartbeat:
             listening = signals.listen(self._database, self._on_signal, self._wake_all)
             loops += [heartbeat.keep_renewing(), heartbeat.watch_others(), listening]
@@ -133,7 +137,7 @@ class Worker:
                 "run_migrations": False,
                 # No job waits for a DBOS message, but stopping waits for this listener.
                 "use_listen_notify": False,
-                "notification_listener_polling_interval_sec": 0.05,
+                "notification_listener_polling_interval_sec": 0.1,
                 "log_level": "ERROR",
             }
         )
@@ -150,13 +154,10 @@ class Worker:
         DBOS.listen_queues(self._queues)
         DBOS.launch()
 
-    async def _start_due_forever(self) -> None:
-        while True:
-            try:
-                await self.start_due()
-            except DatabaseError as error:
-                log.warning("the database does not answer", error=str(error))
-            await asyncio.sleep(_TIMER_SECONDS)
+    async def _wake_if_any_active(self) -> None:
+        """Make up for a lost wake-up. On SQLite, other processes cannot send one."""
+        if await self._database.read(jobs.any_active):
+            self._wake_all()
 
     def _wake(self, queue: str) -> None:
         if queue in self._queues and not self._stopping:
@@ -277,6 +278,15 @@ class Worker:
         if await self._database.read(own_row) is None:  # the handler called `Queue.finish`
             return True
         return await self._database.write(finish)
+
+
+async def _repeat(act: Callable[[], Awaitable[None]], seconds: float) -> None:
+    while True:
+        try:
+            await act()
+        except DatabaseError as error:
+            log.warning("the database does not answer", error=str(error))
+        await asyncio.sleep(seconds)
 
 
 def _own_row(kind: Job, key: str, job_id: str, tx: Tx) -> jobs.JobRow | None:

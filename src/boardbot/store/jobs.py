@@ -77,6 +77,10 @@ def held_by(tx: Tx, holder: str | None) -> list[JobRow]:
     return _where(tx, _ACTIVE & (jobs.c.holder == holder))
 
 
+def any_active(tx: Tx) -> bool:
+    return bool(_where(tx, _ACTIVE, limit=1))
+
+
 def any_active_or_due(tx: Tx, by: datetime) -> bool:
     return bool(_where(tx, _ACTIVE | (jobs.c.due_at <= by), limit=1))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 import socket
 import sys
@@ -127,6 +128,11 @@ async def serving(service: Service, listener: socket.socket) -> AsyncIterator[st
     finally:
         server.should_exit = True
         await http
+
+
+def freeze_start_up_objects() -> None:
+    """Leave them out of garbage collection, where they stop every thread for 200 ms at a time."""
+    gc.freeze()
 
 
 async def until_told_to_stop() -> None:

@@ -12,7 +12,7 @@ from boardbot.cli import exposures
 from boardbot.errors import OperatorError
 from boardbot.github import KeyRefused, RequestRejected, RetryLater
 from boardbot.logs import configure_logging
-from boardbot.server import listen, serving, setting_up, until_told_to_stop
+from boardbot.server import freeze_start_up_objects, listen, serving, setting_up, until_told_to_stop
 from boardbot.service import Service
 from boardbot.settings import environment, load_settings, unknown_settings
 from boardbot.web.setup.wizard import Wizard
@@ -74,6 +74,7 @@ async def _serve(service: Service, listener: socket.socket) -> None:
     if not service.settings.webhook_secret:
         tell = log.warning if service.settings.public_url else log.info  # else none is expected
         tell("BOARDBOT_WEBHOOK_SECRET is not set: webhooks are refused, and GitHub is polled")
+    freeze_start_up_objects()
     async with serving(service, listener) as url:
         log.info("boardbot is running", url=url)
         await until_told_to_stop()

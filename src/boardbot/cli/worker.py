@@ -10,7 +10,7 @@ from boardbot.bootstrap import credentials, require_git
 from boardbot.cli.serve import warn_of_exposures, warn_of_gaps
 from boardbot.errors import OperatorError
 from boardbot.logs import configure_logging
-from boardbot.server import listen, serving, until_told_to_stop
+from boardbot.server import freeze_start_up_objects, listen, serving, until_told_to_stop
 from boardbot.service import Service
 from boardbot.settings import environment, load_settings
 
@@ -36,6 +36,7 @@ def work() -> None:
 async def _work(service: Service, listener: socket.socket) -> None:
     warn_of_gaps(service)
     warn_of_exposures(service)
+    freeze_start_up_objects()
     async with serving(service, listener):
         log.info("the worker is running", tools=service.mcp_url)
         await until_told_to_stop()

@@ -104,6 +104,20 @@ def test_reading_waits_only_for_the_start_of_a_long_burst():
     assert held == [False] * 20 + [True] * 180 + [False] * 100
 
 
+async def test_the_backlog_is_not_read_while_a_burst_holds_it_back(team, monkeypatch):
+    unread_meanwhile, database = [], team.service.tickets.database
+
+    def holds_back_three_times(bursts, now):
+        unread_meanwhile.append(database.write_now(deliveries.any_unread))
+        return len(unread_meanwhile) <= 3
+
+    monkeypatch.setattr(Bursts, "holds_back_reading", holds_back_three_times)
+    ping = Delivery("ping", "ping", team.clock(), b"{}")
+    await database.write(lambda tx: team.service.deliveries.store([ping], tx))
+    await team.settle()
+    assert unread_meanwhile == [True] * 4 + [False]
+
+
 async def test_comments_are_parsed_off_the_loop_and_outside_transactions(team, monkeypatch):
     issue, threads, parse = await team.stranger.opens(), set(), BoundedMarkdown.parse
 

@@ -3,9 +3,10 @@ import hmac
 import json
 from urllib.parse import urlencode, urlsplit
 
-from boardbot.store import tables
+from boardbot.store import deliveries, tables
+from boardbot.store.deliveries import Delivery
 from boardbot.webhooks.handlers import READERS
-from boardbot.webhooks.receiver import MAX_BODY
+from boardbot.webhooks.receiver import MAX_BODY, Receiver
 from boardbot.webhooks.signature import is_signed
 from tests.needs import npm_modules
 
@@ -65,6 +66,18 @@ async def test_a_body_that_cannot_be_signed_is_not_waited_for(team):
 async def test_with_no_secret_nothing_is_accepted(idle_team):
     await idle_team.start(webhook_secret=None)
     assert await deliver(idle_team, b"{}") == 401
+
+
+async def test_deliveries_that_follow_each_other_at_once_share_a_commit(team, monkeypatch):
+    sizes, add = [], deliveries.add
+    monkeypatch.setattr(deliveries, "add", lambda tx, new: sizes.append(len(new)) or add(tx, new))
+    receiver = Receiver(team.service.tickets, team.service.deliveries, lambda: None)
+    stored = []
+    for number in range(10):
+        delivery = Delivery(str(number), "ping", team.clock(), b"{}")
+        stored.append(asyncio.create_task(receiver._store(delivery)))
+        await asyncio.sleep(0)
+    assert (await asyncio.gather(*stored), sizes) == ([True] * 10, [10])
 
 
 async def test_a_repeated_delivery_does_nothing_twice(team):

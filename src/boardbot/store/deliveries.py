@@ -13,7 +13,7 @@ _UNREAD = sa.select(*deliveries.c["seq", "guid", "event", "received_at", "body"]
     deliveries.c.state == "new"
 )
 _ANY_UNREAD = sa.select(deliveries.c.seq).where(deliveries.c.state == "new").limit(1)
-_IS_UNREAD = _ANY_UNREAD.where(deliveries.c.guid == sa.bindparam("guid"))
+_ONE_UNREAD = _UNREAD.where(deliveries.c.guid == sa.bindparam("guid"))
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,8 @@ def unread(tx: Tx, limit: int, max_bytes: int, after: int = 0) -> dict[int, Deli
 
 
 def get_unread(tx: Tx, guid: str) -> Delivery | None:
-    row = tx.execute(_UNREAD.where(deliveries.c.guid == guid)).first()
+    row = tx.execute(_ONE_UNREAD, {"guid": guid}).first()
     return Delivery(*row[1:]) if row else None
-
-
-def is_unread(tx: Tx, guid: str) -> bool:
-    return tx.execute(_IS_UNREAD, {"guid": guid}).first() is not None
 
 
 def any_unread(tx: Tx) -> bool:

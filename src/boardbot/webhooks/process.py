@@ -50,11 +50,13 @@ class _Texts(BaseModel):
         return sum(len(text or "") for text in (self.comment, self.review, self.previous, form))
 
 
-def _is_short(delivery: Delivery) -> bool:
-    return (
-        len(delivery.body) <= _ON_ARRIVAL_BYTES
-        and _Texts.model_validate_json(delivery.body).length <= _ON_ARRIVAL_CHARACTERS
-    )
+def _is_parsed_on_arrival(delivery: Delivery, *, is_burst: bool) -> bool:
+    if len(delivery.body) > _ON_ARRIVAL_BYTES:
+        return False
+    texts = _Texts.model_validate_json(delivery.body)
+    if is_burst and not may_be_stop(delivery.event, texts.comment):
+        return False
+    return texts.length <= _ON_ARRIVAL_CHARACTERS
 
 
 class _Unreadable(Exception):
@@ -72,7 +74,7 @@ class DeliveryReader:
         """Parse those that may be read as they are stored, with little delay to their answer."""
         self._bursts.note(batch[-1].received_at)
         is_burst = len(batch) > 1 or self._bursts.is_long
-        short = list(filter(_is_short, filter(may_be_stop, batch) if is_burst else batch))
+        short = [each for each in batch if _is_parsed_on_arrival(each, is_burst=is_burst)]
         if not (short and self._own_login):
             return []
         return (await _in_thread(partial(self._parse_all, short, SlowSenders())))[0]
@@ -85,7 +87,7 @@ class DeliveryReader:
         else:
             self.store(batch, tx)
         for each in parsed:
-            if (is_next or stops_a_run(tx, each)) and deliveries.is_unread(tx, each.delivery.guid):
+            if (is_next or stops_a_run(tx, each)) and deliveries.get_unread(tx, each.delivery.guid):
                 self._read([each], tx)
 
     def store(self, batch: list[Delivery], tx: Tx) -> None:
@@ -124,6 +126,7 @@ class DeliveryReader:
     async def _take_turn(self, parsed: list[ParsedDelivery], *, is_behind: bool) -> int:
         """Read some deliveries and return how many. Then rest, if more came in meanwhile."""
         database = self._tickets.database
+        # Only the database knows of arrivals at other processes.
         newest = await database.read(deliveries.newest) if is_behind else None
         count = await database.write(partial(self._read, parsed))
         if newest and await database.read(deliveries.newest) > newest + count:

@@ -21,6 +21,7 @@ log = structlog.get_logger()
 
 MAX_BODY = 25 * 1024 * 1024
 _MAX_HEADER = 200
+_LARGE_BATCH = 100
 _CHECKED_ON_THE_LOOP = 256 * 1024
 _UNSIGNED = "X-Hub-Signature-256 is missing or wrong."
 
@@ -70,6 +71,7 @@ class Receiver:
 
     async def _commit_all(self) -> None:
         while self._waiting:
+            await self._let_arrive()
             batch, self._waiting = self._waiting, []
             committed = False
             try:
@@ -81,6 +83,14 @@ class Receiver:
                 for _, stored in batch:
                     if not stored.done():
                         stored.set_result(committed)
+
+    async def _let_arrive(self) -> None:
+        """Let requests that are already at their sockets join the batch, to share its commit."""
+        count = 0
+        while count < len(self._waiting) < _LARGE_BATCH:
+            count = len(self._waiting)
+            await asyncio.sleep(0)  # the loop reads the sockets,
+            await asyncio.sleep(0)  # and then runs their handlers
 
     async def _commit(self, batch: list[Delivery]) -> None:
         write = self._tickets.database.write

@@ -5,7 +5,6 @@ The rules refuse a decision that is older than the last one, so what it overtake
 
 from boardbot.store import tickets
 from boardbot.store.database import Tx
-from boardbot.store.deliveries import Delivery
 from boardbot.tickets.model.ticket import make_ticket_id
 from boardbot.tickets.model.values import Stage
 from boardbot.tickets.rules.commands import STOP, spec_of
@@ -13,9 +12,9 @@ from boardbot.webhooks.parsing import ParsedDelivery
 from boardbot.webhooks.payloads import CommentPayload
 
 
-def may_be_stop(delivery: Delivery) -> bool:
-    """Rule most deliveries out, without the cost of parsing them."""
-    return delivery.event == "issue_comment" and STOP.name.encode() in delivery.body.lower()
+def may_be_stop(event: str, comment: str | None) -> bool:
+    """Rule most deliveries out, without the cost of parsing their Markdown."""
+    return event == "issue_comment" and STOP.name in (comment or "").lower()
 
 
 def stops_a_run(tx: Tx, parsed: ParsedDelivery) -> bool:

@@ -1,16 +1,18 @@
 """The service's notifications, as a receiver gets them."""
 
 import asyncio
+import contextlib
 import hmac
 
 import pytest
 
+from boardbot.clock import system_clock
 from boardbot.health.model import Finding, Health, Kind
 from boardbot.notify import endpoint, health_watch, sender
 from boardbot.store import notifications, spend, tables
 from boardbot.tickets.model.agent import Spend
 from boardbot.tickets.notifications import HealthChange, Notification
-from tests.notify.receiver import HANGS
+from tests.notify.receiver import HANGS, Receiver
 from tests.stories.scripted_agent import EDIT
 
 pytestmark = pytest.mark.slow
@@ -148,3 +150,16 @@ async def test_health_is_reported_both_ways_even_with_no_database(receiver, idle
     (down,) = await lasts(Kind.CANNOT_STORE)
     assert down.startswith("*boardbot is down*")
     assert await lasts() == ["*boardbot is healthy*\nOver: The database takes no writes."]
+
+
+@pytest.mark.parametrize("is_exempt", [False, True])
+async def test_a_notification_goes_through_the_proxy_unless_exempt(
+    receiver, monkeypatch, is_exempt
+):
+    async with Receiver().serving() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/T0/private-path/"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1" if is_exempt else "")
+        async with contextlib.aclosing(endpoint.Endpoint(receiver.url, "secret")) as target:
+            assert await target.post({"event": "health", "id": "1"}, system_clock()) is None
+    assert [post.path for post in proxy.posts] == ([] if is_exempt else [receiver.url])
+    assert len(receiver.posts) == is_exempt

@@ -61,6 +61,7 @@ async def test_no_query_of_a_ticket_s_life_scans_a_table_that_grows(team):
     issue = await team.writer.opens()
     await team.polls()
     await team.writer.comments(issue, "/merge")
+    await team.service.worker.wake_if_any_active()  # its timer may not have fired by now
     with engine.connect() as connection:
         plans = {
             statement: query_plan(connection, statement, values)

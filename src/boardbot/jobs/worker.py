@@ -89,7 +89,7 @@ class Worker:
         self._wake_all()
         loops = [
             _repeat(self.start_due, _TIMER_SECONDS),
-            _repeat(self._wake_if_any_active, _WAKE_SECONDS),
+            _repeat(self.wake_if_any_active, _WAKE_SECONDS),
         ]
         if heartbeat:
             listening = signals.listen(self._database, self._on_signal, self._wake_all)
@@ -119,6 +119,11 @@ class Worker:
 
         while await self._database.read(due):
             await self._database.write(start)
+
+    async def wake_if_any_active(self) -> None:
+        """Make up for a lost wake-up. On SQLite, other processes cannot send one."""
+        if await self._database.read(jobs.any_active):
+            self._wake_all()
 
     async def is_idle(self) -> bool:
         """Whether no job is queued, running, or due in the next few seconds."""
@@ -153,11 +158,6 @@ class Worker:
 
         DBOS.listen_queues(self._queues)
         DBOS.launch()
-
-    async def _wake_if_any_active(self) -> None:
-        """Make up for a lost wake-up. On SQLite, other processes cannot send one."""
-        if await self._database.read(jobs.any_active):
-            self._wake_all()
 
     def _wake(self, queue: str) -> None:
         if queue in self._queues and not self._stopping:

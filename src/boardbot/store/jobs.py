@@ -8,23 +8,22 @@ import sqlalchemy as sa
 from boardbot.clock import CLOCKS_DIFFER_BY
 from boardbot.lanes import Lane
 from boardbot.store.database import Tx
-from boardbot.store.tables import jobs
+from boardbot.store.tables import ACTIVE_JOB, jobs
 
 _ROW = (jobs.c.kind == sa.bindparam("of_kind")) & (jobs.c.key == sa.bindparam("of_key"))
 _READ = sa.select(jobs).where(_ROW)
 _UPDATE = jobs.update().where(_ROW)
 _DELETE = jobs.delete().where(_ROW)
-_ACTIVE = jobs.c.job_id.is_not(None)
 # A job that was planned in the future was planned by a clock that ran fast.
 _DUE = (
     sa.select(jobs)
     .where(
         (jobs.c.due_at <= sa.bindparam("now")) | (jobs.c.planned_at > sa.bindparam("future")),
-        ~_ACTIVE,
+        ~ACTIVE_JOB,
     )
     .order_by(jobs.c.lane, jobs.c.due_at)
 )
-GIVEN_UP = ~_ACTIVE & jobs.c.due_at.is_(None)
+GIVEN_UP = ~ACTIVE_JOB & jobs.c.due_at.is_(None)
 
 
 @dataclass(frozen=True)
@@ -74,15 +73,15 @@ def with_errors(tx: Tx, limit: int | None = None) -> list[JobRow]:
 
 def held_by(tx: Tx, holder: str | None) -> list[JobRow]:
     """The queued and running jobs under this lease. On SQLite no job has a lease."""
-    return _where(tx, _ACTIVE & (jobs.c.holder == holder))
+    return _where(tx, ACTIVE_JOB & (jobs.c.holder == holder))
 
 
 def any_active(tx: Tx) -> bool:
-    return bool(_where(tx, _ACTIVE, limit=1))
+    return bool(_where(tx, ACTIVE_JOB, limit=1))
 
 
 def any_active_or_due(tx: Tx, by: datetime) -> bool:
-    return bool(_where(tx, _ACTIVE | (jobs.c.due_at <= by), limit=1))
+    return bool(_where(tx, ACTIVE_JOB | (jobs.c.due_at <= by), limit=1))
 
 
 def _where(tx: Tx, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[JobRow]:

@@ -200,6 +200,8 @@ jobs = sa.Table(
     sa.Column("lane", sa.Integer, nullable=False, server_default="2"),
     sa.Column("planned_at", Moment, index=True),  # when `due_at` was set
 )
+ACTIVE_JOB = jobs.c.job_id.is_not(None)
+sa.Index("jobs_active", jobs.c.job_id, sqlite_where=ACTIVE_JOB, postgresql_where=ACTIVE_JOB)
 
 # One row for each process. This table and the next are used on PostgreSQL only.
 leases = sa.Table(

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from markdown_it import MarkdownIt
 from typer.main import get_command
 
 from boardbot.cli.main import app
@@ -60,3 +61,13 @@ def test_each_link_leads_to_its_file_and_heading():
 
 def test_the_readme_links_to_every_page():
     assert set(PAGES) - {file for file, _ in links(ROOT / "README.md")} <= {ROOT / "README.md"}
+
+
+def test_no_table_is_so_malformed_that_it_shows_as_text():
+    markdown = MarkdownIt().enable("table")
+    assert [
+        f"{page.name}:{token.map[0] + 1}"
+        for page, text in PAGES.items()
+        for token in markdown.parse(text)
+        if token.type == "inline" and re.search(r"^\|", token.content, re.MULTILINE)
+    ] == []

@@ -3,13 +3,21 @@
 import re
 
 import pytest
-from playwright.async_api import expect
+from playwright.async_api import Error, expect
 
 IN_BROWSER = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 PHONE = {"width": 360, "height": 740}
 _UNTIL_PAINTED = (
     "() => new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
 )
+
+
+async def visit(page, url):
+    """A live page that has just begun to reload itself cancels the first try, or hangs it."""
+    try:
+        await page.goto(url, timeout=10_000)
+    except Error:
+        await page.goto(url)
 
 
 async def click(page, name):

@@ -22,6 +22,7 @@ from tests.web.browser.actions import (
     looks_at,
     sign_in,
     tab_to,
+    visit,
 )
 from tests.web.visitor import ASKS_QUESTIONS, path_of
 
@@ -137,7 +138,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
         plan = calls("submit_plan", markdown="Outline", html=PLAN.replace("OUTSIDE", address))
         team.agent.will(plan, plan)
         issue = await team.writer.opens(labels=["mode:spa_plan"])
-        await page.goto(team.url + path_of(issue))
+        await visit(page, team.url + path_of(issue))
         await sign_in(page, "write")
         frame = page.frame_locator("#plan")
         await expect(frame.locator("output")).to_have_text(" ".join(["rejected"] * 5))
@@ -168,7 +169,7 @@ async def test_a_plan_is_annotated_in_a_frame_that_reaches_nothing(page, team):
     await looks_at(page)
     await expect(page.locator("#plan")).to_have_attribute("src", re.compile(r"/plans/2\?key="))
     await page.wait_for_load_state()
-    await page.goto(f"{team.url}{path_of(issue)}/plans/2")  # never outside its frame
+    await visit(page, f"{team.url}{path_of(issue)}/plans/2")  # never outside its frame
     await is_taken(page, click(page, "Approve"))
     await team.settle()
     assert (issue.column, "chose `/approve`" in issue.reply()) == ("In Review", True)

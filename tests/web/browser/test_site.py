@@ -17,6 +17,7 @@ from tests.web.browser.actions import (
     is_taken,
     looks_at,
     sign_in,
+    visit,
 )
 from tests.web.seeded import store, waiting
 from tests.web.test_setup import set_up_for
@@ -36,7 +37,7 @@ async def new_tab(page, url):
 
 
 async def becomes(page, team, login, path="/"):
-    await page.goto("about:blank")
+    await visit(page, "about:blank")
     await page.context.clear_cookies()
     await page.goto(team.url + path)
     await sign_in(page, login)
@@ -88,7 +89,7 @@ async def test_every_page_says_when_it_is_cut_off_and_clears_when_it_must(page, 
     await all_show("acme/vault", are=False)
 
     await changes_access("write")
-    await page.goto(team.url + path_of(issue))
+    await visit(page, team.url + path_of(issue))
     await all_show("acme/vault")
     team.clock.advance(8 * 3600)
     await all_show("Sign in with GitHub")
@@ -221,7 +222,7 @@ async def test_sign_ins_overlap_and_each_returns_to_where_it_was_going(page, tea
         ticket,
         f"{team.url}/?column=In+Review&repo=acme/shop#cards",
     ]
-    await page.goto(goals[0])
+    await visit(page, goals[0])
     tabs = [page] + [await new_tab(page, goal) for goal in goals[1:]]
     for tab in tabs:
         await tab.get_by_role("link", name="Sign in with GitHub").click()

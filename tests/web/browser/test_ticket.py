@@ -20,6 +20,7 @@ from tests.web.browser.actions import (
     is_taken,
     looks_at,
     sign_in,
+    visit,
 )
 from tests.web.visitor import ASKS_QUESTIONS, path_of
 
@@ -69,7 +70,7 @@ async def page(browser, team):
 async def opened(page, team, *turns, **issue):
     team.agent.will(*turns)
     issue = await team.writer.opens(**issue)
-    await page.goto(team.url + path_of(issue))
+    await visit(page, team.url + path_of(issue))
     return issue
 
 
@@ -107,13 +108,13 @@ async def test_text_stays_as_it_was_typed(page, team):
     for text in (team.agent.prompts[-1], issue.reply(), issue.checkpoints[0]):
         assert TYPED in text
 
-    await page.goto(team.url + path_of(issue))
+    await visit(page, team.url + path_of(issue))
     await page.get_by_label("Note").fill(TYPED + "!")
     await is_taken(page, click(page, "Request changes"))
     await team.settle()
     for text in (team.agent.prompts[-1], issue.reply(), issue.status):
         assert TYPED + "!" in text
-    await page.goto(team.url + path_of(issue))
+    await visit(page, team.url + path_of(issue))
     shown = await page.locator("pre").all_text_contents()
     assert {TYPED, TYPED + "!"} <= {text.rstrip("\n") for text in shown}
 
@@ -144,7 +145,7 @@ async def test_each_plan_stays_at_its_link(page, team):
     plans = [calls("submit_plan", html=f"<h1>Plan {number}</h1>") for number in range(1, 3)]
     issue = await opened(page, team, *plans, labels=["mode:spa_plan"])
     await team.writer.comments(issue, "/request-changes Smaller")
-    await page.goto(f"{team.url}{path_of(issue)}/plans/1")
+    await visit(page, f"{team.url}{path_of(issue)}/plans/1")
     await expect(page.frame_locator("#plan").get_by_role("heading")).to_have_text("Plan 1")
     await expect(page.get_by_role("main")).to_contain_text("Changes requested by write")
     await page.get_by_role("link", name="a later plan").click()

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from playwright.async_api import Error, expect
+from playwright.async_api import expect
+from tenacity import retry, retry_if_exception_message, stop_after_attempt, wait_fixed
 
 IN_BROWSER = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 PHONE = {"width": 360, "height": 740}
@@ -12,12 +13,15 @@ _UNTIL_PAINTED = (
 )
 
 
+@retry(
+    retry=retry_if_exception_message(match=".*(ERR_ABORTED|interrupted by another navigation)"),
+    wait=wait_fixed(0.5),  # or the try that was given up on interrupts the next
+    stop=stop_after_attempt(10),
+    reraise=True,
+)
 async def visit(page, url):
-    """A live page that has just begun to reload itself cancels the first try, or hangs it."""
-    try:
-        await page.goto(url, timeout=10_000)
-    except Error:
-        await page.goto(url)
+    """A live page that has just begun to reload itself interrupts this, so it tries again."""
+    await page.goto(url)
 
 
 async def click(page, name):

@@ -15,8 +15,9 @@
   let isCleared = false;
 
   // Loading an address would interrupt someone who is sending a form or following a link.
+  // With a `beforeunload` listener, Chromium can hang when told to close a page that is reloading.
   let isLeaving = false;
-  addEventListener("beforeunload", () => (isLeaving = true));
+  window.navigation?.addEventListener("navigate", ({ destination }) => (isLeaving ||= !destination.sameDocument));
 
   // Most pages fetch themselves again, and the service answers 204 while nothing has changed.
   function wholePage() {

@@ -21,6 +21,7 @@ from boardbot.tickets.model.ticket import make_ticket_id
 from tests.contract.checker import violations
 from tests.contract.fallbacks import without_fallback
 from tests.needs import require
+from tests.stories.commit_dates import distinct_commit_dates
 from tests.stories.databases import POSTGRES, fresh_database
 from tests.stories.people import Issue, Person, git
 from tests.stories.scripted_agent import ScriptedAgent
@@ -202,7 +203,7 @@ async def assemble(folder):
         github.serving(),
         ScriptedAgent(http).serving() as agent,
     ):
-        with fresh_database(folder / "data") as database_url:
+        with fresh_database(folder / "data") as database_url, distinct_commit_dates():
             team = Team(github, clock, agent, http, folder, database_url)
             try:
                 yield team

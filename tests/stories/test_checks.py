@@ -152,7 +152,6 @@ async def test_a_log_that_cannot_be_given_says_why(idle_team, monkeypatch):
     team = idle_team
     monkeypatch.setattr(check_logs, "MAX_CALLS", 5)
     await team.start()
-    team.agent.will("echo other > other.txt")  # the same edit could make the same commit
     other = await team.writer.opens()
     team.github.workflow_run(other.pull.model.head_ref, "success", job="theirs")
     await reported(team, ("failure", {}), (None, {"name": "Slow", "job": "slow"}))

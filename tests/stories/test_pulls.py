@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.stories.scripted_agent import EDIT
+from tests.stories.scripted_agent import EDIT, Busy
+
+
+async def test_tickets_that_make_the_same_edit_at_once_are_merged_one_by_one(team):
+    team.agent.will(*(turns := [Busy(), Busy()]))
+    first, second = [await team.writer.opens() for _ in turns]
+    for turn in turns:
+        turn.finish()
+    await team.settle()
+    await team.writer.comments(first, "/merge")
+    assert (first.pull.state, second.pull.state) == ("merged", "open")
 
 
 async def test_red_ci_goes_back_with_its_log_then_to_a_person(team):

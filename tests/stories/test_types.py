@@ -98,7 +98,7 @@ async def test_an_epic_runs_its_sub_issues_side_by_side_in_order(any_team):
         {"backlog"},
     ]
     for name, turn in zip("ab", busy, strict=True):
-        turn.finish(f"echo work > {name}.txt")  # the same edit could make the same commit
+        turn.finish(f"echo work > {name}.txt")
     await team.settle()
     await team.writer.comments(one, "/merge")
     await team.hears()

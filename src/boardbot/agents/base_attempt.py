@@ -10,7 +10,7 @@ from boardbot.agents.briefing import Briefing
 from boardbot.agents.catalog import Agent
 from boardbot.agents.environment.values import RunEnvironment
 from boardbot.agents.git.checkout import Checkout
-from boardbot.agents.git.workspace import TurnCommits
+from boardbot.agents.git.turn_commits import TurnCommits
 from boardbot.agents.sandbox.processes import despite_cancellation
 from boardbot.agents.spending import Spending
 from boardbot.agents.stopwatch import Stopwatch

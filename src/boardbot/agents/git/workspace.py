@@ -9,22 +9,21 @@ from tempfile import mkdtemp
 import structlog
 from pydantic import AliasChoices, Field
 
-from boardbot.agents.git import history, lfs, lfs_archive
+from boardbot.agents.git import history, lfs_archive, turn_commits
 from boardbot.agents.git.authorship import LOCAL, Authorship
 from boardbot.agents.git.checkout import MAX_PACK_BYTES, Checkout, StartPoint, remove
-from boardbot.agents.git.command import Git, GitError, GitHostFault, GitRefused
-from boardbot.agents.git.commit_messages import worded
+from boardbot.agents.git.command import GitError, GitHostFault, GitRefused
 from boardbot.agents.git.contents import fetch_contents
 from boardbot.agents.git.history import Commit
 from boardbot.agents.git.mirror import Mirror, Remote
 from boardbot.agents.git.pack_store import PackStore
+from boardbot.agents.git.turn_commits import TurnCommits, Unpushed
 from boardbot.agents.git.unpushed_refs import forget_copies, gather, overtaken_ref, unpushed_ref
 from boardbot.agents.sandbox.bubblewrap import Sandbox
 from boardbot.redaction import Redactor
 from boardbot.tickets.model.agent import NoteKind
-from boardbot.tickets.model.checkpoints import Cause, Purpose, Verdict
 from boardbot.tickets.model.ticket import Ticket
-from boardbot.tickets.model.values import Value, Work
+from boardbot.tickets.model.values import Value
 from boardbot.tickets.policy import Policy
 
 log = structlog.get_logger()
@@ -50,15 +49,6 @@ class Prepared:
     def is_the_base(self) -> bool:
         start_point = self.checkout.start_point
         return start_point.start == start_point.base and not (start_point.pushed or self.unsaved)
-
-
-@dataclass(frozen=True)
-class TurnCommits:
-    work: Work | None = None
-    unpushed: tuple[str, ...] = ()
-    diff: str = ""
-    unresolved: tuple[str, ...] = ()
-    secret: str | None = None  # the file or commit that holds a secret
 
 
 class _State(Value):
@@ -131,7 +121,7 @@ class Workspace:
         start_point = await self._start_point(ticket, mirror, refs, remote.repository_id, base)
         start_point = start_point.model_copy(update={"own_email": authorship.author.email})
         merge = [ticket.code.branch] if start_point.pushed not in (None, start_point.start) else []
-        resolving = _has_new_note(ticket, NoteKind.CONFLICT)
+        resolving = any(n.kind is NoteKind.CONFLICT and not n.about for n in ticket.new_notes)
         merge += [base] if resolving else []
         checkout = self._checkout(start_point)
         placed = await checkout.place(merge, refs)
@@ -142,7 +132,7 @@ class Workspace:
         conflicts = placed.conflicts
         if resolving and writes and not conflicts:  # an earlier turn may have committed them
             commits = await self._unpushed(start_point, start_point.start)
-            conflicts = await _unresolved(checkout, commits, frozenset())
+            conflicts = await turn_commits.unresolved(checkout, commits, frozenset())
         self._store(checkout.start_point)
         return Prepared(checkout, conflicts, moved=moved, authorship=authorship, lacking=lacking)
 
@@ -179,56 +169,17 @@ class Workspace:
         Commits without a message of their own get `subject`, or else the ticket's title.
         """
         checkout = prepared.checkout
-        start_point, git = checkout.start_point, checkout.mirror.git
         collected = await checkout.collect()
-        subject = self._redactor.redact(subject) or start_point.message
-
-        def finished(commit: Commit) -> Commit:
-            return worded(commit, start_point, subject).by(prepared.authorship)
-
-        commits = await self._unpushed(start_point, collected.tip)
-        tip = collected.tip
-        if len(commits) > 1 and await _holds_refused_work(git, ticket, commits):
-            # Taking a change back in a further commit would still push it, in the history.
-            commits = await history.squash(git, commits, subject)
-            if await history.changes_nothing(git, commits[0]):
-                tip, commits = commits[0].parents[0], []
-        commits = await history.rewrite(git, commits, finished)
-        secret = await self._find_secret(checkout.mirror, commits) if commits else None
-        if secret and _has_new_note(ticket, NoteKind.FAILED, Cause.SECRET):
-            # An agent that deletes a secret in a further commit leaves it in the history.
-            squashed = await history.squash(git, commits, subject)
-            squashed = await history.rewrite(git, squashed, finished)
-            if not await self._find_secret(checkout.mirror, squashed):
-                commits, secret = squashed, None
-        await self._save_commits(checkout, commits)
-        self._store(start_point)
+        made = Unpushed(collected.tip, await self._unpushed(checkout.start_point, collected.tip))
+        finished, secret = await turn_commits.finish(
+            checkout, ticket, made, subject, prepared.authorship, self._redactor
+        )
+        await self._save_commits(checkout, finished.commits)
+        self._store(checkout.start_point)
         if secret:
             return TurnCommits(secret=secret)
-        tip = commits[-1].id if commits else tip
-        if tip == start_point.base:
-            return TurnCommits()
-        straight = all(len(commit.parents) == 1 for commit in commits)
-        if prepared.conflicts and straight and not await git.is_ancestor(start_point.base, tip):
-            return TurnCommits(unresolved=tuple(prepared.conflicts))  # the merge was aborted
-        work = await history.describe(git, start_point.base, tip)
-        # With a pull request open, undoing everything is a change that has to be pushed.
-        if not work.files and (
-            not start_point.pushed or await git.is_ancestor(tip, start_point.base)
-        ):
-            return TurnCommits()
-        if tip == start_point.pushed:
-            return TurnCommits(work)
-        paths = await history.touched(git, commits)
-        if not (
-            commits and straight and commits[0].parents == (start_point.pushed or start_point.base,)
-        ):
-            paths |= await history.chosen_by_merges(git, start_point.base, start_point.pushed, tip)
-        return TurnCommits(
-            work,
-            unpushed=tuple(sorted(paths)),
-            diff=await history.diff(git, start_point.pushed or start_point.base, tip),
-            unresolved=tuple(await _unresolved(checkout, commits, collected.unmerged)),
+        return await turn_commits.describe(
+            checkout, finished, prepared.conflicts, collected.unmerged
         )
 
     async def discard(self) -> None:
@@ -258,10 +209,6 @@ class Workspace:
     async def destroy(self) -> None:
         """Remove the folder, with whatever could not be saved."""
         await remove(self._folder)
-
-    async def _find_secret(self, mirror: Mirror, commits: Sequence[Commit]) -> str | None:
-        found = await history.find_secret(mirror.git, commits, self._redactor)
-        return found or await lfs.find_secret(mirror, commits[-1].id, self._redactor)
 
     async def _renew_home(self) -> None:
         """Empty a loop's agent home weekly.
@@ -375,32 +322,3 @@ async def fetch_refs(mirror: Mirror, remote: Remote, base: str) -> dict[str, str
             "/set base=BRANCH."
         )
     return refs
-
-
-async def _unresolved(
-    checkout: Checkout, commits: Sequence[Commit], unmerged: frozenset[str]
-) -> list[str]:
-    """Files with conflict markers. Only merged ones count: a test's fixture may have some too."""
-    git = checkout.mirror.git
-    merged = unmerged | await history.touched(git, [c for c in commits if len(c.parents) > 1])
-    if not merged or not commits:
-        return []
-    marked = await history.with_conflict_markers(git, checkout.start_point.base, commits[-1].id)
-    return sorted(merged & marked)
-
-
-async def _holds_refused_work(git: Git, ticket: Ticket, commits: Sequence[Commit]) -> bool:
-    """Whether these commits include changes from a held push that nobody approved."""
-    held = next((c for c in reversed(ticket.review.checkpoints) if c.purpose is Purpose.PUSH), None)
-    if not (held and held.work and held.outcome) or held.outcome.verdict is Verdict.APPROVED:
-        return False
-    if held.work.commit in {commit.id for commit in commits}:
-        return True
-    return not (await history.touched(git, commits)).isdisjoint(held.paths)
-
-
-def _has_new_note(ticket: Ticket, kind: NoteKind, about: str = "") -> bool:
-    """Whether the agent has a note of this kind that it has not yet acted on."""
-    return any(
-        (n.kind, n.about) == (kind, about) for n in ticket.notes_after(ticket.agent.notes_heard)
-    )

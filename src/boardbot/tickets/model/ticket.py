@@ -269,3 +269,8 @@ class Ticket(Grouped):
     def notes_after(self, count: int) -> list[Note]:
         """The notes that follow the first `count`, less any that are archived."""
         return self.agent.notes[max(count - self.archived.notes, 0) :]
+
+    @property
+    def new_notes(self) -> list[Note]:
+        """The notes that the agent has not yet acted on."""
+        return self.notes_after(self.agent.notes_heard)

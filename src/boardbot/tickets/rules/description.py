@@ -44,7 +44,7 @@ def has_account(ticket: Ticket) -> bool:
 def is_repair(ticket: Ticket) -> bool:
     """Whether the run only mends a change that is already described: nobody gave it a new aim."""
     run = ticket.agent.run
-    notes = ticket.notes_after(ticket.agent.notes_heard)
+    notes = ticket.new_notes
     unheard = max(ticket.note_count - run.notes_upto, 0) if run else 0
     kinds = {note.kind for note in notes[: max(len(notes) - unheard, 0)]}
     if not has_account(ticket) or NoteKind.FEEDBACK in kinds:
@@ -97,7 +97,7 @@ def commit_subject(ticket: Ticket, raised: Checkpoint | None, message: str) -> s
     title, words = _title_and_words(raised, message)
     if ticket.code.work is None and not has_account(ticket):
         return title or _headline(words)
-    kinds = {note.kind for note in ticket.notes_after(ticket.agent.notes_heard)}
+    kinds = {note.kind for note in ticket.new_notes}
     purpose = next((subject for kind, subject in _SUBJECTS.items() if kind in kinds), "")
     new_title = title if title != ticket.code.title else ""
     is_turns_own = raised is None or words != raised.description

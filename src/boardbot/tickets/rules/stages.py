@@ -124,8 +124,8 @@ def _untold_reason(ticket: Ticket) -> Reason | None:
 
 
 def has_unheard_objection(ticket: Ticket) -> bool:
-    unheard = ticket.notes_after(ticket.agent.notes_heard)
-    return any(note.kind is NoteKind.FEEDBACK for note in unheard) and ticket.request is not None
+    has_feedback = any(note.kind is NoteKind.FEEDBACK for note in ticket.new_notes)
+    return has_feedback and ticket.request is not None
 
 
 def ask_for_review(

@@ -58,8 +58,7 @@ async def finish(
             tip, commits = commits[0].parents[0], []
     commits = await history.rewrite(git, commits, finished)
     secret = await find_secret(commits) if commits else None
-    was_told = any(n.kind is NoteKind.FAILED and n.about == Cause.SECRET for n in ticket.new_notes)
-    if secret and was_told:
+    if secret and ticket.has_new_note(NoteKind.FAILED, Cause.SECRET):
         # An agent that deletes a secret in a further commit leaves it in the history.
         squashed = await history.squash(git, commits, subject)
         squashed = await history.rewrite(git, squashed, finished)

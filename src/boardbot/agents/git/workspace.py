@@ -121,7 +121,7 @@ class Workspace:
         start_point = await self._start_point(ticket, mirror, refs, remote.repository_id, base)
         start_point = start_point.model_copy(update={"own_email": authorship.author.email})
         merge = [ticket.code.branch] if start_point.pushed not in (None, start_point.start) else []
-        resolving = any(n.kind is NoteKind.CONFLICT and not n.about for n in ticket.new_notes)
+        resolving = ticket.has_new_note(NoteKind.CONFLICT)
         merge += [base] if resolving else []
         checkout = self._checkout(start_point)
         placed = await checkout.place(merge, refs)

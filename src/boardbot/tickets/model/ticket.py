@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from boardbot.tickets.model.agent import AgentState, Budget, Note
+from boardbot.tickets.model.agent import AgentState, Budget, Note, NoteKind
 from boardbot.tickets.model.checkpoints import Checkpoint, InputRequest, Opinion, Outcome
 from boardbot.tickets.model.code import AwaitedChecks, CodeState, Conflict, Pull
 from boardbot.tickets.model.context import ContextState
@@ -274,3 +274,6 @@ class Ticket(Grouped):
     def new_notes(self) -> list[Note]:
         """The notes that the agent has not yet acted on."""
         return self.notes_after(self.agent.notes_heard)
+
+    def has_new_note(self, kind: NoteKind, about: str = "") -> bool:
+        return any((note.kind, note.about) == (kind, about) for note in self.new_notes)
